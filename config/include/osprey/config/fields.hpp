@@ -1,0 +1,52 @@
+// Field names for a struct, kept as a Boost.Hana tuple that is found by argument-dependent lookup.
+#pragma once
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/unpack.hpp>
+#include <boost/preprocessor/seq/for_each.hpp>
+#include <boost/preprocessor/stringize.hpp>
+#include <boost/preprocessor/variadic/to_seq.hpp>
+#include <string_view>
+#include <type_traits>
+
+/// Names the fields of `Type`, inherited ones included. Write it in the type's own namespace.
+#define OSPREY_FIELDS(Type, ...)                                                             \
+  [[maybe_unused]] constexpr auto ospreyFields(::std::type_identity<Type>) {                 \
+    return ::boost::hana::make_basic_tuple(                                                  \
+        ::osprey::detail::FieldsBegin {}                                                     \
+        BOOST_PP_SEQ_FOR_EACH(OSPREY_DETAIL_FIELD, Type, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))); \
+  }                                                                                          \
+  static_assert(true)
+
+#define OSPREY_DETAIL_FIELD(unused, Type, member) \
+  , ::osprey::detail::Field<decltype(&Type::member)> { BOOST_PP_STRINGIZE(member), &Type::member }
+
+namespace osprey::detail {
+
+/// Stands first in the tuple, so that the macro can put a comma before every field.
+struct FieldsBegin {};
+
+template <class MemberPointer>
+struct Field {
+  std::string_view name;
+  MemberPointer member;
+};
+
+template <class T>
+concept HasFields = requires { ospreyFields(std::type_identity<std::remove_const_t<T>>{}); };
+
+/// Calls `visit(fields...)` with the `Field`s of `T`.
+template <HasFields T, class Visit>
+constexpr decltype(auto) withFields(Visit visit) {
+  return boost::hana::unpack(
+      ospreyFields(std::type_identity<std::remove_const_t<T>>{}),
+      [&](FieldsBegin, auto... fields) -> decltype(auto) { return visit(fields...); });
+}
+
+/// Calls `visit(name, member)` for each field, in the order that the macro lists them.
+template <HasFields T, class Visit>
+constexpr void forEachField(T& object, Visit visit) {
+  withFields<T>([&](auto... fields) { (visit(fields.name, object.*fields.member), ...); });
+}
+
+}  // namespace osprey::detail

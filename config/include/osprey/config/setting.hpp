@@ -1,0 +1,83 @@
+// The untyped view of a configuration that typed reading and the engine's settings stand on.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace osprey::detail {
+
+/// Where a value came from, weakest first.
+enum class Layer : std::uint8_t { Fallback, Default, File, Flag, Code };
+
+/// One value under its whole dotted key. A map is only the entries under its key, so maps from
+/// different layers blend, while a list is one entry and is replaced whole.
+struct Entry {
+  enum class Kind : std::uint8_t { Null, Scalar, List, EmptyMap };
+  struct Span {
+    std::size_t start, end;
+  };
+
+  std::string key;
+  Kind kind = Kind::Null;
+  std::string text{};
+  std::vector<std::vector<Entry>> items{};  // item i holds the entries under `key[i]`
+  std::vector<Span> dottedNames{};   // the parts of `key` that were written as one name
+  Layer layer = Layer::Code;
+  std::string origin{};    // such as `app.yaml:3`
+  bool verbatim = true;    // `${VAR}` in `text` is not expanded
+  bool wasTyped = false;   // a list or map from `-D`, whose `text` still serves as a string
+};
+
+/// Weakest first, so the last entry for a key is the one that counts.
+using Entries = std::vector<Entry>;
+
+class Usage;
+
+/// One key of a configuration, which must outlive it. A read that cannot be met throws a
+/// `UsageError` that names the origin and the key.
+class Setting {
+ public:
+  Setting(const Entries& entries, Usage& usage, std::string key);
+
+  [[nodiscard]] const std::string& key() const { return key_; }
+  /// Whether there is a value at this key or under it.
+  [[nodiscard]] bool exists() const;
+  /// As `exists`, but refuses a value that stands where a section above this key should be.
+  [[nodiscard]] bool given() const;
+  [[nodiscard]] bool isNull() const;
+  [[nodiscard]] std::string origin() const;
+
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] bool flag() const;
+  [[nodiscard]] std::int64_t integer(std::int64_t lowest, std::int64_t highest) const;
+  [[nodiscard]] std::uint64_t natural(std::uint64_t highest) const;
+  [[nodiscard]] double number(double largest) const;
+  /// A whole multiple of `unit`, of at most `mostUnits` of them.
+  [[nodiscard]] std::chrono::nanoseconds duration(std::chrono::nanoseconds unit,
+                                                  std::int64_t mostUnits) const;
+  [[nodiscard]] std::uint64_t byteCount() const;
+
+  [[nodiscard]] std::vector<Setting> items() const;
+  /// Refuses a value that is not a map.
+  void expectSection() const;
+  /// The names directly under this key, weakest first.
+  [[nodiscard]] std::vector<std::string> names() const;
+  /// The rest of every key under this one, dots included, weakest first.
+  [[nodiscard]] std::vector<std::string> paths() const;
+  [[nodiscard]] Setting child(std::string_view name) const;
+
+  [[noreturn]] void refuse(std::string_view wanted) const;
+
+ private:
+  [[nodiscard]] const Entry* strongest() const;
+  [[nodiscard]] std::string scalar(std::string_view wanted) const;
+
+  const Entries* entries_;
+  Usage* usage_;
+  std::string key_;
+};
+
+}  // namespace osprey::detail

@@ -1,0 +1,24 @@
+// Text for people: durations, numbers, and the name that someone probably meant.
+#pragma once
+
+#include <chrono>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace osprey::detail {
+
+/// In the largest unit that loses nothing: `250ms`, `5min`.
+std::string formatDuration(std::chrono::nanoseconds duration);
+
+/// The shortest text that reads back as the same number.
+std::string formatNumber(double number);
+std::string formatNumber(float number);
+
+/// The candidate that is fewest edits from `word`, or nothing if there are no candidates.
+std::string nearest(std::string_view word, std::span<const std::string> candidates);
+
+/// Whether the two differ, but only by as much as a slip of the fingers explains.
+bool isNearMiss(std::string_view word, std::string_view candidate);
+
+}  // namespace osprey::detail

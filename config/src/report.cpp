@@ -1,0 +1,103 @@
+// What a configuration tells its user about itself: the values in force, and those left unread.
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <osprey/config/config.hpp>
+
+#include "keys.hpp"
+#include "scalars.hpp"
+#include "usage.hpp"
+
+namespace osprey::detail {
+namespace {
+
+void emit(YAML::Emitter& out, const Entry& entry);
+
+void emitItem(YAML::Emitter& out, const Entries& item, const std::string& key) {
+  if (item.size() == 1 && item.front().key == key) return emit(out, item.front());
+  out << YAML::BeginMap;
+  for (const Entry& field : item) {
+    out << field.key.substr(key.size() + 1);
+    emit(out, field);
+  }
+  out << YAML::EndMap;
+}
+
+void emit(YAML::Emitter& out, const Entry& entry) {
+  switch (entry.kind) {
+    case Entry::Kind::Null:
+      out << YAML::Null;
+      break;
+    case Entry::Kind::Scalar:
+      try {
+        out << expandedText(entry);
+      } catch (const UsageError&) {
+        out << entry.text;  // an unset variable is an error only for the code that reads it
+      }
+      break;
+    case Entry::Kind::EmptyMap:
+      out << YAML::Flow << YAML::BeginMap << YAML::EndMap;
+      break;
+    case Entry::Kind::List:
+      out << YAML::Flow << YAML::BeginSeq;
+      for (std::size_t i = 0; i < entry.items.size(); ++i) {
+        emitItem(out, entry.items[i], fmt::format("{}[{}]", entry.key, i));
+      }
+      out << YAML::EndSeq;
+      break;
+  }
+}
+
+std::string describeOrigin(const Entry& entry) {
+  if (entry.layer == Layer::Fallback) return "default";
+  std::string origin = entry.layer == Layer::Default ? "default, " + entry.origin : entry.origin;
+  const bool expands = !entry.verbatim && entry.text.find("${") != std::string::npos;
+  return expands ? fmt::format("{}, from {:?}", origin, entry.text) : origin;
+}
+
+}  // namespace
+
+std::string ConfigAccess::describe(const Config& config) {
+  std::map<std::string, Entry> inForce = config.usage_->fallbacks();
+  for (const Entry& entry : config.entries_) inForce.insert_or_assign(entry.key, entry);
+
+  std::string text;
+  for (const auto& [key, entry] : inForce) {
+    YAML::Emitter line;
+    line << YAML::BeginMap << key;
+    emit(line, entry);
+    line << YAML::EndMap;
+    text += fmt::format("{:<44} # {}\n", line.c_str(), describeOrigin(entry));
+  }
+  return text;
+}
+
+std::vector<std::string> ConfigAccess::unused(const Config& config) {
+  const std::set<std::string> asked = config.usage_->asked();
+  std::vector<std::string> unanswered;
+  std::ranges::copy_if(asked, std::back_inserter(unanswered), [&](const std::string& key) {
+    return std::ranges::find(config.entries_, key, &Entry::key) == config.entries_.end();
+  });
+
+  const auto insideAskedFlag = [&](const Entry& entry) {
+    return std::ranges::any_of(config.entries_, [&](const Entry& whole) {
+      return whole.wasTyped && isUnder(entry.key, whole.key) && asked.contains(whole.key);
+    });
+  };
+
+  std::vector<std::string> warnings;
+  for (const Entry& entry : config.entries_) {
+    if (asked.contains(entry.key)) continue;
+    const std::string meant = nearest(entry.key, unanswered);
+    const std::string warning = fmt::format("{}: nothing reads {}", entry.origin, entry.key);
+    if (isNearMiss(entry.key, meant)) {
+      warnings.push_back(fmt::format("{}; did you mean {}?", warning, meant));
+    } else if (entry.layer == Layer::Flag && !insideAskedFlag(entry)) {
+      warnings.push_back(warning);
+    }
+  }
+  return warnings;
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,146 @@
+#include "yaml.hpp"
+
+#include <fmt/core.h>
+#include <yaml-cpp/yaml.h>
+
+#include <cerrno>
+#include <fstream>
+#include <osprey/config/error.hpp>
+#include <osprey/config/values.hpp>
+#include <set>
+#include <system_error>
+
+namespace osprey::detail {
+namespace {
+
+// An alias can make a short file unfold without end, so the result has limits as well as the file.
+constexpr std::size_t mostFileBytes = std::size_t{4} << 20;
+constexpr std::size_t mostValues = 100'000;
+constexpr int deepestNesting = 32;
+
+/// Turns a tree of nodes into entries with dotted keys.
+class Flattener {
+ public:
+  Flattener(std::string source, bool hasLines) : source_{std::move(source)}, hasLines_{hasLines} {}
+
+  [[nodiscard]] std::string origin(const YAML::Mark& mark) const {
+    return hasLines_ && !mark.is_null() ? fmt::format("{}:{}", source_, mark.line + 1) : source_;
+  }
+
+  void add(Entries& entries, const std::string& key, const YAML::Node& node, const YAML::Mark& mark,
+           int depth) {
+    if (++values_ > mostValues) refuse(mark, fmt::format("more than {} values", mostValues));
+    if (depth > deepestNesting) refuse(mark, fmt::format("nested more than {} deep", deepestNesting));
+    if (node.IsMap() && node.size() > 0) return addMap(entries, key, node, depth);
+
+    Entry entry{.key = key, .origin = origin(mark), .verbatim = false};
+    if (node.IsScalar()) {
+      entry.kind = Entry::Kind::Scalar;
+      entry.text = node.Scalar();
+    } else if (node.IsMap()) {
+      entry.kind = Entry::Kind::EmptyMap;
+    } else if (node.IsSequence()) {
+      entry.kind = Entry::Kind::List;
+      for (const YAML::Node& item : node) {
+        const std::string itemKey = fmt::format("{}[{}]", key, entry.items.size());
+        add(entry.items.emplace_back(), itemKey, item, item.IsNull() ? mark : item.Mark(), depth + 1);
+      }
+    }
+    entries.push_back(std::move(entry));
+  }
+
+  void addMap(Entries& entries, const std::string& section, const YAML::Node& map, int depth) {
+    if (const YAML::Node merged = map["<<"]) addMerged(entries, section, merged, depth + 1);
+    std::set<std::string> seen;
+    for (const auto& pair : map) {
+      const YAML::Mark mark = pair.first.Mark();
+      if (!pair.first.IsScalar()) refuse(mark, "a key must be plain text");
+      const std::string& name = pair.first.Scalar();
+      const std::string key = section.empty() ? name : fmt::format("{}.{}", section, name);
+      if (!seen.insert(name).second) refuse(mark, key + " is given twice");
+      if (name == "<<") continue;
+      const std::size_t first = entries.size();
+      add(entries, key, pair.second, mark, depth + 1);
+      keepNameWhole(entries, first, key, name);
+    }
+  }
+
+  [[noreturn]] void refuse(const YAML::Mark& mark, const std::string& cause) const {
+    throw UsageError{fmt::format("{}: {}", origin(mark), cause)};
+  }
+
+ private:
+  /// YAML's merge key: of several maps the first is the strongest, so it is added last.
+  void addMerged(Entries& entries, const std::string& section, const YAML::Node& merged, int depth) {
+    const std::size_t count = merged.IsSequence() ? merged.size() : 1;
+    for (std::size_t i = count; i-- > 0;) {
+      const YAML::Node map = merged.IsSequence() ? merged[i] : merged;
+      if (!map.IsMap()) refuse(merged.Mark(), "'<<' takes a map or a list of maps");
+      if (map.size() > 0) add(entries, section, map, map.Mark(), depth);
+    }
+  }
+
+  std::string source_;
+  bool hasLines_;
+  std::size_t values_ = 0;
+};
+
+/// Adds to a parser's complaint the line that it is about, since that line shows the key.
+std::string explain(const YAML::Exception& error, std::string_view text) {
+  for (int line = 0; line < error.mark.line; ++line) {
+    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+  }
+  const std::string_view line = text.substr(0, std::min<std::size_t>(text.find_first_of("\r\n"), 80));
+  const std::string cause = "not valid YAML: " + error.msg;
+  return line.empty() ? cause : fmt::format("{}, in '{}'", cause, line);
+}
+
+}  // namespace
+
+Entries parseYaml(const std::string& text, const std::string& source) {
+  Flattener flattener{source, true};
+  Entries entries;
+  try {
+    for (const YAML::Node& document : YAML::LoadAll(text)) {
+      if (document.IsNull()) continue;
+      if (!document.IsMap()) flattener.refuse(document.Mark(), "expected lines of the form 'key: value'");
+      flattener.addMap(entries, "", document, 0);
+    }
+  } catch (const YAML::Exception& error) {
+    flattener.refuse(error.mark, explain(error, text));
+  }
+  return entries;
+}
+
+Entries parseYamlFile(const std::string& path) {
+  std::ifstream file{path, std::ios::binary};
+  std::string text(mostFileBytes + 1, '\0');
+  if (file) file.read(text.data(), std::ssize(text));
+  if (!file.is_open() || file.bad()) {
+    throw UsageError{fmt::format("cannot read the configuration file {}: {}", path,
+                                 std::generic_category().message(errno))};
+  }
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  if (text.size() > mostFileBytes) {
+    throw UsageError{fmt::format("{}: a configuration file can be at most {} MB", path, mostFileBytes >> 20)};
+  }
+  return parseYaml(text, path);
+}
+
+Entries parseFlagValue(const std::string& flag, const std::string& key, const std::string& text) {
+  Entry plain{.key = key, .kind = Entry::Kind::Scalar, .text = text, .origin = flag, .verbatim = false};
+  if (!text.starts_with('[') && !text.starts_with('{')) return {plain};
+
+  Entries entries;
+  try {
+    Flattener{flag, false}.add(entries, key, YAML::Load(text), YAML::Mark::null_mark(), 0);
+  } catch (const YAML::Exception&) {
+    return {plain};  // such as a regular expression
+  }
+  if (entries.back().key != key) entries.push_back({.key = key, .kind = Entry::Kind::EmptyMap, .origin = flag});
+  entries.back().text = text;
+  entries.back().wasTyped = true;
+  return entries;
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,16 @@
+// YAML text as configuration entries. Mistakes throw a `UsageError` that names the place.
+#pragma once
+
+#include <osprey/config/setting.hpp>
+
+namespace osprey::detail {
+
+/// `source` names the text in origins and errors.
+Entries parseYaml(const std::string& text, const std::string& source);
+
+Entries parseYamlFile(const std::string& path);
+
+/// The value of a flag: text, which is also a list or a map if YAML reads it as `[..]` or `{..}`.
+Entries parseFlagValue(const std::string& flag, const std::string& key, const std::string& text);
+
+}  // namespace osprey::detail
