@@ -1,0 +1,71 @@
+// The unit of work: a column of records, with a column of times and the watermarks among them.
+#pragma once
+
+#include <cstdint>
+#include <osprey/runtime/record_type.hpp>
+#include <osprey/runtime/time.hpp>
+#include <span>
+#include <vector>
+
+namespace osprey::detail {
+
+/// A part of a source's input that has an order of its own, such as one file.
+using SplitId = std::uint64_t;
+
+/// The watermark that holds from `row` on. A batch has a mark only before a record that is behind
+/// the watermark and at its end, where `row` is its size, so watermarks never cut batches short.
+struct Mark {
+  std::size_t row;
+  Timestamp watermark;
+  bool operator==(const Mark&) const = default;
+};
+
+/// Owns its records. One thread uses it at a time.
+class Batch {
+ public:
+  explicit Batch(const RecordType& type) : type_{&type} {}
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  ~Batch();
+
+  /// `T` must be the type that the batch was made for.
+  template <class T>
+  [[nodiscard]] std::span<T> records() {
+    return {static_cast<T*>(static_cast<void*>(data_)), size_};
+  }
+
+  [[nodiscard]] const RecordType& type() const { return *type_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// The memory that the records take, with what they own on the heap.
+  [[nodiscard]] std::size_t bytes() const { return (size_ * type_->size) + heapBytes_; }
+  /// Whether there is neither a record nor a watermark to pass on.
+  [[nodiscard]] bool empty() const { return size_ == 0 && marks.empty(); }
+
+  /// Destroys the records and keeps the buffers.
+  void clear() noexcept;
+  void swap(Batch& other) noexcept;
+  /// Becomes a copy of `other`, whose type must be copyable.
+  void copyFrom(const Batch& other);
+  /// Becomes the rows of `other` from `begin` up to `end`, moved, with the watermarks they need.
+  void takeRows(Batch& other, std::size_t begin, std::size_t end);
+
+  /// One for each record, or none if the stream has no event time.
+  std::vector<Timestamp> times;
+  /// In order of row.
+  std::vector<Mark> marks;
+  SplitId split = 0;
+
+ private:
+  friend class Outlet;
+
+  void reserve(std::size_t capacity);
+  [[nodiscard]] std::byte* at(std::size_t row) const { return data_ + (row * type_->size); }
+
+  const RecordType* type_;
+  std::byte* data_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+  std::size_t heapBytes_ = 0;
+};
+
+}  // namespace osprey::detail

@@ -1,0 +1,12 @@
+// Osprey's own messages. They go to stderr, since stdout carries results only.
+#pragma once
+
+#include <string_view>
+
+namespace osprey::detail {
+
+/// Writes `osprey: <message>` as one line. Any thread may call it.
+void say(std::string_view message);
+void warn(std::string_view message);
+
+}  // namespace osprey::detail

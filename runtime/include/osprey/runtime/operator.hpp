@@ -1,0 +1,74 @@
+// The contract that every spout and bolt meets, built in or not, with the record type erased.
+#pragma once
+
+#include <memory>
+#include <osprey/runtime/control.hpp>
+#include <osprey/runtime/outlet.hpp>
+#include <osprey/runtime/task_context.hpp>
+
+namespace osprey {
+
+/// A spout's answer: ask again at once, ask again later, or never ask again.
+enum class Poll : std::uint8_t { More, Idle, Done };
+
+namespace detail {
+
+/// A piece of an operator's state, small enough to be given whole to any one task.
+struct StatePiece {
+  enum class Scope : std::uint8_t { KeyGroup, Split };
+  Scope scope;
+  std::uint64_t id;
+  std::string bytes;
+};
+
+/// One operator in one task. Only that task's thread calls it. Any exception fails the job.
+class alignas(cacheLine) Operator {
+ public:
+  Operator() = default;
+  Operator(const Operator&) = delete;
+  Operator& operator=(const Operator&) = delete;
+  virtual ~Operator();
+
+  virtual void open();
+  /// Follows every `open` that returned, even if the job has failed.
+  virtual void close();
+
+  // For spouts.
+  virtual Poll poll();
+  /// A file descriptor that becomes readable when an idle spout has more, or -1.
+  [[nodiscard]] virtual int waitOn() const;
+  /// The job is stopping. True if the spout has records left, and is to be polled until done.
+  virtual bool stop();
+
+  // For bolts.
+  /// `input` tells the inputs of a bolt apart, if it has several.
+  virtual void process(Batch& batch, std::size_t input);
+  virtual void tick();
+  /// Records have waited long enough. May come between two rows of `process`, and must not emit.
+  virtual void flush();
+
+  /// Sees a control message before the operators downstream do. What it emits comes before it.
+  virtual void control(const Control& message);
+  /// The input has ended.
+  virtual void finish();
+
+  virtual void save(std::vector<StatePiece>& pieces) const;
+  virtual void restore(const StatePiece& piece);
+};
+
+/// What an operator is made with. All of it outlives the operator.
+struct Wiring {
+  TaskContext& task;
+  Pulse& pulse;
+  std::span<Outlet* const> outlets;
+};
+
+/// Makes an operator for each task. Tasks may call it at the same time.
+class OperatorFactory {
+ public:
+  virtual ~OperatorFactory();
+  [[nodiscard]] virtual std::unique_ptr<Operator> create(const Wiring& wiring) = 0;
+};
+
+}  // namespace detail
+}  // namespace osprey

@@ -1,0 +1,23 @@
+// All that compiled code knows about the type of a record.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace osprey::detail {
+
+/// One constant for each record type. Each function works on `count` neighbouring records.
+struct RecordType {
+  std::size_t size;
+  std::size_t alignment;
+  std::string (*name)();
+  /// Null if there is nothing to destroy.
+  void (*destroy)(void* records, std::size_t count);
+  /// Constructs at `to` and leaves the originals to be destroyed. Null if copying bytes will do.
+  void (*move)(void* from, std::size_t count, void* to);
+  /// Null if copying bytes will do, or if the type is not `copyable`.
+  void (*copy)(const void* from, std::size_t count, void* to);
+  bool copyable;
+};
+
+}  // namespace osprey::detail

@@ -1,0 +1,35 @@
+// The configuration keys under `osprey`, read and checked. docs/configuration.md describes them.
+#pragma once
+
+#include <osprey/config/config.hpp>
+#include <osprey/runtime/outlet.hpp>
+
+namespace osprey::detail {
+
+/// What may wait between one sending task and one receiving task.
+struct QueueLimits {
+  std::size_t batches;
+  std::size_t bytes;
+};
+
+struct ParallelismOverride {
+  std::string pattern;
+  std::size_t parallelism;
+  std::string origin;
+};
+
+struct Settings {
+  std::size_t parallelism;
+  BatchLimits batch;
+  Duration batchDelay;
+  QueueLimits queue;
+  bool chaining;
+  bool preaggregation;
+  bool progress;
+  std::vector<ParallelismOverride> overrides;  // weakest first
+};
+
+/// Throws `UsageError` for a wrong value or an unknown key.
+Settings readSettings(const Config& config);
+
+}  // namespace osprey::detail

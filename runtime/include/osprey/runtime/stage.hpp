@@ -1,0 +1,89 @@
+// The contract between a stage and an engine: batches and control messages in, the same out.
+#pragma once
+
+#include <exception>
+#include <osprey/runtime/topology.hpp>
+
+namespace osprey::detail {
+
+/// Unwinds a task whose job has failed. It is no `std::exception`, so that a user's handler for
+/// those does not catch the failure of an operator downstream.
+struct Abandoned {};
+
+/// The records that have passed one component in one task. Any thread may read them.
+struct alignas(cacheLine) Counters {
+  std::atomic<std::uint64_t> in = 0;
+  std::atomic<std::uint64_t> out = 0;
+  /// Those of `out` that went to an output with no link.
+  std::atomic<std::uint64_t> unread = 0;
+};
+
+/// The engine's side of one task.
+class StageHost {
+ public:
+  /// Takes the records to task `target` at the far end of `link`. May block, and may swap the batch
+  /// for an empty one.
+  virtual void send(std::size_t link, std::size_t target, Batch& batch) = 0;
+  virtual void send(std::size_t link, std::size_t target, const Control& message) = 0;
+
+  virtual Pulse& pulse() = 0;
+  /// Lowers the pulse and sees that it is raised again. Throws `Abandoned` if the job has failed.
+  virtual void rearm() = 0;
+  virtual Counters& counters(std::size_t component) = 0;
+  /// An operator has thrown. The stage throws `Abandoned` next.
+  virtual void fail(const TaskContext& where, std::exception_ptr cause) noexcept = 0;
+
+ protected:
+  ~StageHost() = default;
+};
+
+struct SavedState {
+  std::string component;
+  StatePiece piece;
+};
+
+class Step;
+
+/// One task's chain of operators. It has no thread, socket or clock of its own: an engine calls it,
+/// from one thread, and merges the control messages of its senders into one sequence for it.
+class Stage final : private Pulse::Listener {
+ public:
+  using Instant = std::chrono::steady_clock::time_point;
+
+  /// The arguments must outlive the stage.
+  Stage(const Topology& topology, std::size_t stage, std::size_t task, BatchLimits limits,
+        const Config& config, StageHost& host);
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  /// Closes the operators, and tells the host if that fails.
+  ~Stage();
+
+  /// Makes the operators, gives each the pieces of `state` that this task owns, and opens them.
+  void open(Instant now, std::span<const SavedState> state = {});
+
+  // For a stage whose head is a spout. `Operator` describes them.
+  Poll poll();
+  [[nodiscard]] int waitOn() const;
+  bool stop();
+
+  void accept(Batch& batch, std::size_t input);
+  /// Passes the message through each operator and out on each link, behind all earlier records.
+  void accept(const Control& message);
+  /// Sends on every record that waits in a batch. Call it before the task sleeps.
+  void flush();
+
+  /// When `tick` next has something to do.
+  [[nodiscard]] std::optional<Instant> deadline() const;
+  void tick(Instant now);
+
+  /// The state of every operator. It is whole right after a barrier.
+  [[nodiscard]] std::vector<SavedState> save();
+
+ private:
+  void onBeat() override;
+
+  StageHost* host_;
+  std::vector<std::unique_ptr<Step>> steps_;  // each after the one that feeds it
+};
+
+}  // namespace osprey::detail

@@ -1,0 +1,61 @@
+// What an engine runs: spouts and bolts, the links between them, and the stages that hold them.
+#pragma once
+
+#include <optional>
+#include <osprey/runtime/key_group.hpp>
+#include <osprey/runtime/operator.hpp>
+
+namespace osprey::detail {
+
+/// Which of the receiver's tasks gets a record.
+enum class Grouping : std::uint8_t {
+  Forward,    ///< The one with the sender's index. Both sides have the same parallelism.
+  Shuffle,    ///< Any one, in even shares.
+  Key,        ///< The one that owns the record's key.
+  Broadcast,  ///< All of them.
+  Global,     ///< The first.
+};
+
+/// A spout if no link leads to it, and otherwise a bolt.
+struct Component {
+  std::string name;
+  std::size_t parallelism = 1;
+  std::shared_ptr<OperatorFactory> factory{};
+  std::vector<const RecordType*> outputs{};
+  std::optional<Duration> tickInterval{};
+  /// Set if the compiler added this one to take in records on behalf of that component.
+  std::optional<std::size_t> helps{};
+};
+
+struct Link {
+  std::size_t from = 0;
+  std::size_t output = 0;
+  std::size_t to = 0;
+  std::size_t input = 0;
+  Grouping grouping = Grouping::Forward;
+  std::shared_ptr<const Key> key{};
+  /// Both ends are in one stage, so a batch crosses by a function call.
+  bool chained = false;
+
+  /// Whether anything, if only control messages, passes between these two tasks.
+  [[nodiscard]] bool reaches(std::size_t sender, std::size_t receiver) const {
+    return grouping != Grouping::Forward || sender == receiver;
+  }
+};
+
+/// Components and links are known by their index here.
+struct Topology {
+  std::vector<Component> components;
+  std::vector<Link> links;
+  /// The components of each stage. The first is its head. Each of the others has one link to it,
+  /// which is chained and comes from an earlier one.
+  std::vector<std::vector<std::size_t>> stages;
+
+  [[nodiscard]] std::size_t tasks() const {
+    std::size_t count = 0;
+    for (const auto& stage : stages) count += components[stage.front()].parallelism;
+    return count;
+  }
+};
+
+}  // namespace osprey::detail

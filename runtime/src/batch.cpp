@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <osprey/runtime/batch.hpp>
+#include <utility>
+
+namespace osprey::detail {
+namespace {
+
+void moveRecords(const RecordType& type, std::byte* from, std::size_t count, std::byte* to) {
+  if (count == 0) return;
+  if (type.move != nullptr) {
+    type.move(from, count, to);
+  } else {
+    std::memcpy(to, from, count * type.size);
+  }
+}
+
+}  // namespace
+
+Batch::~Batch() {
+  clear();
+  ::operator delete(data_, std::align_val_t{type_->alignment});
+}
+
+void Batch::clear() noexcept {
+  if (type_->destroy != nullptr) type_->destroy(data_, size_);
+  size_ = 0;
+  heapBytes_ = 0;
+  times.clear();
+  marks.clear();
+}
+
+void Batch::swap(Batch& other) noexcept {
+  std::swap(type_, other.type_);
+  std::swap(data_, other.data_);
+  std::swap(size_, other.size_);
+  std::swap(capacity_, other.capacity_);
+  std::swap(heapBytes_, other.heapBytes_);
+  times.swap(other.times);
+  marks.swap(other.marks);
+  std::swap(split, other.split);
+}
+
+void Batch::reserve(std::size_t capacity) {
+  if (capacity <= capacity_) return;
+  // Holds the new buffer until the move has succeeded, and the old one after.
+  Batch spare{*type_};
+  spare.data_ = static_cast<std::byte*>(
+      ::operator new(capacity * type_->size, std::align_val_t{type_->alignment}));
+  moveRecords(*type_, data_, size_, spare.data_);
+  std::swap(data_, spare.data_);
+  spare.size_ = size_;
+  capacity_ = capacity;
+}
+
+void Batch::copyFrom(const Batch& other) {
+  clear();
+  reserve(other.size_);
+  if (type_->copy != nullptr) {
+    type_->copy(other.data_, other.size_, data_);
+  } else if (other.size_ > 0) {
+    std::memcpy(data_, other.data_, other.size_ * type_->size);
+  }
+  size_ = other.size_;
+  heapBytes_ = other.heapBytes_;
+  times = other.times;
+  marks = other.marks;
+  split = other.split;
+}
+
+void Batch::takeRows(Batch& other, std::size_t begin, std::size_t end) {
+  clear();
+  reserve(end - begin);
+  moveRecords(*type_, other.at(begin), end - begin, data_);
+  size_ = end - begin;
+  // A batch does not know which rows own the heap, so each is charged an even share.
+  heapBytes_ = size_ == 0 ? 0 : other.heapBytes_ / other.size_ * size_;
+  split = other.split;
+  if (!other.times.empty()) times.assign(other.times.data() + begin, other.times.data() + end);
+  for (const Mark& mark : other.marks) {
+    const std::size_t row = std::clamp(mark.row, begin, end) - begin;
+    if (!marks.empty() && marks.back().row == row) marks.pop_back();
+    marks.push_back({row, mark.watermark});
+  }
+}
+
+}  // namespace osprey::detail

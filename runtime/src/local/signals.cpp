@@ -1,0 +1,44 @@
+#include "signals.hpp"
+
+#include <atomic>
+#include <cerrno>
+
+namespace osprey::detail {
+namespace {
+
+constexpr std::array stopSignals{SIGINT, SIGTERM};
+
+// A handler can reach nothing but a global. Only `osprey::run` gets here, never an embedded job.
+std::atomic<const Event*> awaited = nullptr;
+
+void onSignal(int number) {
+  const int savedErrno = errno;
+  if (const Event* event = awaited.exchange(nullptr)) {
+    event->set();
+  } else {
+    static_cast<void>(std::signal(number, SIG_DFL));
+    static_cast<void>(std::raise(number));
+  }
+  errno = savedErrno;
+}
+
+}  // namespace
+
+StopSignals::StopSignals(const Event& event) {
+  awaited = &event;
+  struct sigaction action {};
+  action.sa_handler = onSignal;
+  action.sa_flags = SA_RESTART;  // so that the user's own reads and writes are not cut short
+  for (std::size_t i = 0; i < stopSignals.size(); ++i) {
+    sigaction(stopSignals.at(i), &action, &previous_.at(i));
+  }
+}
+
+StopSignals::~StopSignals() {
+  for (std::size_t i = 0; i < stopSignals.size(); ++i) {
+    sigaction(stopSignals.at(i), &previous_.at(i), nullptr);
+  }
+  awaited = nullptr;
+}
+
+}  // namespace osprey::detail

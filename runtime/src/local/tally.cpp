@@ -1,0 +1,59 @@
+#include "tally.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace osprey::detail {
+
+Tally::Tally(const Topology& topology)
+    : topology_{&topology}, counters_(topology.components.size()) {}
+
+void Tally::add(std::size_t component, const Counters& counters) {
+  counters_[component].push_back(&counters);
+}
+
+std::uint64_t Tally::sum(std::size_t component, Counter counter) const {
+  std::uint64_t total = 0;
+  for (const Counters* task : counters_[component]) total += task->*counter;
+  return total;
+}
+
+std::vector<OperatorReport> Tally::operators() const {
+  const std::vector<Component>& components = topology_->components;
+  std::vector<OperatorReport> reports;
+  for (std::size_t i = 0; i < components.size(); ++i) {
+    if (components[i].helps) continue;
+    std::optional<std::uint64_t> helped;
+    for (std::size_t helper = 0; helper < components.size(); ++helper) {
+      if (components[helper].helps == i) helped = helped.value_or(0) + sum(helper, &Counters::in);
+    }
+    reports.push_back({components[i].name, components[i].parallelism,
+                       helped.value_or(sum(i, &Counters::in)), sum(i, &Counters::out)});
+  }
+  return reports;
+}
+
+Totals Tally::totals(Duration elapsed) const {
+  Totals totals{.elapsed = elapsed};
+  for (std::size_t i = 0; i < topology_->components.size(); ++i) {
+    const bool spout = std::ranges::count(topology_->links, i, &Link::to) == 0;
+    if (spout) totals.read += sum(i, &Counters::out);
+    if (topology_->components[i].outputs.empty()) totals.written += sum(i, &Counters::in);
+  }
+  return totals;
+}
+
+std::vector<std::string> Tally::warnings() const {
+  std::vector<std::string> warnings;
+  for (std::size_t i = 0; i < topology_->components.size(); ++i) {
+    if (const std::uint64_t unread = sum(i, &Counters::unread); unread > 0) {
+      warnings.push_back(fmt::format("{} sent {} record{} to an output that nothing reads",
+                                     topology_->components[i].name, unread,
+                                     unread == 1 ? "" : "s"));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace osprey::detail

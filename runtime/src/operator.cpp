@@ -1,0 +1,22 @@
+#include <osprey/runtime/operator.hpp>
+
+namespace osprey::detail {
+
+// Defined here so that no program compiles them again.
+Operator::~Operator() = default;
+void Operator::open() {}
+void Operator::close() {}
+Poll Operator::poll() { return Poll::Done; }
+int Operator::waitOn() const { return -1; }
+bool Operator::stop() { return false; }
+void Operator::process(Batch& /*batch*/, std::size_t /*input*/) {}
+void Operator::tick() {}
+void Operator::flush() {}
+void Operator::control(const Control& /*message*/) {}
+void Operator::finish() {}
+void Operator::save(std::vector<StatePiece>& /*pieces*/) const {}
+void Operator::restore(const StatePiece& /*piece*/) {}
+
+OperatorFactory::~OperatorFactory() = default;
+
+}  // namespace osprey::detail

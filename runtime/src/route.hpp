@@ -1,0 +1,21 @@
+// Carries out a grouping: picks the tasks at the far end of a link that get each record.
+#pragma once
+
+#include <osprey/runtime/stage.hpp>
+
+namespace osprey::detail {
+
+/// One task's end of a link to another stage.
+class Route : public Receiver {
+ public:
+  virtual ~Route() = default;
+  /// Sends the records that it has gathered.
+  virtual void flush() = 0;
+  /// Sends the message to every task that this one can reach.
+  virtual void announce(const Control& message) = 0;
+};
+
+std::unique_ptr<Route> makeRoute(const Topology& topology, std::size_t link, std::size_t task,
+                                 BatchLimits limits, StageHost& host);
+
+}  // namespace osprey::detail

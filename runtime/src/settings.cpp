@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <osprey/runtime/key_group.hpp>
+#include <osprey/runtime/settings.hpp>
+
+namespace osprey::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view overrides = "osprey.operators";
+constexpr std::string_view overridden = ".parallelism";
+
+std::size_t usableCores() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return std::clamp<std::size_t>(CPU_COUNT(&allowed), 1, maxParallelism);
+}
+
+std::size_t readParallelism(const Setting& setting) {
+  try {
+    if (setting.text() == "auto") return usableCores();
+    return setting.integer(1, maxParallelism);
+  } catch (const UsageError&) {
+    (void)setting.text();  // an unset variable has the better message
+    setting.refuse(fmt::format("a whole number from 1 to {}, or auto", maxParallelism));
+  }
+}
+
+auto countUpTo(std::int64_t most) {
+  return [most](const Setting& setting) -> std::size_t { return setting.integer(1, most); };
+}
+
+std::size_t readBytes(const Setting& setting) {
+  constexpr std::size_t most = 1U << 30U;
+  const std::size_t bytes = setting.byteCount();
+  if (bytes < 1 || bytes > most) setting.refuse("a size from 1 byte to 1GB");
+  return bytes;
+}
+
+Duration readDelay(const Setting& setting) {
+  const Duration delay = setting.duration(1ns, std::numeric_limits<std::int64_t>::max());
+  if (delay < 10us || delay > 1h) setting.refuse("a duration from 10us to 1h");
+  return delay;
+}
+
+bool readFlag(const Setting& setting) { return setting.flag(); }
+
+/// Reads keys, and remembers which, so that the rest can be refused.
+class KeyReader {
+ public:
+  explicit KeyReader(const Config& config) : config_{config} {}
+
+  /// The fallback is written as a user would write it, since `--print-config` shows it.
+  template <class Read>
+  auto read(const std::string& key, const std::string& fallback, Read parse) {
+    known_.push_back(key);
+    if (const Setting setting = ConfigAccess::at(config_, key); setting.given()) {
+      return parse(setting);
+    }
+    config_.set(key, config_.get(key, fallback));
+    return parse(ConfigAccess::at(config_, key));
+  }
+
+  std::vector<ParallelismOverride> readOverrides() {
+    std::vector<ParallelismOverride> found;
+    const Setting section = ConfigAccess::at(config_, overrides);
+    if (!section.given()) return found;
+    for (const std::string& path : section.paths()) {
+      const Setting setting = section.child(path);
+      if (!path.ends_with(overridden)) {
+        const std::string pattern = path.substr(0, path.rfind('.'));
+        refuse(setting, fmt::format("{}.{}{}", overrides, pattern, overridden));
+      }
+      known_.push_back(setting.key());
+      found.push_back({path.substr(0, path.size() - overridden.size()), readParallelism(setting),
+                       setting.origin()});
+    }
+    return found;
+  }
+
+  void refuseUnknown() {
+    known_.emplace_back(overrides);
+    const Setting section = ConfigAccess::at(config_, "osprey");
+    for (const std::string& path : section.paths()) {
+      const Setting setting = section.child(path);
+      // A section that is left empty, such as `batch:`, is not a mistake.
+      const bool known = std::ranges::any_of(known_, [&](const std::string& key) {
+        return key == setting.key() || key.starts_with(setting.key() + '.');
+      });
+      if (!known) refuse(setting, suggest(setting.key()));
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string suggest(const std::string& key) const {
+    std::vector<std::string> candidates = known_;
+    if (key.ends_with(overridden) && std::ranges::count(key, '.') > 2) {
+      candidates.push_back(std::string{overrides} + key.substr(key.find('.', key.find('.') + 1)));
+    }
+    return nearest(key, candidates);
+  }
+
+  [[noreturn]] static void refuse(const Setting& setting, const std::string& meant) {
+    throw UsageError{fmt::format("{}: unknown key {}; did you mean {}?", setting.origin(),
+                                 setting.key(), meant)};
+  }
+
+  Config config_;  // a copy that takes the fallbacks, and shares the record of what was read
+  std::vector<std::string> known_;
+};
+
+}  // namespace
+
+Settings readSettings(const Config& config) {
+  constexpr std::int64_t mostRecords = 1U << 20U;
+  constexpr std::int64_t mostBatches = 1U << 16U;
+  KeyReader keys{config};
+  Settings settings{
+      .parallelism = keys.read("osprey.parallelism", "1", readParallelism),
+      .batch = {.records = keys.read("osprey.batch.size", "1024", countUpTo(mostRecords)),
+                .bytes = keys.read("osprey.batch.bytes", "1MB", readBytes)},
+      .batchDelay = keys.read("osprey.batch.delay", "1ms", readDelay),
+      .queue = {.batches = keys.read("osprey.queue.batches", "32", countUpTo(mostBatches)),
+                .bytes = keys.read("osprey.queue.bytes", "4MB", readBytes)},
+      .chaining = keys.read("osprey.chaining", "true", readFlag),
+      .preaggregation = keys.read("osprey.preaggregation", "true", readFlag),
+      .progress = keys.read("osprey.progress", "true", readFlag),
+      .overrides = keys.readOverrides(),
+  };
+  keys.refuseUnknown();
+  return settings;
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,156 @@
+#include "step.hpp"
+
+namespace osprey::detail {
+namespace {
+
+/// Only the task's own thread writes a counter, so this needs no locked instruction.
+void add(std::atomic<std::uint64_t>& counter, std::size_t amount) {
+  counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+/// One outlet and its consumers. Each gets a copy of a batch, but the last gets the batch itself.
+class Step::Output final : private Receiver {
+ public:
+  Output(Step& step, const RecordType& type, BatchLimits limits)
+      : step_{&step}, outlet_{type, limits, step.host_->pulse(), *this}, copy_{type} {}
+
+  Outlet& outlet() { return outlet_; }
+
+  void add(Receiver& consumer, TaskContext culprit) {
+    consumers_.push_back({&consumer, std::move(culprit)});
+  }
+
+  void add(std::unique_ptr<Route> route, TaskContext culprit) {
+    add(*route, std::move(culprit));
+    routes_.push_back(std::move(route));
+  }
+
+  void flush() {
+    outlet_.flush();
+    for (const auto& route : routes_) route->flush();
+  }
+
+  void announce(const Control& message) {
+    flush();
+    for (const auto& route : routes_) route->announce(message);
+  }
+
+ private:
+  struct Consumer {
+    Receiver* receiver;
+    TaskContext culprit;
+  };
+
+  void receive(Batch& batch) override {
+    detail::add(step_->counters_->out, batch.size());
+    if (consumers_.empty()) detail::add(step_->counters_->unread, batch.size());
+    for (const Consumer& consumer : consumers_) {
+      blaming(consumer.culprit, *step_->host_, [&] {
+        if (&consumer == &consumers_.back()) {
+          consumer.receiver->receive(batch);
+        } else {
+          copy_.copyFrom(batch);
+          consumer.receiver->receive(copy_);
+          copy_.clear();
+        }
+      });
+    }
+  }
+
+  Step* step_;
+  Outlet outlet_;
+  Batch copy_;
+  std::vector<Consumer> consumers_;
+  std::vector<std::unique_ptr<Route>> routes_;
+};
+
+Step::Step(const Component& component, std::size_t task, BatchLimits limits, const Config& config,
+           StageHost& host, Counters& counters)
+    : component_{&component},
+      context_{component.name, task, component.parallelism, config},
+      host_{&host},
+      counters_{&counters} {
+  for (const RecordType* type : component.outputs) {
+    outputs_.push_back(std::make_unique<Output>(*this, *type, limits));
+    outlets_.push_back(&outputs_.back()->outlet());
+  }
+}
+
+Step::~Step() = default;
+
+void Step::chain(std::size_t output, Step& next, std::size_t input) {
+  next.input_ = input;
+  outputs_[output]->add(next, next.context_);
+}
+
+void Step::connect(std::size_t output, std::unique_ptr<Route> route, const Component& consumer) {
+  outputs_[output]->add(std::move(route), {consumer.name, 0, 1, context_.config()});
+}
+
+void Step::open(Stage::Instant now, std::span<const SavedState> state) {
+  blaming(context_, *host_, [&] {
+    operator_ = component_->factory->create({context_, host_->pulse(), outlets_});
+    for (const SavedState& saved : state) {
+      if (saved.component == component_->name && owns(saved.piece)) operator_->restore(saved.piece);
+    }
+    operator_->open();
+  });
+  opened_ = true;
+  if (component_->tickInterval) nextTick_ = now + *component_->tickInterval;
+}
+
+void Step::close() noexcept {
+  try {
+    if (opened_) operator_->close();
+  } catch (...) {
+    host_->fail(context_, std::current_exception());
+  }
+}
+
+void Step::process(Batch& batch, std::size_t input) {
+  add(counters_->in, batch.size());
+  run([&](Operator& bolt) { bolt.process(batch, input); });
+}
+
+void Step::control(const Control& message) {
+  run([&](Operator& target) {
+    if (message.kind == Control::Kind::End) {
+      target.finish();
+    } else {
+      target.control(message);
+    }
+    target.flush();
+    for (const auto& output : outputs_) output->announce(message);
+  });
+}
+
+void Step::flush() {
+  run([&](Operator& target) {
+    target.flush();
+    for (const auto& output : outputs_) output->flush();
+  });
+}
+
+void Step::tick(Stage::Instant now) {
+  if (!nextTick_ || !component_->tickInterval) return;
+  // Ticks keep their rhythm, and those that a busy task has missed are not made up.
+  const Duration interval = *component_->tickInterval;
+  *nextTick_ += (((now - *nextTick_) / interval) + 1) * interval;
+  run([](Operator& bolt) { bolt.tick(); });
+}
+
+void Step::save(std::vector<SavedState>& state) {
+  std::vector<StatePiece> pieces;
+  run([&](const Operator& target) { target.save(pieces); });
+  for (StatePiece& piece : pieces) state.push_back({component_->name, std::move(piece)});
+}
+
+bool Step::owns(const StatePiece& piece) const {
+  const std::size_t tasks = context_.parallelism();
+  const bool keyed = piece.scope == StatePiece::Scope::KeyGroup;
+  return (keyed ? ownerOf(piece.id, tasks) : piece.id % tasks) == context_.index();
+}
+
+}  // namespace osprey::detail

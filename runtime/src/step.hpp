@@ -1,0 +1,67 @@
+// One operator within a stage, with its outputs, its counters and the blame for its exceptions.
+#pragma once
+
+#include "route.hpp"
+
+namespace osprey::detail {
+
+class Step final : public Receiver {
+ public:
+  Step(const Component& component, std::size_t task, BatchLimits limits, const Config& config,
+       StageHost& host, Counters& counters);
+  Step(const Step&) = delete;
+  Step& operator=(const Step&) = delete;
+  ~Step();
+
+  void chain(std::size_t output, Step& next, std::size_t input);
+  /// `consumer` is blamed if the route throws, since the key selector is its own.
+  void connect(std::size_t output, std::unique_ptr<Route> route, const Component& consumer);
+
+  void open(Stage::Instant now, std::span<const SavedState> state);
+  void close() noexcept;
+
+  void receive(Batch& batch) override { process(batch, input_); }
+  void process(Batch& batch, std::size_t input);
+  void control(const Control& message);
+  void flush();
+  void save(std::vector<SavedState>& state);
+
+  [[nodiscard]] std::optional<Stage::Instant> deadline() const { return nextTick_; }
+  void tick(Stage::Instant now);
+
+  /// Calls `work(operator)`. If that throws, fails the job in this operator's name.
+  template <class Work>
+  auto run(Work work) {
+    return blaming(context_, *host_, [&] { return work(*operator_); });
+  }
+
+ private:
+  class Output;
+
+  template <class Work>
+  static auto blaming(const TaskContext& culprit, StageHost& host, Work work) {
+    try {
+      return work();
+    } catch (const Abandoned&) {
+      throw;
+    } catch (...) {
+      host.fail(culprit, std::current_exception());
+      throw Abandoned{};
+    }
+  }
+
+  [[nodiscard]] bool owns(const StatePiece& piece) const;
+
+  const Component* component_;
+  TaskContext context_;
+  StageHost* host_;
+  Counters* counters_;
+  std::size_t input_ = 0;  // the one that the step before it in the chain feeds
+  std::vector<std::unique_ptr<Output>> outputs_;
+  std::vector<Outlet*> outlets_;
+  std::unique_ptr<Operator> operator_;
+  bool opened_ = false;
+  std::optional<Stage::Instant> nextTick_;
+};
+
+}  // namespace osprey::detail
