@@ -1,0 +1,81 @@
+// The logical graph: what the user wrote, with the record types erased.
+#pragma once
+
+#include <osprey/runtime/topology.hpp>
+
+namespace osprey::detail {
+
+/// Counts from 1 in each graph. In the user's graph, every edge leads to a higher id.
+using NodeId = std::size_t;
+
+/// The same work in two halves: one before a shuffle that folds records into partial results, and
+/// one after it that merges those.
+struct Preaggregation {
+  std::shared_ptr<OperatorFactory> combiner;
+  std::shared_ptr<OperatorFactory> merger;
+  const RecordType* partial = nullptr;
+  std::shared_ptr<const Key> partialKey;
+  /// Whether folding in another order could round the result differently.
+  bool rounds = false;
+};
+
+struct Node {
+  /// Groupings and merges run no code. The compiler turns them into edges.
+  enum class Role : std::uint8_t { Source, Step, Sink, Grouping, Merge };
+  /// How many tasks the node has if nobody says.
+  enum class Width : std::uint8_t { OfInput, OfJob, One };
+
+  NodeId id = 0;
+  Role role = Role::Step;
+  std::string kind{};       // such as `MapProducer`
+  std::string signature{};  // such as `pair<string, int>`
+  std::optional<std::string> givenName{};
+  std::string name{};
+
+  Width width = Width::OfInput;
+  std::optional<std::int64_t> givenParallelism{};
+  /// If the node cannot have more than one task, why not.
+  std::string whySingle{};
+  std::size_t parallelism = 1;
+
+  std::shared_ptr<OperatorFactory> factory{};
+  std::vector<const RecordType*> outputs{};
+  std::optional<Duration> tickInterval{};
+  bool endless = false;
+  bool waitsForEnd = false;
+  std::optional<Preaggregation> preaggregation{};
+  /// For a combiner: the node that it works for.
+  std::optional<NodeId> helps{};
+
+  // For a grouping.
+  Grouping grouping = Grouping::Forward;
+  std::shared_ptr<const Key> key{};
+
+  [[nodiscard]] bool isOperator() const { return role != Role::Grouping && role != Role::Merge; }
+};
+
+struct Edge {
+  NodeId from = 0;
+  std::size_t output = 0;
+  NodeId to = 0;
+  std::size_t input = 0;
+  Grouping grouping = Grouping::Forward;
+  /// On a forward edge, this says that the sender's records are already grouped by it.
+  std::shared_ptr<const Key> key{};
+  bool chained = false;
+};
+
+struct Graph {
+  /// In order of id.
+  std::vector<Node> nodes;
+  std::vector<Edge> edges;
+
+  /// Gives the node the next id.
+  Node& add(Node node);
+  [[nodiscard]] Node& at(NodeId id);
+  [[nodiscard]] const Node& at(NodeId id) const;
+  [[nodiscard]] std::vector<Edge> edgesInto(NodeId id) const;
+  [[nodiscard]] std::vector<Edge> edgesOutOf(NodeId id) const;
+};
+
+}  // namespace osprey::detail

@@ -1,0 +1,30 @@
+// The compiler's passes, in the order in which they run. Each is a function from graph to graph.
+#pragma once
+
+#include <osprey/compiler/graph.hpp>
+#include <osprey/runtime/settings.hpp>
+
+namespace osprey::detail {
+
+/// Names every node. A name or parallelism given to a grouping or merge passes to what follows it.
+Graph nameOperators(Graph graph);
+
+/// Settles the parallelism of every node. Adds a warning for each pattern that matches nothing.
+Graph applySettings(Graph graph, const Settings& settings, std::vector<std::string>& warnings);
+
+/// Throws `Error`, naming the operator, if the graph cannot run.
+Graph validate(Graph graph);
+
+/// Joins the inputs of each merge straight to its consumers.
+Graph expandMerges(Graph graph);
+
+/// Moves each grouping onto the edges around it, and spreads records where parallelism changes.
+Graph fuseGroupings(Graph graph);
+
+/// Puts a combiner before each shuffle into an aggregation, where the result stays the same.
+Graph preaggregate(Graph graph);
+
+/// Marks the edges whose two ends can share a thread.
+Graph chain(Graph graph);
+
+}  // namespace osprey::detail

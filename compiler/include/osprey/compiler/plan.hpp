@@ -1,0 +1,27 @@
+// Compiles the user's graph into a plan, which can be printed or emitted as a topology.
+#pragma once
+
+#include <osprey/compiler/graph.hpp>
+#include <osprey/runtime/settings.hpp>
+
+namespace osprey::detail {
+
+struct Plan {
+  Graph written;   ///< As the user wrote it, with names and parallelisms settled.
+  Graph expanded;  ///< Operators only: merges and groupings have become edges.
+  Graph staged;    ///< With the compiler's own steps, and chained.
+  /// The nodes of `staged` in each stage, head first.
+  std::vector<std::vector<NodeId>> stages;
+  std::vector<std::string> warnings;
+};
+
+/// Throws `Error` if the graph cannot run.
+Plan compile(Graph graph, const Settings& settings);
+
+Topology emitTopology(const Plan& plan);
+
+std::string printText(const Plan& plan);
+std::string printDot(const Plan& plan);
+std::string printJson(const Plan& plan);
+
+}  // namespace osprey::detail

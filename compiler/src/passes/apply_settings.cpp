@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <osprey/compiler/passes.hpp>
+#include <osprey/config/text.hpp>
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/filter.hpp>
+#include <range/v3/view/transform.hpp>
+
+namespace osprey::detail {
+namespace {
+
+/// A glob passes over the operators that spreading would break: those that can only be one task,
+/// and unnamed ones such as `forEach`, whose callables count on being alone.
+bool matches(const ParallelismOverride& rule, const Node& node) {
+  if (!node.isOperator()) return false;
+  if (rule.pattern == node.name) return true;
+  const bool alone = !node.whySingle.empty() || (node.width == Node::Width::One && !node.givenName);
+  return !alone && fnmatch(rule.pattern.c_str(), node.name.c_str(), 0) == 0;
+}
+
+/// An exact name wins, and then the last pattern given.
+const ParallelismOverride* ruleFor(const Node& node, const Settings& settings) {
+  const ParallelismOverride* last = nullptr;
+  for (const ParallelismOverride& rule : settings.overrides) {
+    if (!matches(rule, node)) continue;
+    if (rule.pattern == node.name) return &rule;
+    last = &rule;
+  }
+  return last;
+}
+
+std::size_t defaultParallelism(const Graph& graph, const Node& node, const Settings& settings) {
+  if (node.width == Node::Width::One || !node.whySingle.empty()) return 1;
+  if (node.width == Node::Width::OfJob) return settings.parallelism;
+  std::size_t widest = 1;
+  for (const Edge& edge : graph.edgesInto(node.id)) {
+    widest = std::max(widest, graph.at(edge.from).parallelism);
+  }
+  return widest;
+}
+
+std::string unusedRule(const ParallelismOverride& rule, const Graph& graph) {
+  const auto names = graph.nodes | ranges::views::filter(&Node::isOperator) |
+                     ranges::views::transform(&Node::name) | ranges::to_vector;
+  const std::string meant = nearest(rule.pattern, names);
+  return fmt::format("{}: the pattern '{}' matches no operator that can be spread; {}", rule.origin,
+                     rule.pattern,
+                     isNearMiss(rule.pattern, meant)
+                         ? fmt::format("did you mean '{}'?", meant)
+                         : fmt::format("the operators are {}", fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+Graph applySettings(Graph graph, const Settings& settings, std::vector<std::string>& warnings) {
+  for (Node& node : graph.nodes) {
+    if (const ParallelismOverride* rule = ruleFor(node, settings)) {
+      node.givenParallelism = static_cast<std::int64_t>(rule->parallelism);
+    }
+    node.parallelism = node.givenParallelism ? static_cast<std::size_t>(*node.givenParallelism)
+                                             : defaultParallelism(graph, node, settings);
+  }
+  for (const ParallelismOverride& rule : settings.overrides) {
+    if (std::ranges::none_of(graph.nodes, [&](const Node& node) { return matches(rule, node); })) {
+      warnings.push_back(unusedRule(rule, graph));
+    }
+  }
+  return graph;
+}
+
+}  // namespace osprey::detail

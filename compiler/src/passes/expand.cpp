@@ -1,0 +1,55 @@
+// The two passes that turn the nodes that run no code into edges.
+#include <osprey/compiler/passes.hpp>
+#include <range/v3/view/reverse.hpp>
+
+namespace osprey::detail {
+
+namespace {
+
+/// The new edge has the grouping that comes last on the path.
+Edge join(const Edge& in, const Node& node, Edge out) {
+  out.from = in.from;
+  out.output = in.output;
+  if (out.grouping != Grouping::Forward) return out;
+  const bool groups = node.role == Node::Role::Grouping;
+  out.grouping = groups ? node.grouping : in.grouping;
+  out.key = groups ? node.key : in.key;
+  return out;
+}
+
+/// Joins each input of every node with this role to each of its consumers.
+Graph bypass(Graph graph, Node::Role role) {
+  // From the end, so that an edge which already has a grouping has the later one.
+  for (const Node& node : graph.nodes | ranges::views::reverse) {
+    if (node.role != role) continue;
+    const std::vector<Edge> inputs = graph.edgesInto(node.id);
+    std::vector<Edge> edges;
+    for (const Edge& edge : graph.edges) {
+      if (edge.from == node.id) {
+        for (const Edge& input : inputs) edges.push_back(join(input, node, edge));
+      } else if (edge.to != node.id) {
+        edges.push_back(edge);
+      }
+    }
+    graph.edges = std::move(edges);
+  }
+  std::erase_if(graph.nodes, [&](const Node& node) { return node.role == role; });
+  return graph;
+}
+
+}  // namespace
+
+Graph expandMerges(Graph graph) { return bypass(std::move(graph), Node::Role::Merge); }
+
+Graph fuseGroupings(Graph graph) {
+  graph = bypass(std::move(graph), Node::Role::Grouping);
+  for (Edge& edge : graph.edges) {
+    const bool resized = graph.at(edge.from).parallelism != graph.at(edge.to).parallelism;
+    if (edge.grouping == Grouping::Forward && resized) {
+      edge.grouping = edge.key ? Grouping::Key : Grouping::Shuffle;
+    }
+  }
+  return graph;
+}
+
+}  // namespace osprey::detail

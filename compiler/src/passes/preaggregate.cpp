@@ -1,0 +1,51 @@
+#include <osprey/compiler/passes.hpp>
+
+namespace osprey::detail {
+namespace {
+
+bool worthwhile(const Graph& graph, const Node& node, const Preaggregation& halves) {
+  std::size_t senders = 0;
+  for (const Edge& edge : graph.edgesInto(node.id)) {
+    if (edge.grouping != Grouping::Key && edge.grouping != Grouping::Global) return false;
+    senders += graph.at(edge.from).parallelism;
+  }
+  // Records from several senders arrive in no set order anyway. From one, they arrive in its order,
+  // and a floating-point result must stay the one that this order gives.
+  return senders > 1 || (node.parallelism > 1 && !halves.rounds);
+}
+
+void split(Graph& graph, NodeId id, const Preaggregation& halves) {
+  graph.at(id).factory = halves.merger;
+  std::vector<Edge> edges;
+  for (Edge edge : graph.edges) {
+    if (edge.to == id) {
+      const Node& combiner = graph.add({.kind = "CombineProducer",
+                                        .signature = graph.at(id).signature,
+                                        .name = graph.at(id).name,
+                                        .parallelism = graph.at(edge.from).parallelism,
+                                        .factory = halves.combiner,
+                                        .outputs = {halves.partial},
+                                        .helps = id});
+      edges.push_back({.from = edge.from, .output = edge.output, .to = combiner.id});
+      edge.from = combiner.id;
+      edge.output = 0;
+      if (edge.key) edge.key = halves.partialKey;
+    }
+    edges.push_back(std::move(edge));
+  }
+  graph.edges = std::move(edges);
+}
+
+}  // namespace
+
+Graph preaggregate(Graph graph) {
+  const Graph before = graph;
+  for (const Node& node : before.nodes) {
+    if (node.preaggregation && worthwhile(before, node, *node.preaggregation)) {
+      split(graph, node.id, *node.preaggregation);
+    }
+  }
+  return graph;
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,64 @@
+#include <algorithm>
+#include <osprey/compiler/passes.hpp>
+#include <osprey/compiler/plan.hpp>
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/transform.hpp>
+
+namespace osprey::detail {
+namespace {
+
+std::vector<std::vector<NodeId>> findStages(const Graph& graph) {
+  std::vector<std::vector<NodeId>> stages;
+  for (const Node& head : graph.nodes) {
+    if (std::ranges::any_of(graph.edgesInto(head.id), &Edge::chained)) continue;
+    std::vector<NodeId>& members = stages.emplace_back(1, head.id);
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      for (const Edge& edge : graph.edgesOutOf(members[i])) {
+        if (edge.chained) members.push_back(edge.to);
+      }
+    }
+  }
+  return stages;
+}
+
+}  // namespace
+
+Plan compile(Graph graph, const Settings& settings) {
+  Plan plan;
+  plan.written = validate(applySettings(nameOperators(std::move(graph)), settings, plan.warnings));
+  plan.expanded = fuseGroupings(expandMerges(plan.written));
+  plan.staged = settings.preaggregation ? preaggregate(plan.expanded) : plan.expanded;
+  if (settings.chaining) plan.staged = chain(std::move(plan.staged));
+  plan.stages = findStages(plan.staged);
+  return plan;
+}
+
+Topology emitTopology(const Plan& plan) {
+  const Graph& graph = plan.staged;
+  const auto indexOf = [&](NodeId id) -> std::size_t { return &graph.at(id) - graph.nodes.data(); };
+  Topology topology;
+  for (const Node& node : graph.nodes) {
+    topology.components.push_back(
+        {.name = node.name,
+         .parallelism = node.parallelism,
+         .factory = node.factory,
+         .outputs = node.outputs,
+         .tickInterval = node.tickInterval,
+         .helps = node.helps ? std::optional{indexOf(*node.helps)} : std::nullopt});
+  }
+  for (const Edge& edge : graph.edges) {
+    topology.links.push_back({.from = indexOf(edge.from),
+                              .output = edge.output,
+                              .to = indexOf(edge.to),
+                              .input = edge.input,
+                              .grouping = edge.grouping,
+                              .key = edge.key,
+                              .chained = edge.chained});
+  }
+  for (const std::vector<NodeId>& members : plan.stages) {
+    topology.stages.push_back(members | ranges::views::transform(indexOf) | ranges::to_vector);
+  }
+  return topology;
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,41 @@
+// Draws what runs: a box for each stage, with dashed arrows where records stay on their thread.
+#include <fmt/format.h>
+
+#include <osprey/compiler/plan.hpp>
+
+#include "labels.hpp"
+
+namespace osprey::detail {
+namespace {
+
+std::string quoted(std::string_view text) {
+  std::string out = "\"";
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\') out += '\\';
+    out += letter;
+    if (letter == '&') out += "amp;";  // Graphviz reads HTML entities in every label
+  }
+  return out + '"';
+}
+
+}  // namespace
+
+std::string printDot(const Plan& plan) {
+  const Graph& graph = plan.staged;
+  std::string out = "digraph osprey {\n  node [shape=box, style=rounded];\n";
+  for (std::size_t stage = 1; const std::vector<NodeId>& members : plan.stages) {
+    out += fmt::format("  subgraph cluster_{0} {{\n    label=\"Stage_{0}{{{1}}}\";\n", stage++,
+                       graph.at(members.front()).parallelism);
+    for (const NodeId id : members) {
+      out += fmt::format("    {} [label={}];\n", id, quoted(labelOf(graph.at(id))));
+    }
+    out += "  }\n";
+  }
+  for (const Edge& edge : graph.edges) {
+    out += fmt::format("  {} -> {} [label={}, style={}];\n", edge.from, edge.to,
+                       quoted(labelOf(graph, edge)), edge.chained ? "dashed" : "solid");
+  }
+  return out + "}\n";
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,48 @@
+#include <nlohmann/json.hpp>
+#include <osprey/compiler/plan.hpp>
+
+#include "labels.hpp"
+
+namespace osprey::detail {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json describe(const Graph& graph) {
+  Json nodes = Json::array();
+  for (const Node& node : graph.nodes) {
+    nodes.push_back({{"id", node.id},
+                     {"name", node.name},
+                     {"kind", node.kind},
+                     {"type", node.signature},
+                     {"parallelism", node.parallelism}});
+  }
+  Json edges = Json::array();
+  for (const Edge& edge : graph.edges) {
+    edges.push_back({{"from", edge.from},
+                     {"output", edge.output},
+                     {"to", edge.to},
+                     {"grouping", groupingOf(edge)}});
+  }
+  return {{"nodes", nodes}, {"edges", edges}};
+}
+
+Json describeTopology(const Graph& graph) {
+  Json topology = describe(graph);
+  for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+    topology["nodes"][i]["role"] = graph.nodes[i].role == Node::Role::Source ? "spout" : "bolt";
+  }
+  return topology;
+}
+
+}  // namespace
+
+std::string printJson(const Plan& plan) {
+  const Json json{{"written", describe(plan.written)},
+                  {"expanded", describe(plan.expanded)},
+                  {"topology", describeTopology(plan.staged)},
+                  {"stages", plan.stages}};
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace osprey::detail

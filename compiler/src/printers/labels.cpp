@@ -1,0 +1,33 @@
+#include "labels.hpp"
+
+#include <fmt/format.h>
+
+namespace osprey::detail {
+
+std::string labelOf(const Node& node) {
+  const std::string label = fmt::format("{}[{}]_{}", node.kind, node.signature, node.id);
+  return node.givenName ? fmt::format("{}:{}", node.name, label) : label;
+}
+
+std::string groupingOf(const Edge& edge) {
+  switch (edge.grouping) {
+    case Grouping::Key:
+      return fmt::format("groupByKey({})", edge.key->typeName());
+    case Grouping::Broadcast:
+      return "broadcast";
+    case Grouping::Global:
+      return "global";
+    case Grouping::Forward:  // any task may have the record, so it stays where it is
+    case Grouping::Shuffle:
+      break;
+  }
+  return "shuffleGroup";
+}
+
+std::string labelOf(const Graph& graph, const Edge& edge) {
+  const std::vector<const RecordType*>& outputs = graph.at(edge.from).outputs;
+  if (outputs.size() == 1) return groupingOf(edge);
+  return fmt::format("{} of {}", groupingOf(edge), outputs[edge.output]->name());
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,17 @@
+// The words for nodes and edges that all the printers share.
+#pragma once
+
+#include <osprey/compiler/graph.hpp>
+
+namespace osprey::detail {
+
+/// `MapProducer[int]_3`, or `double:MapProducer[int]_3` if the user has named it.
+std::string labelOf(const Node& node);
+
+/// `shuffleGroup`, `groupByKey(string)`, `broadcast` or `global`.
+std::string groupingOf(const Edge& edge);
+
+/// As `groupingOf`, and says which output the edge leaves by, if there are several.
+std::string labelOf(const Graph& graph, const Edge& edge);
+
+}  // namespace osprey::detail

@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include <map>
+#include <osprey/compiler/plan.hpp>
+#include <range/v3/view/transform.hpp>
+
+#include "labels.hpp"
+
+namespace osprey::detail {
+namespace {
+
+std::string section(std::string_view title, const std::string& lines) {
+  return fmt::format("{}\n{{\n{}}}\n", title, lines);
+}
+
+std::string asWritten(const Node& node) { return labelOf(node); }
+
+std::string asComponent(const Node& node) {
+  return fmt::format("{}[{}]", node.role == Node::Role::Source ? "Spout" : "Bolt", labelOf(node));
+}
+
+std::string edgeLines(const Graph& graph, std::string (*show)(const Node&)) {
+  std::string lines;
+  for (const Edge& edge : graph.edges) {
+    const Node& from = graph.at(edge.from);
+    const Node& to = graph.at(edge.to);
+    lines += fmt::format("  {}{{{}}} -> {}{{{}}} in {}\n", show(from), from.parallelism, show(to),
+                         to.parallelism, labelOf(graph, edge));
+  }
+  return lines;
+}
+
+std::string stageLines(const Plan& plan) {
+  const Graph& graph = plan.staged;
+  const auto label = [&](NodeId id) { return labelOf(graph.at(id)); };
+  std::map<NodeId, std::size_t> stageOf;
+  std::string lines;
+  for (std::size_t stage = 1; const std::vector<NodeId>& members : plan.stages) {
+    lines += fmt::format("  Stage_{}{{{}}}: {}\n", stage, graph.at(members.front()).parallelism,
+                         fmt::join(members | ranges::views::transform(label), ", "));
+    for (const NodeId id : members) stageOf[id] = stage;
+    ++stage;
+  }
+  for (const Edge& edge : graph.edges) {
+    if (edge.chained) continue;
+    lines += fmt::format("  Stage_{} -> Stage_{} in {}\n", stageOf[edge.from], stageOf[edge.to],
+                         labelOf(graph, edge));
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string printText(const Plan& plan) {
+  return section("Before expanded DAG", edgeLines(plan.written, asWritten)) +
+         section("After expanded DAG", edgeLines(plan.expanded, asWritten)) +
+         section("Topology DAG", edgeLines(plan.expanded, asComponent)) +
+         section("Stages", stageLines(plan));
+}
+
+}  // namespace osprey::detail
