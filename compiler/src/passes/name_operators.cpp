@@ -6,14 +6,7 @@ namespace osprey::detail {
 
 Graph nameOperators(Graph graph) {
   for (Node& node : graph.nodes) {
-    if (!node.isOperator()) {
-      for (const Edge& edge : graph.edgesOutOf(node.id)) {
-        Node& next = graph.at(edge.to);
-        if (!next.givenName) next.givenName = node.givenName;
-        if (!next.givenParallelism) next.givenParallelism = node.givenParallelism;
-      }
-      node.givenName.reset();
-    }
+    if (!node.isOperator()) node.givenName.reset();
     node.name = node.givenName.value_or(fmt::format("{}_{}", node.kind, node.id));
   }
   return graph;

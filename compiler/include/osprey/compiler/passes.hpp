@@ -6,7 +6,7 @@
 
 namespace osprey::detail {
 
-/// Names every node. A name or parallelism given to a grouping or merge passes to what follows it.
+/// Names each node that the user has not, after its kind and id.
 Graph nameOperators(Graph graph);
 
 /// Settles the parallelism of every node. Adds a warning for each pattern that matches nothing.

@@ -1,0 +1,46 @@
+// The hash of a key. It places saved state, so it is the same in every process, run and release.
+#pragma once
+
+#include <osprey/dsl/records/codec.hpp>
+
+namespace osprey::detail {
+
+/// XXH3, 64 bits, with no seed.
+std::uint64_t hashBytes(std::string_view bytes) noexcept;
+
+/// Hashes the canonical encoding of a key, or the bare bytes of a string. One thread uses it.
+template <class K>
+class StableHash {
+ public:
+  std::uint64_t operator()(const K& key) const {
+    if constexpr (shapeOf<K> == Shape::Text) {
+      return hashBytes(key);
+    } else if constexpr (shapeOf<K> == Shape::Number && !HasCodec<K>) {
+      const auto bytes = std::bit_cast<std::array<char, sizeof(K)>>(canonical(key));
+      return hashBytes({bytes.data(), bytes.size()});
+    } else {
+      scratch_.clear();
+      Writer{scratch_, Writer::Form::Canonical}.write(key);
+      return hashBytes(scratch_);
+    }
+  }
+
+ private:
+  mutable std::string scratch_;
+};
+
+/// For hash tables, which mix what this gives. They must: the keys of one task share the high bits
+/// of their stable hash.
+template <class K>
+struct TableHash : StableHash<K> {};
+
+template <class K>
+  requires std::integral<K> || std::is_empty_v<K>
+struct TableHash<K> {
+  std::uint64_t operator()(const K& key) const {
+    if constexpr (std::integral<K>) return static_cast<std::uint64_t>(key);
+    return 0;
+  }
+};
+
+}  // namespace osprey::detail

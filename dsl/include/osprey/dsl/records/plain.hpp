@@ -1,0 +1,101 @@
+// Decides whether Boost.PFR can take an aggregate apart. Asking it about one that it cannot is a
+// hard error, or for a bit-field a dangling reference, and such a struct must still be able to flow.
+#pragma once
+
+#include <algorithm>
+#include <boost/pfr/core.hpp>
+#include <concepts>
+#include <utility>
+
+namespace osprey::detail {
+
+template <class... Types>
+struct TypeList {};
+
+inline constexpr std::size_t mostFields = 100;
+/// PFR counts fields by a search whose cost grows with the size of the struct.
+inline constexpr std::size_t largestPlainStruct = 2048;
+
+template <std::size_t>
+struct AnyField {
+  template <class Field>
+  operator Field() const&&;  // NOLINT(google-explicit-constructor)
+};
+
+template <class T>
+struct AnyBaseOf {
+  template <class Base>
+    requires(std::is_base_of_v<Base, T> && !std::same_as<Base, T>)
+  operator Base() const&&;  // NOLINT(google-explicit-constructor)
+};
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+template <class T, std::size_t... I>
+consteval bool takesInBraces(std::index_sequence<I...> /*fields*/) {
+  return requires { T{AnyField<I>{}...}; };
+}
+
+/// Braces reach into an array member and count its elements as fields. Parentheses do not.
+template <class T, std::size_t... I>
+consteval bool takesInParentheses(std::index_sequence<I...> /*fields*/) {
+  return requires { T(AnyField<I>{}...); };
+}
+
+/// A first member such as `std::any` takes anything, so it must refuse what is not a base.
+template <class T, std::size_t First, std::size_t... I>
+consteval bool startsWithBase(std::index_sequence<First, I...> /*fields*/) {
+  return requires { T{AnyBaseOf<T>{}, AnyField<I>{}...}; } &&
+         !requires { T{AnyBaseOf<void>{}, AnyField<I>{}...}; };
+}
+
+#pragma GCC diagnostic pop
+
+/// The most values that can initialise `T`, or more than `mostFields`.
+template <class T, std::size_t Count = 0>
+consteval std::size_t countInitialisers() {
+  if constexpr (Count > mostFields) {
+    return Count;
+  } else if constexpr (takesInBraces<T>(std::make_index_sequence<Count>{}) &&
+                       !takesInBraces<T>(std::make_index_sequence<Count + 1>{})) {
+    return Count;
+  } else {
+    return countInitialisers<T, Count + 1>();
+  }
+}
+
+/// No base classes, arrays, references or constants, and within PFR's limits.
+template <class T>
+consteval bool hasOnlyPlainMembers() {
+  if constexpr (sizeof(T) > largestPlainStruct || !std::is_move_assignable_v<T>) {
+    return false;
+  } else if constexpr (constexpr std::size_t count = countInitialisers<T>(); count > mostFields) {
+    return false;
+  } else if constexpr (count == 0) {
+    return std::is_empty_v<T>;
+  } else {
+    constexpr auto fields = std::make_index_sequence<count>{};
+    return !startsWithBase<T>(fields) && takesInParentheses<T>(fields);
+  }
+}
+
+template <class T, std::size_t... I>
+auto plainFieldsAt(std::index_sequence<I...>)
+    -> TypeList<std::remove_const_t<boost::pfr::tuple_element_t<I, const T>>...>;
+
+template <class T>
+using PlainFields =
+    decltype(plainFieldsAt<T>(std::make_index_sequence<boost::pfr::tuple_size_v<T>>{}));
+
+/// A struct that is smaller or less aligned than its fields need is packed or has bit-fields.
+template <class T, class... Fields>
+consteval bool isSqueezed(TypeList<Fields...> /*fields*/) {
+  std::size_t end = 0;
+  ((end = ((end + alignof(Fields) - 1) / alignof(Fields) * alignof(Fields)) + sizeof(Fields)), ...);
+  return sizeof(T) < end || ((alignof(T) < alignof(Fields)) || ...);
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,55 @@
+// The records that built-in operators give.
+#pragma once
+
+#include <compare>
+#include <osprey/config/fields.hpp>
+#include <string>
+
+namespace osprey {
+
+/// The one key of a stream that is aggregated as a whole.
+struct Unit {
+  auto operator<=>(const Unit&) const = default;
+};
+
+template <class K, class V>
+struct KeyValue {
+  K key;
+  V value;
+  auto operator<=>(const KeyValue&) const = default;
+};
+
+template <class K, class V>
+KeyValue(K, V) -> KeyValue<K, V>;
+
+/// A record for which the callable of `tryMap` threw, and what it said.
+template <class T>
+struct Failure {
+  T record;
+  std::string message;
+  auto operator<=>(const Failure&) const = default;
+};
+
+namespace detail {
+
+template <class T, class First, class Second>
+constexpr auto twoFields(std::string_view firstName, First T::*first, std::string_view secondName,
+                         Second T::*second) {
+  return boost::hana::make_basic_tuple(FieldsBegin{}, Field<First T::*>{firstName, first},
+                                       Field<Second T::*>{secondName, second});
+}
+
+}  // namespace detail
+
+// What `OSPREY_FIELDS` would write, if it took templates.
+template <class K, class V>
+constexpr auto ospreyFields(std::type_identity<KeyValue<K, V>> /*type*/) {
+  return detail::twoFields("key", &KeyValue<K, V>::key, "value", &KeyValue<K, V>::value);
+}
+
+template <class T>
+constexpr auto ospreyFields(std::type_identity<Failure<T>> /*type*/) {
+  return detail::twoFields("record", &Failure<T>::record, "message", &Failure<T>::message);
+}
+
+}  // namespace osprey
