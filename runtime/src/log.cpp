@@ -1,5 +1,7 @@
+#include <cxxabi.h>
 #include <fmt/format.h>
 
+#include <boost/core/demangle.hpp>
 #include <osprey/runtime/log.hpp>
 
 namespace osprey::detail {
@@ -11,5 +13,15 @@ void say(std::string_view message) {
 }
 
 void warn(std::string_view message) { say(fmt::format("warning: {}", message)); }
+
+std::string describeCurrentException() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "an exception of type " + boost::core::demangle(abi::__cxa_current_exception_type()->name());
+  }
+}
 
 }  // namespace osprey::detail

@@ -95,11 +95,14 @@ void Outlet::aim() {
   heapLimit_ = limits_.bytes - (batch_.size_ * batch_.type().size);
 }
 
-void Timeline::stamp(std::size_t row, Outlet& outlet) {
-  const std::vector<Mark>& marks = batch_->marks;
-  while (passed_ < marks.size() && marks[passed_].row <= row) ++passed_;
-  if (passed_ > 0) outlet.advance(marks[passed_ - 1].watermark);
-  outlet.stamp(batch_->times[row]);
+std::size_t Timeline::stamp(const Batch& batch, std::size_t row, std::size_t passed,
+                            std::span<Outlet* const> outlets) {
+  while (passed < batch.marks.size() && batch.marks[passed].row <= row) ++passed;
+  for (Outlet* outlet : outlets) {
+    if (passed > 0) outlet->advance(batch.marks[passed - 1].watermark);
+    outlet->stamp(batch.times[row]);
+  }
+  return passed;
 }
 
 }  // namespace osprey::detail

@@ -1,9 +1,8 @@
 #include "failure.hpp"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
-#include <boost/core/demangle.hpp>
+#include <osprey/runtime/log.hpp>
 
 namespace osprey::detail {
 namespace {
@@ -13,18 +12,15 @@ namespace {
       where.parallelism() > 1
           ? fmt::format(" in task {} of {}", where.index() + 1, where.parallelism())
           : "";
-  const auto message = [&](std::string_view what) {
-    return fmt::format("{} failed{}: {}", where.name(), task, what);
+  const auto message = [&] {
+    return fmt::format("{} failed{}: {}", where.name(), task, describeCurrentException());
   };
   try {
     std::rethrow_exception(cause);
-  } catch (const UsageError& error) {
-    std::throw_with_nested(UsageError{message(error.what())});
-  } catch (const std::exception& error) {
-    std::throw_with_nested(Error{message(error.what())});
+  } catch (const UsageError&) {
+    std::throw_with_nested(UsageError{message()});
   } catch (...) {
-    const std::string type = boost::core::demangle(abi::__cxa_current_exception_type()->name());
-    std::throw_with_nested(Error{message("it threw a value of type " + type)});
+    std::throw_with_nested(Error{message()});
   }
 }
 

@@ -86,9 +86,9 @@ class Timeline {
  public:
   explicit Timeline(const Batch& batch) : batch_{&batch}, timed_{!batch.times.empty()} {}
 
-  /// What `outlet` gets next was made from `row`. Rows must come in order.
-  void enter(std::size_t row, Outlet& outlet) {
-    if (timed_) stamp(row, outlet);
+  /// What the outlets get next was made from `row`. Rows must come in order.
+  void enter(std::size_t row, std::span<Outlet* const> outlets) {
+    if (timed_) passed_ = stamp(*batch_, row, passed_, outlets);
   }
 
   /// Call after the last row, for every outlet.
@@ -97,7 +97,8 @@ class Timeline {
   }
 
  private:
-  void stamp(std::size_t row, Outlet& outlet);
+  static std::size_t stamp(const Batch& batch, std::size_t row, std::size_t passed,
+                           std::span<Outlet* const> outlets);
 
   const Batch* batch_;
   bool timed_;

@@ -25,14 +25,17 @@ class alignas(cacheLine) Pulse {
   void listen(Listener& listener) { listener_ = &listener; }
   [[nodiscard]] bool due() const { return due_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool stopping() const { return stopping_.load(std::memory_order_relaxed); }
-  /// Sends on what the task holds if that is due, which may run the operators downstream.
+  /// Sends on what the task holds, which may run the operators downstream.
+  void beat() {
+    beaten_ = true;
+    listener_->onBeat();
+  }
   void check() {
     if (due()) [[unlikely]] {
-      beaten_ = true;
-      listener_->onBeat();
+      beat();
     }
   }
-  /// Whether `check` has found the pulse due since `forgetBeat`.
+  /// Whether there has been a beat since `forgetBeat`.
   [[nodiscard]] bool beaten() const { return beaten_; }
   void forgetBeat() { beaten_ = false; }
   void lower() { due_ = false; }

@@ -1,0 +1,123 @@
+// What an aggregator is, and how operators call one.
+#pragma once
+
+#include <osprey/dsl/callables.hpp>
+
+namespace osprey {
+namespace detail {
+
+template <class A>
+using AccumulatorOf = std::remove_cvref_t<decltype(std::declval<A&>().create())>;
+
+template <class A>
+concept Merges = requires(A& aggregator, AccumulatorOf<A>& accumulator) {
+  aggregator.merge(accumulator, std::move(accumulator));
+} || requires(A& aggregator, AccumulatorOf<A>& accumulator) {
+  aggregator.merge(accumulator, accumulator);
+};
+
+}  // namespace detail
+
+/// `add` and `merge` either change the accumulator that they are given first, or return a new one.
+template <class A, class T>
+concept Aggregator = requires(A& aggregator, detail::AccumulatorOf<A>& accumulator, T& record) {
+  aggregator.add(accumulator, std::move(record));
+  aggregator.result(accumulator);
+} && detail::Merges<A>;
+
+namespace detail {
+
+template <class A>
+using ResultOf = std::remove_cvref_t<decltype(std::declval<A&>().result(
+    std::declval<AccumulatorOf<A>&>()))>;
+
+template <class Accumulator, class Call>
+void update(Accumulator& accumulator, Call call) {
+  if constexpr (std::is_void_v<decltype(call())> || std::is_reference_v<decltype(call())>) {
+    call();
+  } else {
+    accumulator = call();
+  }
+}
+
+template <class A, class T>
+void addTo(A& aggregator, AccumulatorOf<A>& accumulator, T&& record) {
+  update(accumulator,
+         [&]() -> decltype(auto) { return aggregator.add(accumulator, std::forward<T>(record)); });
+}
+
+/// May move from `other`.
+template <class A>
+void mergeInto(A& aggregator, AccumulatorOf<A>& accumulator, AccumulatorOf<A>& other) {
+  update(accumulator, [&]() -> decltype(auto) {
+    if constexpr (requires { aggregator.merge(accumulator, std::move(other)); }) {
+      return aggregator.merge(accumulator, std::move(other));
+    } else {
+      return aggregator.merge(accumulator, other);
+    }
+  });
+}
+
+template <class T>
+struct MayRound {
+  static constexpr Verdict verdict = std::floating_point<T> || shapeOf<T> > Shape::Owner
+                                         ? Verdict::Found
+                                         : Verdict::AskParts;
+};
+
+/// Whether the result may depend on how the records are bracketed. An aggregator can say, with a
+/// member `rounds`. If it does not, any floating-point number in its accumulator counts.
+template <class A>
+consteval bool rounds() {
+  if constexpr (requires { A::rounds; }) {
+    return A::rounds;
+  } else {
+    return findWithin<MayRound, AccumulatorOf<A>>().has_value();
+  }
+}
+
+/// A built-in aggregator before it knows the record type, which its accumulator depends on.
+template <template <class, class> class Bound, class F, class... Options>
+struct Unbound {
+  template <class T>
+  using For = Bound<T, F>;
+
+  F selector;
+  std::tuple<Options...> options{};
+};
+
+template <class A, class T>
+concept NeedsBinding = requires(A& aggregator) {
+  typename A::template For<T>;
+  aggregator.selector;
+};
+
+template <class T, class A>
+auto bindTo(A aggregator) {
+  if constexpr (NeedsBinding<A, T>) {
+    return std::make_from_tuple<typename A::template For<T>>(
+        std::tuple_cat(std::forward_as_tuple(std::move(aggregator.selector)), aggregator.options));
+  } else {
+    return aggregator;
+  }
+}
+
+/// Whether `A` can aggregate records of `T`. If not, compiling this says why.
+template <class A, class T>
+consteval bool checkAggregator() {
+  if constexpr (NeedsBinding<A, T>) {
+    constexpr bool selects = Selector<decltype(A::selector), T>;
+    static_assert(selects,
+                  "osprey: this aggregator needs a member pointer, or a callable that takes the "
+                  "stream's record T and returns a value: V(const T&)");
+    return selects;
+  } else {
+    static_assert(Aggregator<A, T>,
+                  "osprey: aggregate needs aggregators, such as count() or sum(f), or structs with "
+                  "create(), add(acc, record), merge(acc, other) and result(acc)");
+    return Aggregator<A, T>;
+  }
+}
+
+}  // namespace detail
+}  // namespace osprey

@@ -1,0 +1,40 @@
+// `countDistinct`. It is exact, so it keeps every value that it has seen.
+#pragma once
+
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <osprey/dsl/aggregators/aggregator.hpp>
+#include <osprey/dsl/records/compare.hpp>
+#include <osprey/dsl/records/hash.hpp>
+
+namespace osprey {
+namespace detail {
+
+template <class T, class F>
+class CountDistinct {
+  using Value = Selected<F, T>;
+  using Seen = boost::unordered_flat_set<Value, TableHash<Value>, SameKey<Value>>;
+  static_assert(checkEncodable<Value>());
+
+ public:
+  static constexpr bool rounds = false;
+
+  explicit CountDistinct(F selector) : selector_(std::move(selector)) {}
+
+  static Seen create() { return {}; }
+  void add(Seen& seen, const T& record) { seen.emplace(std::invoke(selector_, record)); }
+  static void merge(Seen& seen, const Seen& other) { seen.insert(other.begin(), other.end()); }
+  static std::uint64_t result(const Seen& seen) { return seen.size(); }
+
+ private:
+  F selector_;
+};
+
+}  // namespace detail
+
+/// Two values are the same if they would be one key.
+template <class F = std::identity>
+[[nodiscard]] detail::Unbound<detail::CountDistinct, F> countDistinct(F selector = {}) {
+  return {std::move(selector)};
+}
+
+}  // namespace osprey

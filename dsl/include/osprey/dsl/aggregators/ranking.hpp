@@ -1,0 +1,110 @@
+// `min`, `max` and `topK`.
+#pragma once
+
+#include <osprey/dsl/aggregators/aggregator.hpp>
+#include <osprey/dsl/records/compare.hpp>
+
+namespace osprey {
+namespace detail {
+
+/// By the value's own `<`, except that NaN is above every number.
+template <class V>
+bool ranksBelow(const V& left, const V& right) {
+  constexpr bool standard = shapeOf<V> != Shape::Product || TupleLike<V>;
+  if constexpr (std::floating_point<V> && Encodable<V>) {
+    return std::is_lt(compare(left, right));
+  } else if constexpr (standard || requires { left < right; }) {
+    return left < right;
+  } else {
+    return std::is_lt(compare(left, right));
+  }
+}
+
+template <class T, class F, bool Largest>
+class Extreme {
+  using Value = Selected<F, T>;
+
+ public:
+  static constexpr bool rounds = false;
+
+  explicit Extreme(F selector) : selector_(std::move(selector)) {}
+
+  static std::optional<Value> create() { return {}; }
+  void add(std::optional<Value>& best, const T& record) {
+    offer(best, Value(std::invoke(selector_, record)));
+  }
+  static void merge(std::optional<Value>& best, const std::optional<Value>& other) {
+    if (other) offer(best, *other);
+  }
+  static Value result(const std::optional<Value>& best) { return best.value(); }
+
+ private:
+  static void offer(std::optional<Value>& best, const Value& value) {
+    if (!best || (Largest ? ranksBelow(*best, value) : ranksBelow(value, *best))) best = value;
+  }
+
+  F selector_;
+};
+
+template <class T, class F>
+using Min = Extreme<T, F, false>;
+
+template <class T, class F>
+using Max = Extreme<T, F, true>;
+
+/// Keeps its records in order. Ties go by the records themselves, never by when they came.
+template <class T, class F>
+class TopK {
+  static_assert(Encodable<T>, "osprey: topK needs an encodable record, so that it can settle ties");
+  using Value = Selected<F, T>;
+
+ public:
+  static constexpr bool rounds = false;
+
+  TopK(F selector, std::size_t most) : selector_(std::move(selector)), most_{most} {}
+
+  static std::vector<T> create() { return {}; }
+  void add(std::vector<T>& top, const T& record) {
+    if (top.size() == most_) {
+      if (top.empty() || !ahead(record, top.back())) return;
+      top.pop_back();
+    }
+    const auto isAhead = [this](const T& left, const T& right) { return ahead(left, right); };
+    top.insert(std::upper_bound(top.begin(), top.end(), record, isAhead), record);
+  }
+  void merge(std::vector<T>& top, const std::vector<T>& other) {
+    for (const T& record : other) add(top, record);
+  }
+  static std::vector<T> result(const std::vector<T>& top) { return top; }
+
+ private:
+  bool ahead(const T& left, const T& right) {
+    const Value one(std::invoke(selector_, left));
+    const Value other(std::invoke(selector_, right));
+    if (ranksBelow(other, one)) return true;
+    return !ranksBelow(one, other) && std::is_lt(compare(left, right));
+  }
+
+  F selector_;
+  std::size_t most_;
+};
+
+}  // namespace detail
+
+template <class F = std::identity>
+[[nodiscard]] detail::Unbound<detail::Min, F> min(F selector = {}) {
+  return {std::move(selector)};
+}
+
+template <class F = std::identity>
+[[nodiscard]] detail::Unbound<detail::Max, F> max(F selector = {}) {
+  return {std::move(selector)};
+}
+
+/// The `count` records with the largest values, largest first.
+template <class F = std::identity>
+[[nodiscard]] detail::Unbound<detail::TopK, F, std::size_t> topK(std::size_t count, F selector = {}) {
+  return {std::move(selector), {count}};
+}
+
+}  // namespace osprey

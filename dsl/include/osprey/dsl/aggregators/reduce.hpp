@@ -1,0 +1,35 @@
+// The aggregator behind `reduce`.
+#pragma once
+
+#include <osprey/dsl/aggregators/aggregator.hpp>
+
+namespace osprey::detail {
+
+template <class T, class F>
+class Reduce {
+ public:
+  explicit Reduce(F function) : function_(std::move(function)) {}
+
+  static std::optional<T> create() { return {}; }
+
+  void add(std::optional<T>& reduced, T&& record) {
+    if (reduced) {
+      // The callable may return a reference to its argument, as std::max does.
+      T next(std::invoke(function_, std::move(*reduced), std::move(record)));
+      reduced.emplace(std::move(next));
+    } else {
+      reduced.emplace(std::move(record));
+    }
+  }
+
+  void merge(std::optional<T>& reduced, std::optional<T>&& other) {
+    if (other) add(reduced, *std::move(other));
+  }
+
+  static T result(std::optional<T>& reduced) { return std::move(reduced).value(); }
+
+ private:
+  F function_;
+};
+
+}  // namespace osprey::detail

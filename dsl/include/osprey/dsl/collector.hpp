@@ -1,0 +1,71 @@
+// Where a spout or bolt puts the records that it makes.
+#pragma once
+
+#include <new>
+#include <osprey/dsl/records/footprint.hpp>
+#include <osprey/runtime/outlet.hpp>
+
+namespace osprey {
+namespace detail {
+
+/// What a `Collector<T>` puts in the stream.
+template <class T>
+using Stored = std::conditional_t<std::same_as<T, std::string_view>, std::string, T>;
+
+template <class T, class... Arguments>
+void emit(Outlet& outlet, Arguments&&... arguments) {
+  [[maybe_unused]] const T* record = ::new (outlet.slot()) T(std::forward<Arguments>(arguments)...);
+  if constexpr (MayOwnHeap<T>) {
+    outlet.commit(sizeof(T), heapBytesOf(*record));
+  } else {
+    outlet.commit(sizeof(T));
+  }
+}
+
+/// A small record is written either way and kept or not, which saves a branch that often misses.
+template <class T>
+void emitIf(Outlet& outlet, bool keep, T& record) {
+  if constexpr (std::is_trivially_copyable_v<T> && !MayOwnHeap<T> && sizeof(T) <= cacheLine) {
+    ::new (outlet.slot()) T(std::move(record));
+    outlet.commit(sizeof(T) * keep);
+  } else if (keep) {
+    emit<T>(outlet, std::move(record));
+  }
+}
+
+struct Access;
+
+}  // namespace detail
+
+/// For the thread that was given it. A push may run the operators downstream, or wait for them.
+template <class T>
+class Collector {
+ public:
+  explicit Collector(detail::Outlet& outlet) : outlet_{&outlet} {}
+
+  template <class Value = T>
+  void push(Value&& value) {
+    if constexpr (std::same_as<detail::Stored<T>, std::string> && std::constructible_from<T, Value>) {
+      detail::emit<std::string>(*outlet_, std::forward<Value>(value));
+    } else if constexpr (std::convertible_to<Value, T>) {
+      detail::emit<T>(*outlet_, static_cast<std::conditional_t<std::is_scalar_v<T>, T, Value&&>>(value));
+    } else {
+      static_assert(detail::never<Value>, "osprey: push needs a value of the Collector's own type");
+    }
+  }
+
+  /// Sends on what has been pushed. Call it before blocking, or the last records wait too.
+  void flush() { outlet_->pulse().beat(); }
+
+  /// Whether the job is ending. A spout that loops should then return.
+  [[nodiscard]] bool stopping() const { return outlet_->pulse().stopping(); }
+
+  /// For a spout: the records from here on come from this part of its input.
+  void enterSplit(std::uint64_t split) { outlet_->enterSplit(split); }
+
+ private:
+  friend detail::Access;
+  detail::Outlet* outlet_;
+};
+
+}  // namespace osprey

@@ -1,0 +1,57 @@
+// Adds an operator to a pipeline, with the means of making one for each task.
+#pragma once
+
+#include <osprey/dsl/pipeline.hpp>
+#include <osprey/dsl/records/erase.hpp>
+
+namespace osprey::detail {
+
+/// Makes each `Op` from its own copy of the seed, which is the user's callable or part. A seed that
+/// cannot be copied is moved, so its node must be one task.
+template <class Op, class Seed>
+class Factory final : public OperatorFactory {
+ public:
+  explicit Factory(Seed value) : seed(std::move(value)) {}
+
+  std::unique_ptr<Operator> create(const Wiring& wiring) override {
+    // `make_unique<Op>` would compile a `unique_ptr` for every operator.
+    if constexpr (isCopyable<Seed>) {
+      return std::unique_ptr<Operator>{new Op(wiring, Seed(std::as_const(seed)))};
+    } else {
+      return std::unique_ptr<Operator>{new Op(wiring, std::move(seed))};
+    }
+  }
+
+  Seed seed;
+};
+
+template <class Op, class Seed>
+std::unique_ptr<OperatorFactory> makeFactory(Seed seed) {
+  return std::unique_ptr<OperatorFactory>{new Factory<Op, Seed>(std::move(seed))};
+}
+
+/// Adds an `Op` that reads `input` and gives streams of `Outputs`.
+template <class Op, class... Outputs, class Seed>
+Port addOperator(const Port& input, Node::Role role, std::string_view kind, Seed seed) {
+  Port port = input.add(role, kind, {&recordType<Outputs>...}, makeFactory<Op>(std::move(seed)));
+  if (!isCopyable<Seed>) port.node().whySingle = "its callable or part cannot be copied";
+  return port;
+}
+
+/// Calls `visit(record, row)` for each record. What it emits has that record's time.
+template <class T, class Visit>
+void forEachRecord(Batch& batch, const Wiring& wiring, Visit visit) {
+  const std::span<T> records = batch.records<T>();
+  const std::span<Outlet* const> outlets = wiring.outlets;
+  Pulse& pulse = wiring.pulse;
+  Timeline timeline{batch};
+  for (Outlet* outlet : outlets) outlet->enterSplit(batch.split);
+  for (std::size_t row = 0; row < records.size(); ++row) {
+    timeline.enter(row, outlets);
+    visit(records[row], row);
+    pulse.check();
+  }
+  for (Outlet* outlet : outlets) timeline.leave(*outlet);
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,82 @@
+// `from`: starts a stream from a range, a connector or a spout.
+#pragma once
+
+#include <osprey/dsl/any_range.hpp>
+#include <osprey/dsl/environment.hpp>
+#include <osprey/dsl/operators/spout.hpp>
+
+namespace osprey {
+namespace detail {
+
+template <class R>
+class RangeSpout {
+  using Range = RangeOf<R>;
+  using Value = typename Range::Value;
+
+ public:
+  using Output = std::conditional_t<CharPointer<Value>, std::string, Value>;
+
+  explicit RangeSpout(R range) : range_(std::move(range)) {}
+  /// It is only moved before its first `next`.
+  RangeSpout(RangeSpout&& other) noexcept(std::is_nothrow_move_constructible_v<R>)
+      : range_(std::move(other.range_)) {}
+
+  static void configure(Configurer& configurer) {
+    configurer.single("a range is read in order; call shuffle() to spread what follows");
+    if (isEndless<R>) configurer.endless();
+  }
+
+  /// Steps only when the next record is wanted: a step may block, or use up input.
+  Poll next(Collector<Output>& out) {
+    if (position_) {
+      ++*position_;
+    } else {
+      position_.emplace(Range::begin(range_));
+    }
+    if (*position_ == Range::end(range_)) return Poll::Done;
+    out.push(elementAt<ownsElements<R>>(*position_));
+    return Poll::More;
+  }
+
+ private:
+  R range_;
+  std::optional<decltype(Range::begin(std::declval<R&>()))> position_;
+};
+
+template <class Source>
+concept MakesSpout = requires(const Source& source) {
+  { source.spout() } -> Spout;
+};
+
+}  // namespace detail
+
+template <class Source>
+auto Environment::from(Source&& source) {
+  using S = std::remove_cvref_t<Source>;
+  if constexpr (detail::MakesSpout<S>) {
+    return from(source.spout());
+  } else if constexpr (std::convertible_to<Source, std::string_view>) {
+    static_assert(detail::never<S>,
+                  "osprey: from takes records, not text: write from(readLines(path)) for a file");
+  } else if constexpr (std::is_array_v<S>) {
+    return from(std::vector(std::begin(source), std::end(source)));
+  } else if constexpr (!Spout<S> && !detail::AnyRange<S>) {
+    static_assert(detail::never<S>,
+                  "osprey: from needs a range, a connector, or a spout, with `using Output` and "
+                  "Poll next(Collector<Output>&)");
+  } else if constexpr (std::is_lvalue_reference_v<Source> && !detail::isCopyable<S>) {
+    static_assert(detail::never<S>, "osprey: from cannot copy this source: pass it with std::move");
+  } else if constexpr (Spout<S>) {
+    return detail::addSpout(pipeline_, "SpoutProducer", S(std::forward<Source>(source)));
+  } else if constexpr (detail::checkRecord<typename detail::RangeSpout<S>::Output>()) {
+    return detail::addSpout(pipeline_, "IterableStreamProducer",
+                            detail::RangeSpout<S>{std::forward<Source>(source)});
+  }
+}
+
+template <class T>
+auto Environment::from(std::initializer_list<T> records) {
+  return from(std::vector<T>(records));
+}
+
+}  // namespace osprey

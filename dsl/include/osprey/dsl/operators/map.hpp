@@ -1,0 +1,28 @@
+// `map`: one record out for each record in.
+#pragma once
+
+#include <osprey/dsl/operators/transform.hpp>
+
+namespace osprey {
+
+template <class T>
+template <class F>
+auto StreamProducer<T>::map(F function) const {
+  if constexpr (!detail::Consumer<F, T>) {
+    static_assert(detail::never<F>,
+                  "osprey: map needs a callable that takes the stream's record T: U(T), U(T&&) or "
+                  "U(const T&)");
+  } else if constexpr (std::is_void_v<detail::Consumed<F, T>>) {
+    static_assert(detail::never<F>,
+                  "osprey: map needs a callable that returns the new record, but this one returns "
+                  "nothing: use forEach or peek for a side effect");
+  } else if constexpr (detail::checkRecord<detail::Consumed<F, T>>()) {
+    using U = detail::Consumed<F, T>;
+    return detail::addStep<U>(*this, "MapProducer",
+                              [map = std::move(function)](T& record, Collector<U>& out) mutable {
+                                out.push(detail::consume(map, record));
+                              });
+  }
+}
+
+}  // namespace osprey

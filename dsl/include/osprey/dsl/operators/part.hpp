@@ -1,0 +1,72 @@
+// What spouts, bolts and sinks have in common: configure, setup, teardown and a member `state`.
+#pragma once
+
+#include <osprey/dsl/operators/factory.hpp>
+#include <osprey/dsl/parts.hpp>
+#include <osprey/dsl/records/codec.hpp>
+
+namespace osprey::detail {
+
+[[noreturn]] void refuseToSave(const std::string& type);
+
+template <class Part>
+class PartOperator : public Operator {
+ public:
+  PartOperator(const Wiring& connections, Part&& own) : wiring{connections}, part(std::move(own)) {}
+
+  void open() final {
+    if constexpr (requires { part.setup(wiring.task); }) {
+      part.setup(wiring.task);
+    } else {
+      static_assert(!requires { &Part::setup; }, "osprey: setup must be setup(TaskContext&)");
+    }
+  }
+
+  void close() final {
+    if constexpr (requires { part.teardown(); }) part.teardown();
+  }
+
+  void save(std::vector<StatePiece>& pieces) const final {
+    if constexpr (hasEncodableState()) {
+      pieces.push_back({StatePiece::Scope::Split, wiring.task.index(), {}});
+      Writer{pieces.back().bytes}.write(part.state);
+    } else if constexpr (hasState) {
+      refuseToSave(typeName<decltype(Part::state)>());
+    }
+  }
+
+  void restore(const StatePiece& piece) final {
+    if constexpr (hasEncodableState()) {
+      Reader reader{piece.bytes};
+      decodeInto(part.state, reader);
+    }
+  }
+
+ protected:
+  Wiring wiring;
+  Part part;
+
+ private:
+  static constexpr bool hasState = requires(Part& object) { sizeof(object.state); };
+
+  static consteval bool hasEncodableState() {
+    if constexpr (hasState) return Encodable<decltype(Part::state)>;
+    return false;
+  }
+};
+
+/// As `addOperator`, and lets the part configure itself before any task has a copy.
+template <class Op, class... Outputs, class Part>
+Port addPart(const Port& input, Node::Role role, std::string_view kind, Part part) {
+  Port port = addOperator<Op, Outputs...>(input, role, kind, std::move(part));
+  if constexpr (requires(Part& seed, Configurer& configurer) { seed.configure(configurer); }) {
+    Configurer configurer{port};
+    static_cast<Factory<Op, Part>&>(*port.node().factory).seed.configure(configurer);
+  } else {
+    static_assert(!requires { &Part::configure; },
+                  "osprey: configure must be configure(Configurer&)");
+  }
+  return port;
+}
+
+}  // namespace osprey::detail

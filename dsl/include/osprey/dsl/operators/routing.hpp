@@ -1,0 +1,36 @@
+// `merge`, `shuffle`, `broadcast` and `global`: they say where records go, and run no code.
+#pragma once
+
+#include <osprey/dsl/stream.hpp>
+
+namespace osprey {
+
+template <class T>
+template <class... Others>
+StreamProducer<T> StreamProducer<T>::merge(const Others&... others) const {
+  if constexpr ((std::derived_from<Others, StreamProducer> && ...)) {
+    return StreamProducer{port_.merge({&detail::Access::port(others)...})};
+  } else {
+    static_assert(detail::never<Others...>,
+                  "osprey: merge needs streams of the same record type: map them to one type "
+                  "first, such as a std::variant");
+    return *this;
+  }
+}
+
+template <class T>
+StreamProducer<T> StreamProducer<T>::shuffle() const {
+  return StreamProducer{port_.group(detail::Grouping::Shuffle)};
+}
+
+template <class T>
+StreamProducer<T> StreamProducer<T>::broadcast() const {
+  return StreamProducer{port_.group(detail::Grouping::Broadcast)};
+}
+
+template <class T>
+StreamProducer<T> StreamProducer<T>::global() const {
+  return StreamProducer{port_.group(detail::Grouping::Global)};
+}
+
+}  // namespace osprey

@@ -1,0 +1,48 @@
+// What a user's own spout, bolt or sink must have. docs/operators.md lists what each may have.
+#pragma once
+
+#include <osprey/dsl/collector.hpp>
+#include <osprey/dsl/pipeline.hpp>
+
+namespace osprey {
+
+template <class S>
+concept Spout = requires(S& spout, Collector<typename S::Output>& out) {
+  { spout.next(out) } -> std::same_as<Poll>;
+};
+
+template <class B, class T, class U>
+concept Bolt = requires(B& bolt, T& record, Collector<U>& out) {
+  bolt.process(std::move(record), out);
+};
+
+template <class S, class T>
+concept Sink = requires(S& sink, T& record) { sink.write(std::move(record)); };
+
+/// Given to a part's `configure`, once, when the part is added to a pipeline.
+class Configurer {
+ public:
+  explicit Configurer(const detail::Port& port) : port_{&port} {}
+
+  [[nodiscard]] Config& config() const { return port_->config(); }
+
+  /// What the printed DAG calls the part, such as `ReadLinesProducer`.
+  Configurer& kind(std::string_view text);
+  /// As the stream's own `name` and `parallelism`, which override these.
+  Configurer& name(std::string_view text);
+  Configurer& parallelism(std::int64_t tasks);
+  /// The part's tasks share its work, so it has as many as `osprey.parallelism` says.
+  Configurer& splittable();
+  /// The part can only be one task. `reason` ends the error for a plan that asks for more.
+  Configurer& single(std::string_view reason);
+  /// The spout never gives `Done`.
+  Configurer& endless();
+  /// The bolt gives nothing before `finish`, so its input must end.
+  Configurer& waitsForEnd();
+  Configurer& tickEvery(Duration interval);
+
+ private:
+  const detail::Port* port_;
+};
+
+}  // namespace osprey

@@ -1,0 +1,54 @@
+#include <fmt/format.h>
+
+#include <osprey/config/text.hpp>
+#include <osprey/dsl/parts.hpp>
+
+namespace osprey {
+
+Configurer& Configurer::kind(std::string_view text) {
+  port_->node().kind = text;
+  return *this;
+}
+
+Configurer& Configurer::name(std::string_view text) {
+  // A name that came from a grouping is the stream's own.
+  if (!port_->node().givenName) port_->node().givenName = text;
+  return *this;
+}
+
+Configurer& Configurer::parallelism(std::int64_t tasks) {
+  if (!port_->node().givenParallelism) port_->node().givenParallelism = tasks;
+  return *this;
+}
+
+Configurer& Configurer::splittable() {
+  port_->node().width = detail::Node::Width::OfJob;
+  return *this;
+}
+
+Configurer& Configurer::single(std::string_view reason) {
+  port_->node().whySingle = reason.empty() ? "it says so" : reason;
+  return *this;
+}
+
+Configurer& Configurer::endless() {
+  port_->node().endless = true;
+  return *this;
+}
+
+Configurer& Configurer::waitsForEnd() {
+  port_->node().waitsForEnd = true;
+  return *this;
+}
+
+Configurer& Configurer::tickEvery(Duration interval) {
+  detail::Node& node = port_->node();
+  if (interval <= Duration::zero()) {
+    throw Error{fmt::format("{}_{} asks for a tick every {}: the interval must be above zero",
+                            node.kind, node.id, detail::formatDuration(interval))};
+  }
+  node.tickInterval = interval;
+  return *this;
+}
+
+}  // namespace osprey

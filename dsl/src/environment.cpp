@@ -1,0 +1,59 @@
+#include <algorithm>
+#include <osprey/compiler/plan.hpp>
+#include <osprey/dsl/operators/print.hpp>
+#include <osprey/runtime/log.hpp>
+
+#include "pipeline.hpp"
+
+namespace osprey {
+namespace {
+
+std::string print(const detail::Plan& plan, DagFormat format) {
+  if (format == DagFormat::Dot) return detail::printDot(plan);
+  return format == DagFormat::Json ? detail::printJson(plan) : detail::printText(plan);
+}
+
+detail::Plan compileAndWarn(const detail::Graph& graph, const detail::Settings& settings) {
+  detail::Plan plan = detail::compile(graph, settings);
+  std::ranges::for_each(plan.warnings, detail::warn);
+  return plan;
+}
+
+}  // namespace
+
+Environment::Environment() : Environment{std::make_shared<detail::Pipeline>()} {}
+Environment::Environment(const Config& config) : Environment{} { pipeline_->config = config; }
+Environment::Environment(std::shared_ptr<detail::Pipeline> pipeline) : pipeline_{std::move(pipeline)} {}
+Environment::~Environment() = default;
+
+Config& Environment::config() { return pipeline_->config; }
+const Config& Environment::config() const { return pipeline_->config; }
+
+const std::vector<std::string>& Environment::args() const {
+  pipeline_->argsRead = true;
+  return pipeline_->args;
+}
+
+std::string Environment::explain(DagFormat format) const {
+  return print(detail::compile(pipeline_->graph, detail::readSettings(config())), format);
+}
+
+Job Environment::start() {
+  detail::Pipeline& pipeline = *pipeline_;
+  if (pipeline.started) throw Error{"an environment runs once: make a new one for another job"};
+  const detail::Settings settings = detail::readSettings(pipeline.config);
+  if (pipeline.printConfig) detail::writeToStdout(detail::ConfigAccess::describe(pipeline.config));
+  if (pipeline.printDag) {
+    detail::writeToStdout(print(compileAndWarn(pipeline.graph, settings), *pipeline.printDag));
+  }
+  if (pipeline.printConfig || pipeline.printDag) throw detail::OnlyPrinted{};
+
+  detail::Plan plan = compileAndWarn(pipeline.graph, settings);
+  pipeline.started = true;
+  return Job{detail::startLocally(detail::emitTopology(plan), settings, pipeline.config, pipeline.role),
+             std::move(plan.warnings)};
+}
+
+RunReport Environment::execute() { return start().wait(); }
+
+}  // namespace osprey

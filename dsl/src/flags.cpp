@@ -1,0 +1,78 @@
+#include "flags.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <osprey/config/text.hpp>
+
+namespace osprey::detail {
+namespace {
+
+DagFormat formatNamed(const std::string& name) {
+  if (name == "text") return DagFormat::Text;
+  if (name == "dot") return DagFormat::Dot;
+  if (name == "json") return DagFormat::Json;
+  throw UsageError{fmt::format("--print-dag: expected text, dot or json, found '{}'", name)};
+}
+
+void define(Config& config, const std::string& definition) {
+  const std::size_t equals = definition.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    throw UsageError{fmt::format("-D: expected KEY=VALUE, found '{}'", definition)};
+  }
+  ConfigAccess::addFlag(config, "-D", definition.substr(0, equals), definition.substr(equals + 1));
+}
+
+[[noreturn]] void refuseFlag(const CLI::App& app, const std::string& flag) {
+  std::vector<std::string> known;
+  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  const std::string name = flag.substr(0, flag.find('='));
+  const std::string meant = nearest(name, known);
+  throw UsageError{fmt::format("unknown flag {}; {}", name,
+                               isNearMiss(name, meant) ? "did you mean " + meant + '?'
+                                                       : "--help lists the flags")};
+}
+
+}  // namespace
+
+bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
+  Config& config = pipeline.config;
+  CLI::App app;
+  app.allow_extras();
+  // Each takes effect as it is read, so that the later of two wins.
+  const auto add = [&](const std::string& name, const std::string& value, const std::string& help,
+                       const std::function<void(const std::string&)>& apply) {
+    app.add_option_function(name, apply, help)->type_name(value)->trigger_on_parse();
+  };
+  add("--config", "FILE", "Read configuration from a YAML file; a later file wins",
+      [&](const std::string& path) { ConfigAccess::addFile(config, path); });
+  add("-D", "KEY=VALUE", "Set one configuration value",
+      [&](const std::string& definition) { define(config, definition); });
+  add("--parallelism", "N|auto", "Tasks of a source that can be split, and after a grouping",
+      [&](const std::string& tasks) {
+        ConfigAccess::addFlag(config, "--parallelism", "osprey.parallelism", tasks);
+      });
+  const CLI::Option* dag =
+      app.add_flag("--print-dag{text}", "Print the plan and exit; also =dot and =json");
+  app.add_flag("--print-config", pipeline.printConfig,
+               "Print each configuration value with its origin, and exit");
+  app.add_option("ARGS", pipeline.args, "The program's own arguments")->type_name("");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    fmt::print("{}", app.help());
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError{error.what()};
+  }
+  for (const std::string& extra : app.remaining()) {
+    if (extra != "--") refuseFlag(app, extra);
+  }
+  if (dag->count() > 0) pipeline.printDag = formatNamed(dag->results().back());
+  return true;
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,12 @@
+// The command line that every Osprey program understands.
+#pragma once
+
+#include "pipeline.hpp"
+
+namespace osprey::detail {
+
+/// Puts what the flags say into `pipeline`. False if they ask for the help, which has then been
+/// printed. Throws `UsageError` for a wrong call.
+bool readFlags(int argc, const char* const* argv, Pipeline& pipeline);
+
+}  // namespace osprey::detail

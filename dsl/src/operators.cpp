@@ -1,0 +1,34 @@
+// The parts of the operators that do not depend on the record type.
+#include <fmt/format.h>
+
+#include <osprey/dsl/operators/group_by.hpp>
+#include <osprey/dsl/operators/print.hpp>
+#include <system_error>
+
+namespace osprey::detail {
+
+void refuseToSave(const std::string& type) {
+  throw Error{fmt::format("its state of type {} cannot be saved, since it is not encodable", type)};
+}
+
+void writeToStdout(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error{"cannot write to stdout: " + std::generic_category().message(errno)};
+  }
+}
+
+std::string listFields(const std::vector<std::string>& names) {
+  if (names.empty()) throw Error{"groupBy needs at least one field"};
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+void checkFields(const std::vector<std::string>& wanted, const std::vector<std::string>& usable,
+                 const std::string& type) {
+  for (const std::string& name : wanted) {
+    if (std::ranges::find(usable, name) != usable.end()) continue;
+    throw Error{fmt::format("groupBy cannot group {} by '{}'. Its fields that can be a key are [{}]",
+                            type, name, fmt::join(usable, ", "))};
+  }
+}
+
+}  // namespace osprey::detail
