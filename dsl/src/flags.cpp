@@ -55,7 +55,7 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
         ConfigAccess::addFlag(config, "--parallelism", "osprey.parallelism", tasks);
       });
   const CLI::Option* dag =
-      app.add_flag("--print-dag{text}", "Print the plan and exit; also =dot and =json");
+      app.add_flag("--print-dag{text}")->description("Print the plan and exit; also =dot and =json");
   app.add_flag("--print-config", pipeline.printConfig,
                "Print each configuration value with its origin, and exit");
   app.add_option("ARGS", pipeline.args, "The program's own arguments")->type_name("");

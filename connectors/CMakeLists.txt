@@ -1,0 +1,2 @@
+osprey_layer(connectors)
+target_link_libraries(osprey_connectors PUBLIC osprey::dsl)

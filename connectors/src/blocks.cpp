@@ -1,0 +1,19 @@
+#include "blocks.hpp"
+
+namespace osprey::detail {
+
+std::optional<Block> Blocks::next() {
+  constexpr std::uint64_t blockBytes = 1U << 20U;
+  while (coming_.file < files_.size()) {
+    Block block = coming_;
+    if (tasks_ > 1 && block.begin + blockBytes < files_[block.file].size) {
+      block.end = coming_.begin += blockBytes;
+    } else {
+      coming_ = {.file = block.file + 1};
+    }
+    if (dealt_++ % tasks_ == task_) return block;
+  }
+  return std::nullopt;
+}
+
+}  // namespace osprey::detail

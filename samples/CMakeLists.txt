@@ -1,0 +1,6 @@
+foreach(sample audit_report entities word_count)
+  add_executable(${sample} ${sample}.cpp)
+  target_link_libraries(${sample} PRIVATE osprey::osprey)
+  # Where a sample finds its input when it is given none.
+  target_compile_definitions(${sample} PRIVATE SAMPLE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+endforeach()
