@@ -1,7 +1,7 @@
 # What both Osprey's own build and a program that links an installed Osprey need.
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(fmt 9 REQUIRED)
-find_package(range-v3 0.12 REQUIRED)
+find_package(range-v3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp 0.7 REQUIRED)
 find_package(PkgConfig REQUIRED)
