@@ -1,2 +1,33 @@
-add_executable(workloads bench/workloads.cpp)
-target_link_libraries(workloads PRIVATE osprey::osprey)
+find_package(doctest 2.4 REQUIRED)
+find_package(Python3 3.9 REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+foreach(program bench/workloads bench/plain_loops)
+  cmake_path(GET program FILENAME name)
+  add_executable(${name} ${program}.cpp)
+  target_link_libraries(${name} PRIVATE osprey::osprey)
+endforeach()
+
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(osprey_tests ${suites})
+target_link_libraries(osprey_tests PRIVATE osprey::osprey cppzmq doctest::doctest rapidcheck)
+# The runtime's suite also tests parts that have no public header.
+target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR})
+# Each test instantiates operators of its own, and optimising them all fully takes minutes.
+target_compile_options(osprey_tests PRIVATE $<$<CONFIG:Release>:-Og>)
+
+foreach(layer config runtime compiler dsl connectors docs)
+  add_test(NAME ${layer} COMMAND osprey_tests --source-file=*/tests/${layer}/*)
+  set_tests_properties(${layer} PROPERTIES LABELS unit TIMEOUT 600)
+endforeach()
+
+file(GLOB scripts CONFIGURE_DEPENDS end_to_end/test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
+  string(REPLACE test_ "" name ${name})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
+  set_tests_properties(${name} PROPERTIES
+    LABELS ${name}
+    TIMEOUT 900
+    ENVIRONMENT "OSPREY_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
+endforeach()

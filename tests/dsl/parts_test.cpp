@@ -1,0 +1,119 @@
+// A user's own spouts, bolts and sinks.
+#include <osprey/osprey.hpp>
+
+#include "support/checks.hpp"
+
+namespace {
+
+using osprey::Collector;
+using osprey::Configurer;
+using osprey::Environment;
+using osprey::Poll;
+using osprey::TaskContext;
+using Strings = std::vector<std::string>;
+
+/// Each task counts down from `countdown.from`, and is idle between records.
+struct Countdown {
+  using Output = int;
+  int left = 0;
+  int offset = 0;
+  bool rested = false;
+
+  void configure(Configurer& configurer) {
+    configurer.name("countdown").splittable();
+    left = configurer.config().get("countdown.from", 2);
+  }
+  void setup(const TaskContext& task) { offset = 10 * static_cast<int>(task.index()); }
+  Poll next(Collector<int>& out) {
+    rested = !rested;
+    if (!rested) return Poll::Idle;
+    out.push(offset + left);
+    return --left > 0 ? Poll::More : Poll::Done;
+  }
+};
+
+struct Diary {
+  Strings* calls;
+  int failAt = -1;
+
+  void setup(const TaskContext& task) const { calls->push_back("setup " + task.name()); }
+  void write(int record) const {
+    if (record == failAt) throw std::runtime_error{"disk full"};
+    calls->push_back("write " + std::to_string(record));
+  }
+  void flush() const { calls->emplace_back("flush"); }
+  [[nodiscard]] int prepare() const { return static_cast<int>(calls->size()); }
+  void commit(int prepared) const { calls->push_back("commit " + std::to_string(prepared)); }
+  void teardown() const { calls->emplace_back("teardown"); }
+};
+
+static_assert(osprey::Spout<Countdown> && osprey::Sink<Diary, int> && !osprey::Sink<Diary, Strings>);
+
+TEST_CASE("a spout is configured once, and each task has its own copy") {
+  Environment env{test::withParallelism(2).set("countdown.from", 3)};
+  const auto numbers = env.from(Countdown{}).collect();
+  CHECK(env.execute().at("countdown").parallelism == 2);
+  CHECK(test::sorted(numbers.get()) == std::vector{1, 2, 3, 11, 12, 13});
+}
+
+TEST_CASE("a sink is flushed when its input pauses, and commits at the end") {
+  Environment env;
+  Strings calls;
+  env.from(Countdown{}).to(Diary{&calls}).name("diary");
+  env.execute();
+  CHECK(calls == Strings{"setup diary", "write 2", "flush", "write 1", "flush", "commit 5", "teardown"});
+}
+
+TEST_CASE("after a failure a part is torn down, and commits nothing") {
+  Environment env;
+  Strings calls;
+  env.from(Countdown{}).to(Diary{&calls, 1}).name("diary");
+  CHECK_REFUSED(env.execute(), "diary failed: disk full");
+  CHECK(calls == Strings{"setup diary", "write 2", "flush", "teardown"});
+}
+
+TEST_CASE("a failure in setup or teardown fails the job, and a wrong setting stays a wrong call") {
+  struct Picky {
+    bool atStart;
+    void setup(const TaskContext& task) const {
+      if (atStart) static_cast<void>(task.config().get<int>("port"));
+    }
+    static void write(int /*record*/) {}
+    static void teardown() { throw std::runtime_error{"cannot close"}; }
+  };
+  Environment early;
+  early.from({1}).to(Picky{true});
+  CHECK_THROWS_WITH_AS(early.execute(), doctest::Contains("port is required"), osprey::UsageError);
+  Environment late;
+  late.from({1}).to(Picky{false});
+  CHECK_REFUSED(late.execute(), "SinkProducer_2 failed: cannot close");
+}
+
+/// Holds its records until the next tick, or the end.
+struct Holder {
+  std::vector<int> held;
+
+  static void configure(Configurer& configurer) { configurer.tickEvery(2ms); }
+  void process(int record, Collector<int>& /*out*/) { held.push_back(record); }
+  void tick(Collector<int>& out) {
+    for (const int record : std::exchange(held, {})) out.push(record);
+  }
+  static void finish(Collector<int>& out) { out.push(100); }
+};
+
+TEST_CASE("a bolt ticks while its input is silent, chained or not, and finishes at the end") {
+  for (const bool chaining : {true, false}) {
+    Environment env{osprey::Config{}.set("osprey.chaining", chaining)};
+    const osprey::Inlet<int> inlet;
+    std::atomic<int> sum = 0;
+    env.from(inlet).transform<int>(Holder{}).forEach([&](int record) { sum += record; });
+    osprey::Job job = env.start();
+    inlet.push(7);
+    test::waitUntil([&] { return sum == 7; });
+    inlet.close();
+    job.wait();
+    CHECK(sum == 107);
+  }
+}
+
+}  // namespace

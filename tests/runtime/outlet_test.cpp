@@ -1,0 +1,138 @@
+#include <osprey/dsl/collector.hpp>
+#include <osprey/dsl/records/erase.hpp>
+#include <random>
+
+#include "support/checks.hpp"
+
+namespace {
+
+using namespace osprey::detail;
+using osprey::Collector;
+using osprey::Timestamp;
+
+template <class T>
+struct Bench final : Receiver, Pulse::Listener {
+  explicit Bench(BatchLimits limits) : outlet{recordType<T>, limits, pulse, *this} {
+    pulse.listen(*this);
+    pulse.lower();
+  }
+
+  void receive(Batch& batch) override {
+    batches.emplace_back(std::make_unique<Batch>(batch.type()))->swap(batch);
+  }
+
+  void onBeat() override {
+    pulse.lower();
+    outlet.flush();
+  }
+
+  [[nodiscard]] std::vector<std::size_t> sizes() const {
+    std::vector<std::size_t> all(batches.size());
+    std::ranges::transform(batches, all.begin(), &Batch::size);
+    return all;
+  }
+
+  Pulse pulse;
+  Outlet outlet;
+  Collector<T> out{outlet};
+  std::vector<std::unique_ptr<Batch>> batches;
+};
+
+TEST_CASE("a batch leaves when it is full in records") {
+  Bench<int> bench{{.records = 100, .bytes = 1 << 20}};
+  for (int i = 0; i < 250; ++i) bench.out.push(i);
+  CHECK(bench.sizes() == std::vector<std::size_t>{100, 100});
+  bench.outlet.flush();
+  bench.outlet.flush();
+  CHECK(bench.sizes() == std::vector<std::size_t>{100, 100, 50});
+  CHECK(bench.batches[2]->records<int>().back() == 249);
+}
+
+TEST_CASE("a batch leaves when it is full in bytes, heap included") {
+  Bench<std::string> bench{{.records = 100, .bytes = 1000}};
+  for (int i = 0; i < 7; ++i) bench.out.push(std::string(400, 'x'));
+  CHECK(bench.sizes() == std::vector<std::size_t>{3, 3});
+  CHECK(bench.batches[0]->bytes() >= 1200);
+}
+
+TEST_CASE("a batch leaves when the pulse is due, and when its split ends") {
+  Bench<int> bench{{.records = 100, .bytes = 1 << 20}};
+  bench.out.push(1);
+  bench.pulse.raise();
+  bench.out.push(2);
+  bench.out.push(3);
+  bench.out.enterSplit(7);
+  bench.out.push(4);
+  bench.out.flush();
+  CHECK(bench.sizes() == std::vector<std::size_t>{2, 1, 1});
+  CHECK(bench.batches[1]->split == 0);
+  CHECK(bench.batches[2]->split == 7);
+}
+
+/// The watermark that each late record met, by its value, and the last watermark under -1.
+using Lateness = std::vector<std::pair<int, Timestamp>>;
+
+Lateness latenessIn(const std::vector<std::unique_ptr<Batch>>& batches) {
+  Lateness late;
+  Timestamp watermark = Timestamp::min();
+  for (const auto& batch : batches) {
+    auto mark = batch->marks.begin();
+    for (std::size_t row = 0; row <= batch->size(); ++row) {
+      for (; mark != batch->marks.end() && mark->row == row; ++mark) watermark = mark->watermark;
+      if (row < batch->size() && batch->times[row] < watermark) {
+        late.emplace_back(batch->records<int>()[row], watermark);
+      }
+    }
+  }
+  late.emplace_back(-1, watermark);
+  return late;
+}
+
+TEST_CASE("watermarks cut no batch, and lateness stays exact through a step and a slice") {
+  for (unsigned seed = 1; seed <= 50; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random{seed};
+    Bench<int> source{{.records = 64, .bytes = 1 << 20}};
+    Lateness expected;
+    Timestamp watermark = Timestamp::min();
+    for (int i = 0; i < 640; ++i) {
+      const Timestamp time{1s * (i + static_cast<int>(random() % 8))};
+      source.outlet.stamp(time);
+      source.out.push(i);
+      if (time < watermark && i % 3 != 0) expected.emplace_back(i, watermark);
+      watermark = std::max(watermark, time - 3s);
+      source.outlet.advance(watermark);
+    }
+    expected.emplace_back(-1, watermark);
+    CHECK(source.batches.size() == 10);
+    source.outlet.flush();
+
+    Bench<int> filter{{.records = 1 + (random() % 100), .bytes = 1 << 20}};
+    const std::array outlets{&filter.outlet};
+    for (const auto& batch : source.batches) {
+      Timeline timeline{*batch};
+      for (std::size_t row = 0; int record : batch->records<int>()) {
+        timeline.enter(row++, outlets);
+        emitIf(filter.outlet, record % 3 != 0, record);
+      }
+      timeline.leave(filter.outlet);
+    }
+    filter.outlet.flush();
+    CHECK(latenessIn(filter.batches) == expected);
+
+    // The two halves of each batch go to two receivers, and each must see its own late records.
+    std::array<std::vector<std::unique_ptr<Batch>>, 2> halves;
+    for (const auto& batch : filter.batches) {
+      const std::size_t cut = random() % (batch->size() + 1);
+      halves[0].emplace_back(std::make_unique<Batch>(batch->type()))->takeRows(*batch, 0, cut);
+      halves[1].emplace_back(std::make_unique<Batch>(batch->type()))->takeRows(*batch, cut, batch->size());
+    }
+    Lateness both = latenessIn(halves[0]);
+    CHECK(both.back() == expected.back());
+    both.pop_back();
+    std::ranges::copy(latenessIn(halves[1]), std::back_inserter(both));
+    CHECK(test::sorted(both) == test::sorted(expected));
+  }
+}
+
+}  // namespace

@@ -1,0 +1,159 @@
+// Drives stages with no threads or sockets, as a second engine would.
+#include <map>
+#include <osprey/compiler/plan.hpp>
+#include <osprey/osprey.hpp>
+#include <osprey/runtime/stage.hpp>
+
+#include "dsl/src/pipeline.hpp"
+#include "support/checks.hpp"
+
+namespace {
+
+using namespace osprey::detail;
+using osprey::Collector;
+using Strings = std::vector<std::string>;
+using Text = osprey::StreamProducer<std::string>;
+
+constexpr Control barrier{Control::Kind::Barrier, 1};
+constexpr BatchLimits limits{.records = 100, .bytes = 1 << 20};
+constexpr Stage::Instant zero{};
+
+/// The second stage is what `build` adds, between a source and a sink that are not run.
+template <class Build>
+Topology topologyOf(std::size_t tasks, Build build) {
+  const auto pipeline = std::make_shared<Pipeline>();
+  osprey::Environment env{pipeline};
+  build(env.from(Strings{}).shuffle().parallelism(1)).shuffle().print();
+  return emitTopology(compile(pipeline->graph, readSettings(test::withParallelism(tasks))));
+}
+
+/// One task of the second stage, which writes down all that it sends.
+struct Harness final : StageHost, Receiver {
+  explicit Harness(const Topology& topology, std::size_t task = 0,
+                   std::span<const SavedState> state = {})
+      : stage{topology, 1, task, limits, config, *this} {
+    beat.lower();
+    stage.open(zero, state);
+  }
+
+  void feed(const Strings& records) {
+    Outlet outlet{recordType<std::string>, limits, beat, *this};
+    for (const std::string& record : records) emit<std::string>(outlet, record);
+    outlet.flush();
+  }
+
+  void receive(Batch& batch) override { stage.accept(batch, 0); }
+  void send(std::size_t /*link*/, std::size_t /*target*/, Batch& batch) override {
+    std::ranges::copy(batch.records<std::string>(), std::back_inserter(sent));
+  }
+  void send(std::size_t /*link*/, std::size_t /*target*/, const Control& message) override {
+    sent.emplace_back(message.kind == Control::Kind::End ? "<end>" : "<control>");
+  }
+  Pulse& pulse() override { return beat; }
+  void rearm() override { beat.lower(); }
+  Counters& counters(std::size_t component) override { return counted[component]; }
+  void fail(const osprey::TaskContext& where, std::exception_ptr /*cause*/) noexcept override {
+    blamed = &where;
+  }
+
+  Pulse beat;
+  osprey::Config config;
+  std::map<std::size_t, Counters> counted;
+  Strings sent;
+  const osprey::TaskContext* blamed = nullptr;
+  Stage stage;
+};
+
+struct Numbering {
+  int state = 0;
+
+  static void configure(osprey::Configurer& configurer) { configurer.tickEvery(10s); }
+  void process(const std::string& record, Collector<std::string>& out) {
+    out.push(record + std::to_string(++state));
+  }
+  static void tick(Collector<std::string>& out) { out.push("tick"); }
+  static void finish(Collector<std::string>& out) { out.push("last"); }
+};
+
+Text numbered(const Text& text) {
+  return text.transform<std::string>(Numbering{}).map([](const std::string& record) { return record + '!'; });
+}
+
+TEST_CASE("a control message keeps its place among the records") {
+  const Topology topology = topologyOf(1, numbered);
+  Harness task{topology};
+  task.feed({"a", "b"});
+  CHECK(task.sent.empty());
+  task.stage.accept(barrier);
+  task.feed({"c"});
+  task.stage.accept(Control{Control::Kind::End});
+  CHECK(task.sent == Strings{"a1!", "b2!", "<control>", "c3!", "last!", "<end>"});
+}
+
+TEST_CASE("ticks follow the engine's clock, and missed ones are not made up") {
+  const Topology topology = topologyOf(1, numbered);
+  Harness task{topology};
+  task.stage.tick(zero + 9s);
+  CHECK(task.sent.empty());
+  task.feed({"a"});
+  task.stage.tick(zero + 35s);
+  CHECK(task.sent == Strings{"a1!", "tick!"});
+  CHECK(task.stage.deadline() == zero + 40s);
+}
+
+TEST_CASE("a part's state is saved and restored") {
+  const Topology topology = topologyOf(1, numbered);
+  Harness before{topology};
+  before.feed({"a", "b"});
+  before.stage.accept(barrier);
+  Harness after{topology, 0, before.stage.save()};
+  after.feed({"c"});
+  after.stage.flush();
+  CHECK(after.sent == Strings{"c3!"});
+}
+
+TEST_CASE("keyed state that one task saved is shared out by key group among three") {
+  const auto counting = [](std::int64_t tasks) {
+    return topologyOf(1, [&](const Text& text) {
+      return text.groupByKey(std::identity{})
+          .mapWithState(0, [](int& seen, const std::string& key) { return key + std::to_string(++seen); })
+          .parallelism(tasks);
+    });
+  };
+  Strings keys;
+  for (char letter = 'a'; letter <= 'z'; ++letter) keys.emplace_back(1, letter);
+
+  const Topology three = counting(3);
+  Topology one = three;
+  one.components[1].parallelism = 1;
+  Harness before{one};
+  before.feed(keys);
+  before.stage.accept(barrier);
+  const std::vector<SavedState> state = before.stage.save();
+
+  for (std::size_t index = 0; index < 3; ++index) {
+    Harness after{three, index, state};
+    after.feed(keys);
+    after.stage.flush();
+    Strings expected;
+    for (const std::string& key : keys) {
+      const bool owned = ownerOf(keyGroupOf(StableHash<std::string>{}(key)), 3) == index;
+      expected.push_back(key + (owned ? '2' : '1'));
+    }
+    CHECK(after.sent == expected);
+  }
+}
+
+TEST_CASE("state that cannot be encoded is refused when it is saved, in the operator's name") {
+  struct Holding {
+    std::shared_ptr<int> state;
+    static void process(const std::string& /*record*/, Collector<std::string>& /*out*/) {}
+  };
+  const Topology topology = topologyOf(
+      1, [](const Text& text) { return text.transform<std::string>(Holding{}).name("holding"); });
+  Harness task{topology};
+  CHECK_THROWS_AS(static_cast<void>(task.stage.save()), Abandoned);
+  CHECK(task.blamed->name() == "holding");
+}
+
+}  // namespace
