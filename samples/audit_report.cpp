@@ -34,20 +34,23 @@ void build(osprey::Environment& env) {
   std::vector<std::string> paths = env.args();
   if (paths.empty()) paths = {SAMPLE_DATA "/hdfs-audit.log"};
 
-  const auto [accesses, others] =
-      env.from(osprey::readLines(paths))
-          .name("read")
-          .filter([](const std::string& line) { return line.find_first_not_of(" \t") != line.npos; })
-          .tryMap(parse);
+  const auto [accesses, others] = env.from(osprey::readLines(paths))
+                                      .name("read")
+                                      .filter([](const std::string& line) {
+                                        return line.find_first_not_of(" \t") != line.npos;
+                                      })
+                                      .tryMap(parse);
 
   accesses.groupByKey(&Access::user, &Access::command)
       .aggregate(osprey::count(), osprey::sum(&Access::denied))
       .print();
 
-  others.groupByKey(&osprey::Failure<std::string>::message).count().forEach([](const auto& skipped) {
-    std::cerr << "skipped " << skipped.value << (skipped.value == 1 ? " line: " : " lines: ")
-              << skipped.key << '\n';
-  });
+  others.groupByKey(&osprey::Failure<std::string>::message)
+      .count()
+      .forEach([](const auto& skipped) {
+        std::cerr << "skipped " << skipped.value << (skipped.value == 1 ? " line: " : " lines: ")
+                  << skipped.key << '\n';
+      });
 }
 
 }  // namespace

@@ -18,12 +18,15 @@ struct Unit {
 };
 
 constexpr std::int64_t second = 1'000'000'000;
-constexpr std::array durationUnits{
-    Unit{"d", 86'400 * second}, Unit{"h", 3'600 * second}, Unit{"min", 60 * second},
-    Unit{"s", second},          Unit{"ms", 1'000'000},     Unit{"us", 1'000},
-    Unit{"ns", 1}};
-constexpr std::array byteUnits{Unit{"", 1},         Unit{"b", 1},         Unit{"kb", 1 << 10},
-                               Unit{"kib", 1 << 10}, Unit{"mb", 1 << 20},  Unit{"mib", 1 << 20},
+constexpr std::array durationUnits{Unit{"d", 86'400 * second},
+                                   Unit{"h", 3'600 * second},
+                                   Unit{"min", 60 * second},
+                                   Unit{"s", second},
+                                   Unit{"ms", 1'000'000},
+                                   Unit{"us", 1'000},
+                                   Unit{"ns", 1}};
+constexpr std::array byteUnits{Unit{"", 1},          Unit{"b", 1},        Unit{"kb", 1 << 10},
+                               Unit{"kib", 1 << 10}, Unit{"mb", 1 << 20}, Unit{"mib", 1 << 20},
                                Unit{"gb", 1 << 30},  Unit{"gib", 1 << 30}};
 
 std::string lowered(std::string_view text) { return boost::to_lower_copy(std::string{text}); }
@@ -66,8 +69,8 @@ std::optional<std::chrono::nanoseconds> parseDuration(std::string_view text) {
 std::string formatDuration(std::chrono::nanoseconds duration) {
   const std::int64_t count = duration.count();
   if (count == 0) return "0s";
-  const Unit& unit =
-      *std::ranges::find_if(durationUnits, [&](const Unit& each) { return count % each.size == 0; });
+  const Unit& unit = *std::ranges::find_if(
+      durationUnits, [&](const Unit& each) { return count % each.size == 0; });
   return fmt::format("{}{}", count / unit.size, unit.name);
 }
 
@@ -93,7 +96,8 @@ std::string expandedText(const Entry& entry) {
       continue;
     }
     const auto close = rest.find('}');
-    if (close == std::string_view::npos) throw refuse("'${' is never closed; write '$${' to mean the text itself");
+    if (close == std::string_view::npos)
+      throw refuse("'${' is never closed; write '$${' to mean the text itself");
     const std::string_view reference = rest.substr(0, close);
     rest.remove_prefix(close + 1);
 

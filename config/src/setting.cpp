@@ -70,8 +70,9 @@ std::string Setting::origin() const {
 
 void Setting::refuse(std::string_view wanted) const {
   if (!given()) {
-    throw UsageError{fmt::format(
-        "the setting {0} is required: give {1} with -D {0}=VALUE or in a --config file", key_, wanted)};
+    throw UsageError{
+        fmt::format("the setting {0} is required: give {1} with -D {0}=VALUE or in a --config file",
+                    key_, wanted)};
   }
   throw UsageError{fmt::format("{}: {}: expected {}, found {}", origin(), key_, wanted,
                                describeFound(*strongest(), key_))};
@@ -138,7 +139,8 @@ std::uint64_t Setting::byteCount() const {
 std::vector<Setting> Setting::items() const {
   if (isNull()) return {};
   const Entry* entry = strongest();
-  if (entry == nullptr || entry->key != key_ || entry->kind != List) refuse("a list such as [a, b]");
+  if (entry == nullptr || entry->key != key_ || entry->kind != List)
+    refuse("a list such as [a, b]");
   std::vector<Setting> settings;
   settings.reserve(entry->items.size());
   for (const Entries& item : entry->items) {
@@ -170,7 +172,8 @@ std::vector<std::string> Setting::names() const {
   for (const Entry& entry : *entries_) {
     if (!isUnder(entry.key, key_)) continue;
     const auto whole = std::ranges::find(entry.dottedNames, start, &Entry::Span::start);
-    const std::size_t end = whole != entry.dottedNames.end() ? whole->end : entry.key.find('.', start);
+    const std::size_t end =
+        whole != entry.dottedNames.end() ? whole->end : entry.key.find('.', start);
     moveToBack(names, entry.key.substr(start, end - start));
   }
   return names;

@@ -30,7 +30,8 @@ class Flattener {
   void add(Entries& entries, const std::string& key, const YAML::Node& node, const YAML::Mark& mark,
            int depth) {
     if (++values_ > mostValues) refuse(mark, fmt::format("more than {} values", mostValues));
-    if (depth > deepestNesting) refuse(mark, fmt::format("nested more than {} deep", deepestNesting));
+    if (depth > deepestNesting)
+      refuse(mark, fmt::format("nested more than {} deep", deepestNesting));
     if (node.IsMap() && node.size() > 0) return addMap(entries, key, node, depth);
 
     Entry entry{.key = key, .origin = origin(mark), .verbatim = false};
@@ -43,7 +44,8 @@ class Flattener {
       entry.kind = Entry::Kind::List;
       for (const YAML::Node& item : node) {
         const std::string itemKey = fmt::format("{}[{}]", key, entry.items.size());
-        add(entry.items.emplace_back(), itemKey, item, item.IsNull() ? mark : item.Mark(), depth + 1);
+        add(entry.items.emplace_back(), itemKey, item, item.IsNull() ? mark : item.Mark(),
+            depth + 1);
       }
     }
     entries.push_back(std::move(entry));
@@ -71,7 +73,8 @@ class Flattener {
 
  private:
   /// YAML's merge key: of several maps the first is the strongest, so it is added last.
-  void addMerged(Entries& entries, const std::string& section, const YAML::Node& merged, int depth) {
+  void addMerged(Entries& entries, const std::string& section, const YAML::Node& merged,
+                 int depth) {
     const std::size_t count = merged.IsSequence() ? merged.size() : 1;
     for (std::size_t i = count; i-- > 0;) {
       const YAML::Node map = merged.IsSequence() ? merged[i] : merged;
@@ -90,7 +93,8 @@ std::string explain(const YAML::Exception& error, std::string_view text) {
   for (int line = 0; line < error.mark.line; ++line) {
     text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   }
-  const std::string_view line = text.substr(0, std::min<std::size_t>(text.find_first_of("\r\n"), 80));
+  const std::string_view line =
+      text.substr(0, std::min<std::size_t>(text.find_first_of("\r\n"), 80));
   const std::string cause = "not valid YAML: " + error.msg;
   return line.empty() ? cause : fmt::format("{}, in '{}'", cause, line);
 }
@@ -103,7 +107,8 @@ Entries parseYaml(const std::string& text, const std::string& source) {
   try {
     for (const YAML::Node& document : YAML::LoadAll(text)) {
       if (document.IsNull()) continue;
-      if (!document.IsMap()) flattener.refuse(document.Mark(), "expected lines of the form 'key: value'");
+      if (!document.IsMap())
+        flattener.refuse(document.Mark(), "expected lines of the form 'key: value'");
       flattener.addMap(entries, "", document, 0);
     }
   } catch (const YAML::Exception& error) {
@@ -122,13 +127,15 @@ Entries parseYamlFile(const std::string& path) {
   }
   text.resize(static_cast<std::size_t>(file.gcount()));
   if (text.size() > mostFileBytes) {
-    throw UsageError{fmt::format("{}: a configuration file can be at most {} MB", path, mostFileBytes >> 20)};
+    throw UsageError{
+        fmt::format("{}: a configuration file can be at most {} MB", path, mostFileBytes >> 20)};
   }
   return parseYaml(text, path);
 }
 
 Entries parseFlagValue(const std::string& flag, const std::string& key, const std::string& text) {
-  Entry plain{.key = key, .kind = Entry::Kind::Scalar, .text = text, .origin = flag, .verbatim = false};
+  Entry plain{
+      .key = key, .kind = Entry::Kind::Scalar, .text = text, .origin = flag, .verbatim = false};
   if (!text.starts_with('[') && !text.starts_with('{')) return {plain};
 
   Entries entries;
@@ -137,7 +144,8 @@ Entries parseFlagValue(const std::string& flag, const std::string& key, const st
   } catch (const YAML::Exception&) {
     return {plain};  // such as a regular expression
   }
-  if (entries.back().key != key) entries.push_back({.key = key, .kind = Entry::Kind::EmptyMap, .origin = flag});
+  if (entries.back().key != key)
+    entries.push_back({.key = key, .kind = Entry::Kind::EmptyMap, .origin = flag});
   entries.back().text = text;
   entries.back().wasTyped = true;
   return entries;

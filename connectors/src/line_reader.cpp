@@ -47,8 +47,8 @@ Poll LineReader::next(Collector<std::string>& out) {
 
   const std::string_view text = pending_;
   std::size_t start = 0;
-  for (std::size_t end = text.find('\n', searched); end != std::string_view::npos && position_ < end_;
-       end = text.find('\n', start)) {
+  for (std::size_t end = text.find('\n', searched);
+       end != std::string_view::npos && position_ < end_; end = text.find('\n', start)) {
     take(text.substr(start, end - start), out);
     start = end + 1;
   }

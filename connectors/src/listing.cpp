@@ -39,7 +39,8 @@ void addFolder(const fs::path& folder, std::vector<InputFile>& files) {
 void addPath(const std::string& path, std::vector<InputFile>& files) {
   if (path == stdinPath) return files.push_back({path});
   // A name such as `run[1].log` is first taken as it stands.
-  const std::vector<fs::path> matches = fs::exists(path) ? std::vector<fs::path>{path} : matchesOf(path);
+  const std::vector<fs::path> matches =
+      fs::exists(path) ? std::vector<fs::path>{path} : matchesOf(path);
   if (matches.empty()) {
     const bool pattern = path.find_first_of("*?[") != std::string::npos;
     refuseToRead(path, pattern ? "no file matches it" : "there is no such file or folder");

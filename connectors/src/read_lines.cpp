@@ -23,7 +23,8 @@ void LineSpout::configure(Configurer& configurer) const {
 }
 
 void LineSpout::setup(const TaskContext& task) {
-  progress_ = std::make_shared<Progress>(Blocks{listing_->files(), task.index(), task.parallelism()});
+  progress_ =
+      std::make_shared<Progress>(Blocks{listing_->files(), task.index(), task.parallelism()});
 }
 
 Poll LineSpout::next(Collector<std::string>& out) {

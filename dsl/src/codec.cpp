@@ -25,7 +25,8 @@ void Writer::writeSize(std::uint64_t size) {
 
 std::uint64_t Reader::readSize() {
   std::uint64_t size = 0;
-  for (unsigned shift = 0; shift < std::numeric_limits<std::uint64_t>::digits; shift += bitsPerByte) {
+  for (unsigned shift = 0; shift < std::numeric_limits<std::uint64_t>::digits;
+       shift += bitsPerByte) {
     const std::uint64_t byte = read<std::uint8_t>();
     size |= (byte % more) << shift;
     if (byte < more) return size;
@@ -35,7 +36,8 @@ std::uint64_t Reader::readSize() {
 
 std::string_view Reader::readBytes(std::size_t count) {
   if (count > rest_.size()) {
-    throw Error{fmt::format("cannot decode: {} bytes are needed and {} are left", count, rest_.size())};
+    throw Error{
+        fmt::format("cannot decode: {} bytes are needed and {} are left", count, rest_.size())};
   }
   return std::exchange(rest_, rest_.substr(count)).substr(0, count);
 }

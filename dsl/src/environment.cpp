@@ -23,7 +23,8 @@ detail::Plan compileAndWarn(const detail::Graph& graph, const detail::Settings& 
 
 Environment::Environment() : Environment{std::make_shared<detail::Pipeline>()} {}
 Environment::Environment(const Config& config) : Environment{} { pipeline_->config = config; }
-Environment::Environment(std::shared_ptr<detail::Pipeline> pipeline) : pipeline_{std::move(pipeline)} {}
+Environment::Environment(std::shared_ptr<detail::Pipeline> pipeline)
+    : pipeline_{std::move(pipeline)} {}
 Environment::~Environment() = default;
 
 Config& Environment::config() { return pipeline_->config; }
@@ -50,8 +51,9 @@ Job Environment::start() {
 
   detail::Plan plan = compileAndWarn(pipeline.graph, settings);
   pipeline.started = true;
-  return Job{detail::startLocally(detail::emitTopology(plan), settings, pipeline.config, pipeline.role),
-             std::move(plan.warnings)};
+  return Job{
+      detail::startLocally(detail::emitTopology(plan), settings, pipeline.config, pipeline.role),
+      std::move(plan.warnings)};
 }
 
 RunReport Environment::execute() { return start().wait(); }

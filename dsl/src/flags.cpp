@@ -30,9 +30,9 @@ void define(Config& config, const std::string& definition) {
   for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
   const std::string name = flag.substr(0, flag.find('='));
   const std::string meant = nearest(name, known);
-  throw UsageError{fmt::format("unknown flag {}; {}", name,
-                               isNearMiss(name, meant) ? "did you mean " + meant + '?'
-                                                       : "--help lists the flags")};
+  throw UsageError{fmt::format(
+      "unknown flag {}; {}", name,
+      isNearMiss(name, meant) ? "did you mean " + meant + '?' : "--help lists the flags")};
 }
 
 }  // namespace
@@ -54,8 +54,8 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
       [&](const std::string& tasks) {
         ConfigAccess::addFlag(config, "--parallelism", "osprey.parallelism", tasks);
       });
-  const CLI::Option* dag =
-      app.add_flag("--print-dag{text}")->description("Print the plan and exit; also =dot and =json");
+  const CLI::Option* dag = app.add_flag("--print-dag{text}")
+                               ->description("Print the plan and exit; also =dot and =json");
   app.add_flag("--print-config", pipeline.printConfig,
                "Print each configuration value with its origin, and exit");
   app.add_option("ARGS", pipeline.args, "The program's own arguments")->type_name("");

@@ -5,8 +5,12 @@
 
 namespace osprey::detail {
 
-void appendNumber(std::string& line, std::int64_t number) { line += fmt::format_int{number}.c_str(); }
-void appendNumber(std::string& line, std::uint64_t number) { line += fmt::format_int{number}.c_str(); }
+void appendNumber(std::string& line, std::int64_t number) {
+  line += fmt::format_int{number}.c_str();
+}
+void appendNumber(std::string& line, std::uint64_t number) {
+  line += fmt::format_int{number}.c_str();
+}
 void appendNumber(std::string& line, double number) { line += formatNumber(number); }
 void appendNumber(std::string& line, float number) { line += formatNumber(number); }
 
@@ -30,7 +34,8 @@ void appendTime(std::string& line, std::chrono::sys_seconds second, Duration fra
   line += 'Z';
 }
 
-void appendStreamed(std::string& line, const void* value, void (*write)(std::ostream&, const void*)) {
+void appendStreamed(std::string& line, const void* value,
+                    void (*write)(std::ostream&, const void*)) {
   std::ostringstream stream;
   write(stream, value);
   line += stream.view();

@@ -26,8 +26,9 @@ void checkFields(const std::vector<std::string>& wanted, const std::vector<std::
                  const std::string& type) {
   for (const std::string& name : wanted) {
     if (std::ranges::find(usable, name) != usable.end()) continue;
-    throw Error{fmt::format("groupBy cannot group {} by '{}'. Its fields that can be a key are [{}]",
-                            type, name, fmt::join(usable, ", "))};
+    throw Error{
+        fmt::format("groupBy cannot group {} by '{}'. Its fields that can be a key are [{}]", type,
+                    name, fmt::join(usable, ", "))};
   }
 }
 

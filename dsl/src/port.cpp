@@ -64,7 +64,8 @@ Port Port::group(Grouping grouping, std::shared_ptr<const Key> key) const {
 }
 
 Port Port::merge(std::initializer_list<const Port*> others) const {
-  if (std::ranges::any_of(others, [&](const Port* other) { return other->pipeline_ != pipeline_; })) {
+  if (std::ranges::any_of(others,
+                          [&](const Port* other) { return other->pipeline_ != pipeline_; })) {
     throw Error{"merge needs streams of one environment"};
   }
   Port merged = add(Node::Role::Merge, "MergeProducer", {node().outputs[output_]}, nullptr);

@@ -38,7 +38,8 @@ bool Record::operator==(const Record& other) const {
 const detail::FieldValue& Record::at(std::string_view name) const {
   const auto field = std::ranges::find(fields_, name, nameOf);
   if (field != fields_.end()) return field->second;
-  throw Error{fmt::format("the record has no field '{}'. It has [{}]", name, fmt::join(names(), ", "))};
+  throw Error{
+      fmt::format("the record has no field '{}'. It has [{}]", name, fmt::join(names(), ", "))};
 }
 
 void Record::put(std::string_view name, detail::FieldValue value) {
@@ -54,7 +55,8 @@ void Record::refuse(std::string_view name, const std::string& wanted) const {
   const detail::FieldValue& value = at(name);
   const bool isText = std::holds_alternative<std::string>(value);
   throw Error{fmt::format("the field '{}' holds {}, which cannot be read as {}", name,
-                          isText ? fmt::format("the text {:?}", textOf(value)) : textOf(value), wanted)};
+                          isText ? fmt::format("the text {:?}", textOf(value)) : textOf(value),
+                          wanted)};
 }
 
 std::ostream& operator<<(std::ostream& stream, const Record& record) {

@@ -20,7 +20,8 @@ std::string describeCurrentException() {
   } catch (const std::exception& error) {
     return error.what();
   } catch (...) {
-    return "an exception of type " + boost::core::demangle(abi::__cxa_current_exception_type()->name());
+    return "an exception of type " +
+           boost::core::demangle(abi::__cxa_current_exception_type()->name());
   }
 }
 

@@ -117,8 +117,9 @@ TEST_CASE("a change of parallelism spreads records, by their key if they have on
 TEST_CASE("a combiner goes before a shuffle, unless it would change or gain nothing") {
   const auto edges = [](std::size_t senders, std::size_t receivers, bool rounds) {
     Sketch sketch;
-    sketch[sketch.step(sketch.group(sketch.source(senders), Grouping::Key), receivers)].preaggregation =
-        Preaggregation{nullptr, nullptr, &test::copyable, std::make_shared<test::NamedKey>("partial"), rounds};
+    sketch[sketch.step(sketch.group(sketch.source(senders), Grouping::Key), receivers)]
+        .preaggregation = Preaggregation{nullptr, nullptr, &test::copyable,
+                                         std::make_shared<test::NamedKey>("partial"), rounds};
     return edgesOf(preaggregate(fuseGroupings(sketch.graph)));
   };
   CHECK(edges(2, 1, true) == "1>4 forward, 4>3 key(partial)");
@@ -134,8 +135,9 @@ TEST_CASE("neighbours are chained unless records change task, or meet, or a shuf
   const NodeId wide = sketch.step(sketch.step(shuffled, 2), 2);
   sketch.sink(sketch.group(wide, Grouping::Key), 2);
   sketch.add(Role::Sink, {keyed, shuffled});
-  CHECK(edgesOf(chain(fuseGroupings(sketch.graph))) ==
-        "1=3 key(k), 3>5 shuffle, 5>6 shuffle, 6=7 forward, 7>9 key(k), 3>10 forward, 5>10 forward");
+  CHECK(
+      edgesOf(chain(fuseGroupings(sketch.graph))) ==
+      "1=3 key(k), 3>5 shuffle, 5>6 shuffle, 6=7 forward, 7>9 key(k), 3>10 forward, 5>10 forward");
 }
 
 }  // namespace

@@ -55,16 +55,18 @@ TEST_CASE("each layer overrides the ones below it, in whatever order they are ad
   ConfigAccess::addFile(config, folder.write("2.yaml", "{a: late, b: late, c: late}"));
   config.addDefaults(Config::fromYaml("{a: default, d: default, e: default}"));
   std::vector<std::string> values;
-  for (const char* key : {"a", "b", "c", "d", "e", "f"}) values.push_back(config.get(key, "fallback"));
+  for (const char* key : {"a", "b", "c", "d", "e", "f"})
+    values.push_back(config.get(key, "fallback"));
   CHECK(values == std::vector<std::string>{"set", "flag", "late", "early", "default", "fallback"});
 }
 
 TEST_CASE("a wrong value names its file, line and key, and never falls back") {
   test::Folder folder;
-  const Config config = Config::fromFile(
-      folder.write("app.yaml", "venue:\n  port: many\nsmall: 300\nwait: 10\nempty:\nlist: [1, x]\n"));
+  const Config config = Config::fromFile(folder.write(
+      "app.yaml", "venue:\n  port: many\nsmall: 300\nwait: 10\nempty:\nlist: [1, x]\n"));
   CHECK_REFUSED(config.get<Venue>("venue"), "app.yaml:2: venue.port: expected a whole number");
-  CHECK_REFUSED(config.get<std::uint8_t>("small", 1), "app.yaml:3: small: expected a whole number from 0 to 255");
+  CHECK_REFUSED(config.get<std::uint8_t>("small", 1),
+                "app.yaml:3: small: expected a whole number from 0 to 255");
   CHECK_REFUSED(config.get("wait", 1s), "app.yaml:4: wait: expected a duration");
   CHECK_REFUSED(config.get("empty", 1), "app.yaml:5: empty");
   CHECK_REFUSED(config.get<std::vector<int>>("list"), "app.yaml:6: list[1]");
@@ -78,7 +80,10 @@ TEST_CASE("a broken or missing file is refused with its place") {
   CHECK_REFUSED(Config::fromFile(folder.write("twice.yaml", "a: 1\na: 2\n")), "twice.yaml:2");
   CHECK_REFUSED(Config::fromFile(folder.path("absent.yaml")), "absent.yaml");
   CHECK_FALSE(Config::fromFile(folder.write("empty.yaml", "# nothing\n")).has("a"));
-  CHECK(Config::fromFile(folder.write("dos.yaml", "\xEF\xBB\xBF" "a: 1\r\n")).get<int>("a") == 1);
+  CHECK(Config::fromFile(folder.write("dos.yaml",
+                                      "\xEF\xBB\xBF"
+                                      "a: 1\r\n"))
+            .get<int>("a") == 1);
 }
 
 TEST_CASE("aliases that multiply are refused before they fill the memory") {

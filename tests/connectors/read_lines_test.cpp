@@ -21,7 +21,9 @@ Strings linesOf(const osprey::LineSource& source, std::size_t tasks = 1) {
 
 TEST_CASE("line ends and a byte-order mark are not part of a line") {
   test::Folder folder;
-  const auto read = [&](std::string_view text) { return linesOf(readLines(folder.write("f", text))); };
+  const auto read = [&](std::string_view text) {
+    return linesOf(readLines(folder.write("f", text)));
+  };
   CHECK(read("a\n\nb\n") == Strings{"a", "", "b"});
   CHECK(read("a\r\n\r\nb") == Strings{"a", "", "b"});
   CHECK(read("\xEF\xBB\xBFx\n\xEF\xBB\xBFy") == Strings{"x", "\xEF\xBB\xBFy"});
@@ -73,8 +75,8 @@ TEST_CASE("tasks share a large file, and each line is read once wherever the blo
       text.append(lines.back()).append(end);
     }
     if (seed % 4 < 2) text.resize(text.size() - end.size());
-    const bool same =
-        test::sorted(linesOf(readLines(folder.write("big", text)), 2 + (seed % 3))) == test::sorted(lines);
+    const bool same = test::sorted(linesOf(readLines(folder.write("big", text)), 2 + (seed % 3))) ==
+                      test::sorted(lines);
     CHECK(same);
   }
 }

@@ -49,7 +49,8 @@ TEST_CASE("each grouping gives records to the tasks that it should, in the sende
   const auto shuffled = byTask(300, [](auto numbers) { return numbers.shuffle(); });
   const auto broadcast = byTask(300, [](auto numbers) { return numbers.broadcast(); });
   const auto global = byTask(300, [](auto numbers) { return numbers.global().parallelism(3); });
-  const auto keyed = byTask(300, [](auto numbers) { return numbers.groupByKey([](Number n) { return n % 30; }); });
+  const auto keyed =
+      byTask(300, [](auto numbers) { return numbers.groupByKey([](Number n) { return n % 30; }); });
   CHECK(global.size() == 1);
   CHECK(global.at(0).size() == 300);
   std::size_t keys = 0;
@@ -71,16 +72,20 @@ TEST_CASE("a name or a parallelism after a grouping belongs to the next operator
   keyed.name("first").count().print();
   keyed.name("second").filter(&Sale::cents).count().parallelism(2).print();
   const std::string plan = env.explain();
-  CHECK(test::contains(plan, "_1{1} -> first:CountProducer[KeyValue<string, uint64_t>]_3{3} in groupByKey"));
-  CHECK(test::contains(plan, "second:FilterProducer[Sale]_5{3} -> CountProducer[KeyValue<string, uint64_t>]_6{2} in groupByKey(string)"));
+  CHECK(test::contains(
+      plan, "_1{1} -> first:CountProducer[KeyValue<string, uint64_t>]_3{3} in groupByKey"));
+  CHECK(test::contains(plan,
+                       "second:FilterProducer[Sale]_5{3} -> CountProducer[KeyValue<string, "
+                       "uint64_t>]_6{2} in groupByKey(string)"));
 }
 
 TEST_CASE("state is kept for each key, even when the callable takes the key out of the record") {
   Environment env{test::withParallelism(2)};
-  const auto running = env.from(sales)
-                           .groupByKey(&Sale::shop)
-                           .mapWithState("", [](std::string& seen, Sale sale) { return seen += sale.shop; })
-                           .collect();
+  const auto running =
+      env.from(sales)
+          .groupByKey(&Sale::shop)
+          .mapWithState("", [](std::string& seen, Sale sale) { return seen += sale.shop; })
+          .collect();
   env.execute();
   CHECK(sorted(running.get()) == std::vector<std::string>{"a", "aa", "aaa", "b"});
 }
@@ -89,7 +94,9 @@ TEST_CASE("a key that is a view, or a reference to a reused buffer, is copied") 
   Environment env{test::withParallelism(2)};
   const auto source = env.from(sales);
   const auto viewed =
-      source.groupByKey([](const Sale& sale) { return std::string_view{sale.shop}; }).count().collect();
+      source.groupByKey([](const Sale& sale) { return std::string_view{sale.shop}; })
+          .count()
+          .collect();
   const auto buffered =
       source
           .groupByKey([buffer = std::string{}](const Sale& sale) mutable -> const std::string& {
@@ -98,7 +105,9 @@ TEST_CASE("a key that is a view, or a reference to a reused buffer, is copied") 
           .count()
           .collect();
   const auto tied =
-      source.groupByKey([](const Sale& sale) { return std::tie(sale.shop, sale.cents); }).count().collect();
+      source.groupByKey([](const Sale& sale) { return std::tie(sale.shop, sale.cents); })
+          .count()
+          .collect();
   env.execute();
   const std::vector<KeyValue<std::string, Number>> expected{{"a", 3}, {"b", 1}};
   CHECK(sorted(viewed.get()) == expected);
@@ -109,7 +118,8 @@ TEST_CASE("a key that is a view, or a reference to a reused buffer, is copied") 
 TEST_CASE("both zeros are one key, and so are all NaNs") {
   Environment env{test::withParallelism(4)};
   const double nan = std::numeric_limits<double>::quiet_NaN();
-  const auto counts = env.from({0.0, -0.0, nan, -nan}).groupByKey(std::identity{}).count().collect();
+  const auto counts =
+      env.from({0.0, -0.0, nan, -nan}).groupByKey(std::identity{}).count().collect();
   env.execute();
   REQUIRE(counts.get().size() == 2);
   CHECK(counts.get()[0].value == 2);
@@ -118,13 +128,15 @@ TEST_CASE("both zeros are one key, and so are all NaNs") {
 TEST_CASE("groupBy takes the names of a struct's fields or a Record's") {
   Environment env{test::withParallelism(2)};
   const auto structs = env.from(sales);
-  const auto records = structs.map([](const Sale& sale) { return Record{}.set("cents", sale.cents).set("shop", sale.shop); });
+  const auto records = structs.map(
+      [](const Sale& sale) { return Record{}.set("cents", sale.cents).set("shop", sale.shop); });
   const auto counts = structs.groupBy("shop", "cents")
                           .count()
                           .merge(records.groupBy(std::vector<std::string>{"shop", "cents"}).count())
                           .filter([](const auto& counted) { return counted.value == 2; })
                           .collect();
-  CHECK_REFUSED(structs.groupBy("items"), "by 'items'. Its fields that can be a key are [shop, cents, weight]");
+  CHECK_REFUSED(structs.groupBy("items"),
+                "by 'items'. Its fields that can be a key are [shop, cents, weight]");
   CHECK(test::contains(env.explain(), "in groupByKey(shop, cents)"));
   env.execute();
   const KeyValue<Record, Number> twice{Record{}.set("shop", "a").set("cents", most), 2};
@@ -138,7 +150,9 @@ TEST_CASE("groupBy takes the names of a struct's fields or a Record's") {
 /// Returns its accumulator, where the built-in ones change theirs.
 struct Longest {
   static std::size_t create() { return 0; }
-  static std::size_t add(std::size_t longest, const Sale& sale) { return std::max(longest, sale.shop.size()); }
+  static std::size_t add(std::size_t longest, const Sale& sale) {
+    return std::max(longest, sale.shop.size());
+  }
   static std::size_t merge(std::size_t one, std::size_t other) { return std::max(one, other); }
   static std::size_t result(std::size_t longest) { return longest; }
 };
@@ -151,11 +165,13 @@ TEST_CASE("the aggregators give the same with or without a combiner") {
         spread.groupByKey(&Sale::shop)
             .aggregate(osprey::count(), osprey::sum(&Sale::cents), osprey::min(&Sale::cents),
                        osprey::max(&Sale::weight), osprey::mean(&Sale::weight),
-                       osprey::countDistinct(&Sale::cents), osprey::topK(1, &Sale::cents), Longest{})
+                       osprey::countDistinct(&Sale::cents), osprey::topK(1, &Sale::cents),
+                       Longest{})
             .collect();
     CHECK(test::contains(env.explain(), "CombineProducer") == preaggregation);
     env.execute();
-    using Row = std::tuple<Number, std::int64_t, int, double, double, Number, std::vector<Sale>, std::size_t>;
+    using Row = std::tuple<Number, std::int64_t, int, double, double, Number, std::vector<Sale>,
+                           std::size_t>;
     CHECK(sorted(results.get()) == std::vector<KeyValue<std::string, Row>>{
                                        {"a", {3, (2LL * most) - 1, -1, 6, 3, 2, {sales[0]}, 1}},
                                        {"b", {1, 5, 5, 4, 4, 1, {sales[1]}, 1}}});

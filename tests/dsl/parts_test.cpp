@@ -47,7 +47,8 @@ struct Diary {
   void teardown() const { calls->emplace_back("teardown"); }
 };
 
-static_assert(osprey::Spout<Countdown> && osprey::Sink<Diary, int> && !osprey::Sink<Diary, Strings>);
+static_assert(osprey::Spout<Countdown> && osprey::Sink<Diary, int> &&
+              !osprey::Sink<Diary, Strings>);
 
 TEST_CASE("a spout is configured once, and each task has its own copy") {
   Environment env{test::withParallelism(2).set("countdown.from", 3)};
@@ -61,7 +62,8 @@ TEST_CASE("a sink is flushed when its input pauses, and commits at the end") {
   Strings calls;
   env.from(Countdown{}).to(Diary{&calls}).name("diary");
   env.execute();
-  CHECK(calls == Strings{"setup diary", "write 2", "flush", "write 1", "flush", "commit 5", "teardown"});
+  CHECK(calls ==
+        Strings{"setup diary", "write 2", "flush", "write 1", "flush", "commit 5", "teardown"});
 }
 
 TEST_CASE("after a failure a part is torn down, and commits nothing") {

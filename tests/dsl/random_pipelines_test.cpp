@@ -91,7 +91,8 @@ class RandomPipeline {
       return {in.stream.filter(keep), out, in.ordered};
     }
     const auto repeat = [](Number number) { return Numbers(number % 4, scramble(number)); };
-    for (const Number number : in.expected) std::ranges::copy(repeat(number), std::back_inserter(out));
+    for (const Number number : in.expected)
+      std::ranges::copy(repeat(number), std::back_inserter(out));
     return {in.stream.flatMap(repeat), out, in.ordered};
   }
 
@@ -143,9 +144,11 @@ class RandomPipeline {
     Numbers out;
     for (const auto& [group, total] : totals) out.push_back(pack(group, total));
     if (kind == 0) return {keyed(in, key).count().map(packed), out};
-    if (kind == 1) return {keyed(in, key).reduce(std::plus{}).parallelism(tasks()).map(packed), out};
+    if (kind == 1)
+      return {keyed(in, key).reduce(std::plus{}).parallelism(tasks()).map(packed), out};
     if (kind == 2) return {keyed(in, key).aggregate(osprey::sum()).map(packed), out};
-    return {in.stream.reduceAll(std::plus{}).map(&osprey::KeyValue<osprey::Unit, Number>::value), out, true};
+    return {in.stream.reduceAll(std::plus{}).map(&osprey::KeyValue<osprey::Unit, Number>::value),
+            out, true};
   }
 
   std::mt19937_64 random_;

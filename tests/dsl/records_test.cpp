@@ -23,7 +23,9 @@ using osprey::Record;
 using osprey::Timestamp;
 
 enum class Side : std::uint8_t { Buy, Sell };
-std::ostream& operator<<(std::ostream& out, Side side) { return out << (side == Side::Buy ? "buy" : "sell"); }
+std::ostream& operator<<(std::ostream& out, Side side) {
+  return out << (side == Side::Buy ? "buy" : "sell");
+}
 
 struct Order {
   std::string symbol;
@@ -139,7 +141,8 @@ TEST_CASE("every shape comes back from its bytes") {
   CHECK(comesBack(osprey::KeyValue{osprey::Unit{}, Record{}.set("a", 1).set("b", "x")}));
 }
 
-TEST_CASE("random values come back, are ordered as the standard library orders them, and cannot be cut") {
+TEST_CASE(
+    "random values come back, are ordered as the standard library orders them, and cannot be cut") {
   using Value = std::tuple<std::map<std::string, std::vector<std::int64_t>>, bool, std::uint8_t>;
   CHECK(rc::check([](const Value& one, const Value& other) {
     RC_ASSERT(comesBack(one));
@@ -184,10 +187,13 @@ TEST_CASE("values that are one key have one hash") {
 
 TEST_CASE("a record prints as columns") {
   CHECK(lineOf(order) == "ACME sell 2.5 day 2023-11-14T22:13:20.250Z [1, 2]");
-  CHECK(lineOf(osprey::KeyValue{osprey::Unit{}, std::tuple{5, 0.1F, std::uint8_t{7}}}) == "5 0.1 7");
+  CHECK(lineOf(osprey::KeyValue{osprey::Unit{}, std::tuple{5, 0.1F, std::uint8_t{7}}}) ==
+        "5 0.1 7");
   CHECK(lineOf(Tree{1, {{2, {}}}}) == "1 [(2, [])]");
-  CHECK(lineOf(std::map<char, std::optional<bool>>{{'a', true}, {'b', {}}}) == "{a: true, b: null}");
-  CHECK(lineOf(std::tuple{90s, 2026y / 3 / 4, Timestamp{-1s}}) == "90s 2026-03-04 1969-12-31T23:59:59Z");
+  CHECK(lineOf(std::map<char, std::optional<bool>>{{'a', true}, {'b', {}}}) ==
+        "{a: true, b: null}");
+  CHECK(lineOf(std::tuple{90s, 2026y / 3 / 4, Timestamp{-1s}}) ==
+        "90s 2026-03-04 1969-12-31T23:59:59Z");
   CHECK(lineOf(Derived{{7}, "abc"}) == "7 abc");
   CHECK(lineOf(std::make_unique<Base>(3)) == "3");
   CHECK(lineOf(Record{}.set("b", 1).set("a", std::nullopt)) == "b=1 a=null");

@@ -36,7 +36,8 @@ TEST_CASE("from takes containers, and the views of std and range-v3") {
   const auto viewed = env.from(names | std::views::reverse).collect();
   const auto parsed = env.from(std::views::istream<int>(text)).collect();
   const auto zipped = env.from(ranges::views::zip(names, ranges::views::iota(0))).collect();
-  const auto made = env.from(ranges::views::generate_n([n = 0]() mutable { return ++n; }, 3)).collect();
+  const auto made =
+      env.from(ranges::views::generate_n([n = 0]() mutable { return ++n; }, 3)).collect();
   const auto none = env.from(Ints{}).collect();
   env.execute();
   CHECK(copied.get() == Ints{1, 2});
@@ -67,7 +68,8 @@ TEST_CASE("a source is endless if its type or the program says so") {
     return env.explain();
   };
   CHECK_REFUSED(counted([](Environment& env) { return env.from(std::views::iota(0)); }), "endless");
-  CHECK_REFUSED(counted([](Environment& env) { return env.from(ranges::views::iota(0)); }), "endless");
+  CHECK_REFUSED(counted([](Environment& env) { return env.from(ranges::views::iota(0)); }),
+                "endless");
   CHECK_REFUSED(counted([](Environment& env) { return env.from(Ints{}).endless(); }), "endless");
   CHECK_NOTHROW(counted([](Environment& env) { return env.from(std::views::iota(0, 9)); }));
 }
@@ -87,14 +89,14 @@ TEST_CASE("steps keep the order, and take member pointers and each form of argum
                             for (int i = 0; i < n; ++i) out.push(n);
                           })
                           .collect();
-  const auto words = people
-                         .flatMap([](const Person& person) {
-                           return person.name | std::views::split(' ') |
-                                  std::views::transform([](auto word) {
-                                    return std::string_view{word.begin(), word.end()};
-                                  });
-                         })
-                         .collect();
+  const auto words =
+      people
+          .flatMap([](const Person& person) {
+            return person.name | std::views::split(' ') | std::views::transform([](auto word) {
+                     return std::string_view{word.begin(), word.end()};
+                   });
+          })
+          .collect();
   env.execute();
   CHECK(peeked == Strings{"a b", "", "c"});
   CHECK(names.get() == Strings{"a b!", "c!"});
@@ -128,7 +130,9 @@ TEST_CASE("move-only records and callables flow, but cannot be copied to several
     for (int i = 0; i < 100; ++i) all.push_back(std::make_unique<int>(i));
     return env.from(std::move(all));
   };
-  const auto addOwned = [] { return [one = std::make_unique<int>(1)](Box box) { return *box + *one; }; };
+  const auto addOwned = [] {
+    return [one = std::make_unique<int>(1)](Box box) { return *box + *one; };
+  };
 
   Environment env{test::withParallelism(3)};
   const auto result = boxes(env)

@@ -20,7 +20,9 @@ using Counter = std::atomic<Number>;
 
 constexpr Number practicallyEndless = Number{1} << 62U;
 
-Config unchained(std::size_t tasks) { return test::withParallelism(tasks).set("osprey.chaining", false); }
+Config unchained(std::size_t tasks) {
+  return test::withParallelism(tasks).set("osprey.chaining", false);
+}
 
 Number sumThroughAShuffle(Number count, std::size_t tasks) {
   Environment env{unchained(tasks).set("osprey.batch.size", 50)};
@@ -54,7 +56,8 @@ TEST_CASE("an exception ends a job whose queues are full, and names the operator
   }
 }
 
-TEST_CASE("in a chain, the operator that threw is named, even if one before it catches everything") {
+TEST_CASE(
+    "in a chain, the operator that threw is named, even if one before it catches everything") {
   Environment env;
   env.generate(practicallyEndless, std::identity{})
       .flatMap<Number>([](Number number, Collector<Number>& out) {
@@ -82,7 +85,8 @@ TEST_CASE("a failure wakes a silent source, and gives no result that waits for t
   Environment env;
   const osprey::Inlet<Number> silent;
   bool counted = false;
-  const auto failing = env.generate(1, [](Number) -> Number { throw std::runtime_error{"broken"}; });
+  const auto failing =
+      env.generate(1, [](Number) -> Number { throw std::runtime_error{"broken"}; });
   env.from(silent).merge(failing).countAll().forEach([&](const auto&) { counted = true; });
   CHECK_REFUSED(env.execute(), "broken");
   CHECK_FALSE(counted);
@@ -114,7 +118,8 @@ TEST_CASE("a slow sink holds the source back, by bytes") {
 TEST_CASE("a stop drains every queue, and ends the aggregations") {
   Environment env{unchained(3)};
   Counter made = 0;
-  const auto numbers = env.generate(practicallyEndless, [&](Number) { return ++made; }).name("source");
+  const auto numbers =
+      env.generate(practicallyEndless, [&](Number) { return ++made; }).name("source");
   const auto total = numbers.shuffle().map(std::identity{}).countAll().name("count").collect();
   osprey::Job job = env.start();
   test::waitUntil([&] { return job.metrics().at("count").recordsIn > 10'000; });
@@ -188,7 +193,7 @@ TEST_CASE("sixteen tasks a stage finish on one core") {
 }
 
 TEST_CASE("a signal every millisecond disturbs nothing") {
-  struct sigaction interrupting {};
+  struct sigaction interrupting{};
   interrupting.sa_handler = [](int) {};
   sigaction(SIGALRM, &interrupting, nullptr);
   const auto every = [](suseconds_t microseconds) {

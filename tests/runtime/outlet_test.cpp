@@ -125,7 +125,9 @@ TEST_CASE("watermarks cut no batch, and lateness stays exact through a step and 
     for (const auto& batch : filter.batches) {
       const std::size_t cut = random() % (batch->size() + 1);
       halves[0].emplace_back(std::make_unique<Batch>(batch->type()))->takeRows(*batch, 0, cut);
-      halves[1].emplace_back(std::make_unique<Batch>(batch->type()))->takeRows(*batch, cut, batch->size());
+      halves[1]
+          .emplace_back(std::make_unique<Batch>(batch->type()))
+          ->takeRows(*batch, cut, batch->size());
     }
     Lateness both = latenessIn(halves[0]);
     CHECK(both.back() == expected.back());

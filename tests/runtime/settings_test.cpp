@@ -29,8 +29,10 @@ TEST_CASE("a value out of range is refused") {
 TEST_CASE("an unknown key suggests the nearest one") {
   CHECK_REFUSED(read("osprey.paralelism: 2"), "did you mean osprey.parallelism?");
   CHECK_REFUSED(read("osprey: {batch: {sise: 2}}"), "did you mean osprey.batch.size?");
-  CHECK_REFUSED(read("osprey.operators.x.tasks: 2"), "did you mean osprey.operators.x.parallelism?");
-  CHECK_REFUSED(read("osprey.operator.x.parallelism: 2"), "did you mean osprey.operators.x.parallelism?");
+  CHECK_REFUSED(read("osprey.operators.x.tasks: 2"),
+                "did you mean osprey.operators.x.parallelism?");
+  CHECK_REFUSED(read("osprey.operator.x.parallelism: 2"),
+                "did you mean osprey.operators.x.parallelism?");
 }
 
 }  // namespace

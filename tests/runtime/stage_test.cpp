@@ -76,7 +76,9 @@ struct Numbering {
 };
 
 Text numbered(const Text& text) {
-  return text.transform<std::string>(Numbering{}).map([](const std::string& record) { return record + '!'; });
+  return text.transform<std::string>(Numbering{}).map([](const std::string& record) {
+    return record + '!';
+  });
 }
 
 TEST_CASE("a control message keeps its place among the records") {
@@ -116,7 +118,8 @@ TEST_CASE("keyed state that one task saved is shared out by key group among thre
   const auto counting = [](std::int64_t tasks) {
     return topologyOf(1, [&](const Text& text) {
       return text.groupByKey(std::identity{})
-          .mapWithState(0, [](int& seen, const std::string& key) { return key + std::to_string(++seen); })
+          .mapWithState(
+              0, [](int& seen, const std::string& key) { return key + std::to_string(++seen); })
           .parallelism(tasks);
     });
   };

@@ -19,9 +19,10 @@ class Watchdog : public doctest::ConsoleReporter {
   void test_case_start(const doctest::TestCaseData& test) override {
     ConsoleReporter::test_case_start(test);
     thread_ = std::jthread{[name = test.m_name](const std::stop_token& ended) {
-      std::mutex mutex;
-      std::unique_lock lock{mutex};
-      std::condition_variable_any{}.wait_for(lock, ended, std::chrono::minutes{2}, [] { return false; });
+      std::mutex unshared;
+      std::unique_lock lock{unshared};
+      std::condition_variable_any{}.wait_for(lock, ended, std::chrono::minutes{2},
+                                             [] { return false; });
       if (ended.stop_requested()) return;
       std::cout << "timed out: " << name << std::endl;  // NOLINT(performance-avoid-endl)
       std::abort();
@@ -40,7 +41,8 @@ class Watchdog : public doctest::ConsoleReporter {
 }  // namespace
 
 int main(int argc, char** argv) {
-  setenv("RC_PARAMS", "seed=1 max_success=300", 0);  // NOLINT(concurrency-mt-unsafe): no threads yet
+  setenv("RC_PARAMS", "seed=1 max_success=300",
+         0);  // NOLINT(concurrency-mt-unsafe): no threads yet
   doctest::registerReporter<Watchdog>("watchdog", 0, true);
   doctest::Context context;
   context.setOption("reporters", "watchdog");

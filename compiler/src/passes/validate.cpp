@@ -63,7 +63,8 @@ void checkEnds(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     if (node.endless) endlessSourceOf[node.id] = &node;
     for (const Edge& edge : graph.edgesInto(node.id)) {
-      if (endlessSourceOf.contains(edge.from)) endlessSourceOf[node.id] = endlessSourceOf[edge.from];
+      if (endlessSourceOf.contains(edge.from))
+        endlessSourceOf[node.id] = endlessSourceOf[edge.from];
     }
     if (node.waitsForEnd && endlessSourceOf.contains(node.id)) {
       refuse("{} waits for the end of its input, but {} is endless: add a window or a trigger",

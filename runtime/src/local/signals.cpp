@@ -26,7 +26,7 @@ void onSignal(int number) {
 
 StopSignals::StopSignals(const Event& event) {
   awaited = &event;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = onSignal;
   action.sa_flags = SA_RESTART;  // so that the user's own reads and writes are not cut short
   for (std::size_t i = 0; i < stopSignals.size(); ++i) {

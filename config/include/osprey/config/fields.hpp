@@ -10,12 +10,11 @@
 #include <type_traits>
 
 /// Names the fields of `Type`, inherited ones included. Write it in the type's own namespace.
-#define OSPREY_FIELDS(Type, ...)                                                             \
-  [[maybe_unused]] constexpr auto ospreyFields(::std::type_identity<Type>) {                 \
-    return ::boost::hana::make_basic_tuple(                                                  \
-        ::osprey::detail::FieldsBegin {}                                                     \
-        BOOST_PP_SEQ_FOR_EACH(OSPREY_DETAIL_FIELD, Type, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))); \
-  }                                                                                          \
+#define OSPREY_FIELDS(Type, ...)                                                                   \
+  [[maybe_unused]] constexpr auto ospreyFields(::std::type_identity<Type>) {                       \
+    return ::boost::hana::make_basic_tuple(::osprey::detail::FieldsBegin {} BOOST_PP_SEQ_FOR_EACH( \
+        OSPREY_DETAIL_FIELD, Type, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)));                        \
+  }                                                                                                \
   static_assert(true)
 
 #define OSPREY_DETAIL_FIELD(unused, Type, member) \

@@ -24,11 +24,11 @@ struct Entry {
   Kind kind = Kind::Null;
   std::string text{};
   std::vector<std::vector<Entry>> items{};  // item i holds the entries under `key[i]`
-  std::vector<Span> dottedNames{};   // the parts of `key` that were written as one name
+  std::vector<Span> dottedNames{};          // the parts of `key` that were written as one name
   Layer layer = Layer::Code;
-  std::string origin{};    // such as `app.yaml:3`
-  bool verbatim = true;    // `${VAR}` in `text` is not expanded
-  bool wasTyped = false;   // a list or map from `-D`, whose `text` still serves as a string
+  std::string origin{};   // such as `app.yaml:3`
+  bool verbatim = true;   // `${VAR}` in `text` is not expanded
+  bool wasTyped = false;  // a list or map from `-D`, whose `text` still serves as a string
 };
 
 /// Weakest first, so the last entry for a key is the one that counts.

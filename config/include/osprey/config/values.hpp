@@ -69,7 +69,8 @@ void readValue(const Setting& setting, T& value) {
   } else if constexpr (Map<T>) {
     using Item = typename T::mapped_type;
     value.clear();
-    for (const std::string& name : HasFields<Item> || Map<Item> ? setting.names() : setting.paths()) {
+    for (const std::string& name :
+         HasFields<Item> || Map<Item> ? setting.names() : setting.paths()) {
       readValue(setting.child(name), value[name]);
     }
   } else if constexpr (ConfigList<T>) {
@@ -104,7 +105,8 @@ void writeValue(Entries& entries, const std::string& key, const T& value) {
   } else if constexpr (PathLike<T>) {
     addEntry(entries, key, Scalar, value.string());
   } else if constexpr (AnyDuration<T>) {
-    addEntry(entries, key, Scalar, formatDuration(std::chrono::round<std::chrono::nanoseconds>(value)));
+    addEntry(entries, key, Scalar,
+             formatDuration(std::chrono::round<std::chrono::nanoseconds>(value)));
   } else if constexpr (Optional<T>) {
     value ? writeValue(entries, key, *value) : addEntry(entries, key, Null);
   } else if constexpr (HasFields<T>) {

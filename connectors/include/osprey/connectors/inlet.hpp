@@ -87,7 +87,8 @@ class InletSpout {
   }
 
   static void configure(Configurer& configurer) {
-    configurer.kind("InletProducer").single("an Inlet is read in order; call shuffle() to spread what follows");
+    configurer.kind("InletProducer")
+        .single("an Inlet is read in order; call shuffle() to spread what follows");
   }
 
   Poll next(Collector<T>& out) {

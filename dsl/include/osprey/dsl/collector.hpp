@@ -45,10 +45,17 @@ class Collector {
 
   template <class Value = T>
   void push(Value&& value) {
-    if constexpr (std::same_as<detail::Stored<T>, std::string> && std::constructible_from<T, Value>) {
-      detail::emit<std::string>(*outlet_, std::forward<Value>(value));
-    } else if constexpr (std::convertible_to<Value, T>) {
-      detail::emit<T>(*outlet_, static_cast<std::conditional_t<std::is_scalar_v<T>, T, Value&&>>(value));
+    using Stored = detail::Stored<T>;
+    if constexpr (std::same_as<std::remove_cvref_t<Value>, T> ||
+                  (std::same_as<Stored, std::string> &&
+                   std::convertible_to<Value, std::string_view>)) {
+      detail::emit<Stored>(*outlet_, std::forward<Value>(value));
+    } else if constexpr (std::convertible_to<Value, Stored>) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"  // g++ remarks on the pairs of range-v3's zip
+      Stored converted = std::forward<Value>(value);
+#pragma GCC diagnostic pop
+      detail::emit<Stored>(*outlet_, std::move(converted));
     } else {
       static_assert(detail::never<Value>, "osprey: push needs a value of the Collector's own type");
     }

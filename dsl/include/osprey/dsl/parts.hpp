@@ -12,9 +12,8 @@ concept Spout = requires(S& spout, Collector<typename S::Output>& out) {
 };
 
 template <class B, class T, class U>
-concept Bolt = requires(B& bolt, T& record, Collector<U>& out) {
-  bolt.process(std::move(record), out);
-};
+concept Bolt =
+    requires(B& bolt, T& record, Collector<U>& out) { bolt.process(std::move(record), out); };
 
 template <class S, class T>
 concept Sink = requires(S& sink, T& record) { sink.write(std::move(record)); };

@@ -28,8 +28,8 @@ concept Aggregator = requires(A& aggregator, detail::AccumulatorOf<A>& accumulat
 namespace detail {
 
 template <class A>
-using ResultOf = std::remove_cvref_t<decltype(std::declval<A&>().result(
-    std::declval<AccumulatorOf<A>&>()))>;
+using ResultOf =
+    std::remove_cvref_t<decltype(std::declval<A&>().result(std::declval<AccumulatorOf<A>&>()))>;
 
 template <class Accumulator, class Call>
 void update(Accumulator& accumulator, Call call) {
@@ -60,9 +60,8 @@ void mergeInto(A& aggregator, AccumulatorOf<A>& accumulator, AccumulatorOf<A>& o
 
 template <class T>
 struct MayRound {
-  static constexpr Verdict verdict = std::floating_point<T> || shapeOf<T> > Shape::Owner
-                                         ? Verdict::Found
-                                         : Verdict::AskParts;
+  static constexpr Verdict verdict =
+      std::floating_point<T> || shapeOf<T> > Shape::Owner ? Verdict::Found : Verdict::AskParts;
 };
 
 /// Whether the result may depend on how the records are bracketed. An aggregator can say, with a

@@ -103,7 +103,8 @@ template <class F = std::identity>
 
 /// The `count` records with the largest values, largest first.
 template <class F = std::identity>
-[[nodiscard]] detail::Unbound<detail::TopK, F, std::size_t> topK(std::size_t count, F selector = {}) {
+[[nodiscard]] detail::Unbound<detail::TopK, F, std::size_t> topK(std::size_t count,
+                                                                 F selector = {}) {
   return {std::move(selector), {count}};
 }
 

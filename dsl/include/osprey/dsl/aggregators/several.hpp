@@ -19,7 +19,9 @@ class Several<std::index_sequence<I...>, A...> {
   explicit Several(A... aggregators) : each_{std::move(aggregators)...} {}
 
   Accumulators create() { return Accumulators{at<I>().create()...}; }
-  void add(Accumulators& all, const auto& record) { (addTo(at<I>(), std::get<I>(all), record), ...); }
+  void add(Accumulators& all, const auto& record) {
+    (addTo(at<I>(), std::get<I>(all), record), ...);
+  }
   void merge(Accumulators& all, Accumulators&& others) {  // NOLINT(*-not-moved): `mergeInto` moves
     (mergeInto(at<I>(), std::get<I>(all), std::get<I>(others)), ...);
   }
@@ -36,13 +38,14 @@ class Several<std::index_sequence<I...>, A...> {
   boost::hana::basic_tuple<A...> each_;
 };
 
+template <class A>
+A together(A aggregator) {
+  return aggregator;
+}
+
 template <class... A>
 auto together(A... aggregators) {
-  if constexpr (sizeof...(A) == 1) {
-    return (std::move(aggregators), ...);
-  } else {
-    return Several<std::index_sequence_for<A...>, A...>{std::move(aggregators)...};
-  }
+  return Several<std::index_sequence_for<A...>, A...>{std::move(aggregators)...};
 }
 
 }  // namespace osprey::detail

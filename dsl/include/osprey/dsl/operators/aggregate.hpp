@@ -67,7 +67,8 @@ Preaggregation halvesOf(const std::shared_ptr<const Key>& key, const A& aggregat
   using Partial = KeyValue<K, AccumulatorOf<A>>;
   const auto partialKey = makeKey<K, Partial>(&Partial::key, key->typeName());
   return {makeFactory<AggregateOperator<Half::Combiner, K, T, A>>(KeyedSeed<A>{key, aggregator}),
-          makeFactory<AggregateOperator<Half::Merger, K, Partial, A>>(KeyedSeed<A>{partialKey, aggregator}),
+          makeFactory<AggregateOperator<Half::Merger, K, Partial, A>>(
+              KeyedSeed<A>{partialKey, aggregator}),
           &recordType<Partial>, partialKey, rounds<A>()};
 }
 
@@ -97,8 +98,9 @@ template <class K, class T>
 template <class... A>
 auto KeyedStreamProducer<K, T>::aggregate(A... aggregators) const {
   if constexpr (sizeof...(A) > 0 && (detail::checkAggregator<A, T>() && ...)) {
-    return detail::addAggregation<K, T>(detail::Access::port(*this), "AggregateProducer",
-                                        detail::together(detail::bindTo<T>(std::move(aggregators))...));
+    return detail::addAggregation<K, T>(
+        detail::Access::port(*this), "AggregateProducer",
+        detail::together(detail::bindTo<T>(std::move(aggregators))...));
   } else {
     static_assert(sizeof...(A) > 0, "osprey: aggregate needs an aggregator, such as count()");
   }
@@ -119,7 +121,8 @@ auto KeyedStreamProducer<K, T>::reduce(F function) const {
 
 template <class K, class T>
 auto KeyedStreamProducer<K, T>::count() const {
-  return detail::addAggregation<K, T>(detail::Access::port(*this), "CountProducer", osprey::count());
+  return detail::addAggregation<K, T>(detail::Access::port(*this), "CountProducer",
+                                      osprey::count());
 }
 
 template <class T>

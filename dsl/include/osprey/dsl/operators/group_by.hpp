@@ -64,12 +64,14 @@ auto StreamProducer<T>::groupBy(const Names&... fields) const {
                   "OSPREY_FIELDS; groupByKey takes any record");
   } else if constexpr ((std::convertible_to<const Names&, std::string_view> && ...)) {
     return detail::groupByFields<T>(port_, {std::string{fields}...});
-  } else if constexpr (sizeof...(Names) == 1 && (std::same_as<Names, std::vector<std::string>> && ...)) {
+  } else if constexpr (sizeof...(Names) == 1 &&
+                       (std::same_as<Names, std::vector<std::string>> && ...)) {
     return detail::groupByFields<T>(port_, fields...);
   } else {
-    static_assert(detail::never<Names...>,
-                  "osprey: groupBy needs the names of fields; groupByKey takes callables and member "
-                  "pointers");
+    static_assert(
+        detail::never<Names...>,
+        "osprey: groupBy needs the names of fields; groupByKey takes callables and member "
+        "pointers");
   }
 }
 

@@ -11,7 +11,8 @@ template <class T, class F>
 auto groupBySelector(const Port& input, F selector) {
   using K = Selected<F, T>;
   if constexpr (checkEncodable<K>()) {
-    return KeyedStreamProducer<K, T>{input.group(Grouping::Key, makeKey<K, T>(std::move(selector)))};
+    return KeyedStreamProducer<K, T>{
+        input.group(Grouping::Key, makeKey<K, T>(std::move(selector)))};
   }
 }
 
@@ -25,15 +26,17 @@ auto StreamProducer<T>::groupByKey(F... selectors) const {
                   "osprey: groupByKey needs member pointers, or callables that take the stream's "
                   "record T and return its key: K(const T&)");
   } else if constexpr (!(std::is_copy_constructible_v<F> && ...)) {
-    static_assert(detail::never<F...>,
-                  "osprey: groupByKey needs callables that can be copied, since the sending and the "
-                  "receiving tasks each use one");
+    static_assert(
+        detail::never<F...>,
+        "osprey: groupByKey needs callables that can be copied, since the sending and the "
+        "receiving tasks each use one");
   } else if constexpr (sizeof...(F) == 1) {
     return detail::groupBySelector<T>(port_, std::move(selectors)...);
   } else {
-    return detail::groupBySelector<T>(port_, [... each = std::move(selectors)](const T& record) mutable {
-      return std::tuple<detail::Selected<F, T>...>(std::invoke(each, record)...);
-    });
+    return detail::groupBySelector<T>(
+        port_, [... each = std::move(selectors)](const T& record) mutable {
+          return std::tuple<detail::Selected<F, T>...>(std::invoke(each, record)...);
+        });
   }
 }
 

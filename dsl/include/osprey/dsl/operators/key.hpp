@@ -93,7 +93,8 @@ class TypedKey : public Key {
 template <class K, class T, class F>
 class SelectorKey final : public TypedKey<K, T> {
  public:
-  SelectorKey(F selector, std::string name) : selector_(std::move(selector)), name_{std::move(name)} {}
+  SelectorKey(F selector, std::string name)
+      : selector_(std::move(selector)), name_{std::move(name)} {}
 
   [[nodiscard]] std::string typeName() const override { return name_; }
   [[nodiscard]] std::unique_ptr<KeyColumn<K, T>> column() const override {

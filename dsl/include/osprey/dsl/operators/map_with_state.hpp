@@ -44,20 +44,24 @@ auto KeyedStreamProducer<K, T>::mapWithState(Initial initial, F function) const 
   using State = detail::Owned<Initial>;
   using Result = detail::StateResult<F, State, T>;
   if constexpr (!requires { typename Result::type; }) {
-    static_assert(detail::never<F>,
-                  "osprey: mapWithState needs a callable that takes the state, of the type of the "
-                  "initial value, and the stream's record T: U(State&, T), with T, T&& or const T&");
+    static_assert(
+        detail::never<F>,
+        "osprey: mapWithState needs a callable that takes the state, of the type of the "
+        "initial value, and the stream's record T: U(State&, T), with T, T&& or const T&");
   } else if constexpr (std::is_void_v<typename Result::type>) {
     static_assert(detail::never<F>,
                   "osprey: mapWithState needs a callable that returns the new record");
   } else if constexpr (!std::is_copy_constructible_v<State>) {
-    static_assert(detail::never<F>, "osprey: the initial state is copied for each key, so it must be copyable");
+    static_assert(detail::never<F>,
+                  "osprey: the initial state is copied for each key, so it must be copyable");
   } else if constexpr (detail::checkRecord<std::remove_cvref_t<typename Result::type>>()) {
     using U = std::remove_cvref_t<typename Result::type>;
     const detail::Port& port = detail::Access::port(*this);
-    return StreamProducer<U>{detail::addOperator<detail::MapWithStateOperator<K, T, State, U, F>, U>(
-        port, detail::Node::Role::Step, "MapWithStateProducer",
-        detail::KeyedSeed{port.key(), std::pair<State, F>(std::move(initial), std::move(function))})};
+    return StreamProducer<U>{
+        detail::addOperator<detail::MapWithStateOperator<K, T, State, U, F>, U>(
+            port, detail::Node::Role::Step, "MapWithStateProducer",
+            detail::KeyedSeed{port.key(),
+                              std::pair<State, F>(std::move(initial), std::move(function))})};
   }
 }
 

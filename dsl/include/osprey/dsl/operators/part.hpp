@@ -63,8 +63,8 @@ Port addPart(const Port& input, Node::Role role, std::string_view kind, Part par
     Configurer configurer{port};
     static_cast<Factory<Op, Part>&>(*port.node().factory).seed.configure(configurer);
   } else {
-    static_assert(!requires { &Part::configure; },
-                  "osprey: configure must be configure(Configurer&)");
+    static_assert(
+        !requires { &Part::configure; }, "osprey: configure must be configure(Configurer&)");
   }
   return port;
 }

@@ -69,9 +69,10 @@ StreamConsumer StreamProducer<T>::to(S sink) const {
   if constexpr (Sink<S, T>) {
     return StreamConsumer{detail::addSink<T>(port_, "SinkProducer", std::move(sink))};
   } else {
-    static_assert(detail::never<S>,
-                  "osprey: to needs a sink, with write(T), where T is the stream's record, taken as "
-                  "T, T&& or const T&; forEach takes a callable");
+    static_assert(
+        detail::never<S>,
+        "osprey: to needs a sink, with write(T), where T is the stream's record, taken as "
+        "T, T&& or const T&; forEach takes a callable");
     return StreamConsumer{port_};
   }
 }

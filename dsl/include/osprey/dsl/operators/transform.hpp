@@ -16,15 +16,16 @@ class BoltOperator final : public PartOperator<B> {
   static constexpr bool ticks = requires(B& bolt, Collector<U>& out) { bolt.tick(out); };
   static constexpr bool finishes = requires(B& bolt, Collector<U>& out) { bolt.finish(out); };
   static_assert(ticks || !requires { &B::tick; }, "osprey: tick must be tick(Collector<U>&)");
-  static_assert(finishes || !requires { &B::finish; },
-                "osprey: finish must be finish(Collector<U>&)");
+  static_assert(
+      finishes || !requires { &B::finish; }, "osprey: finish must be finish(Collector<U>&)");
 
   BoltOperator(const Wiring& connections, B&& bolt)
       : PartOperator<B>{connections, std::move(bolt)}, out_{*connections.outlets[0]} {}
 
   void process(Batch& batch, std::size_t /*input*/) override {
-    forEachRecord<T>(batch, this->wiring,
-                     [this](T& record, std::size_t) { this->part.process(std::move(record), out_); });
+    forEachRecord<T>(batch, this->wiring, [this](T& record, std::size_t) {
+      this->part.process(std::move(record), out_);
+    });
   }
 
   void tick() override {
@@ -42,7 +43,8 @@ class BoltOperator final : public PartOperator<B> {
 template <class T, class U, class B>
 StreamProducer<Stored<U>> addBolt(const StreamProducer<T>& input, std::string_view kind, B bolt) {
   using Op = BoltOperator<T, U, B>;
-  const Port port = addPart<Op, Stored<U>>(Access::port(input), Node::Role::Step, kind, std::move(bolt));
+  const Port port =
+      addPart<Op, Stored<U>>(Access::port(input), Node::Role::Step, kind, std::move(bolt));
   if (Op::ticks && !port.node().tickInterval) port.node().tickInterval = defaultTickInterval;
   return StreamProducer<Stored<U>>{port};
 }

@@ -34,9 +34,10 @@ struct LacksCodec {
 template <class T>
 consteval bool checkEncodable() {
   constexpr std::optional<Shape> flaw = findWithin<LacksCodec, T>();
-  static_assert(flaw != Shape::Tangled,
-                "osprey: a key or saved value must be encodable, but this one is or holds a struct "
-                "with arrays, base classes or constant members: name its fields with OSPREY_FIELDS");
+  static_assert(
+      flaw != Shape::Tangled,
+      "osprey: a key or saved value must be encodable, but this one is or holds a struct "
+      "with arrays, base classes or constant members: name its fields with OSPREY_FIELDS");
   static_assert(flaw != Shape::Opaque,
                 "osprey: a key or saved value must be encodable, but this one is or holds a type "
                 "that OSPREY_OPAQUE says never to encode");

@@ -27,7 +27,9 @@ std::size_t heapBytesOfElements(const Range& range) {
 
 template <class T>
 std::size_t heapBytesOfMembers(const T& product) {
-  const auto sum = [](const auto&... members) { return (std::size_t{} + ... + heapBytesOf(members)); };
+  const auto sum = [](const auto&... members) {
+    return (std::size_t{} + ... + heapBytesOf(members));
+  };
   if constexpr (TupleLike<T> || HasFields<T>) {
     return std::apply(sum, membersOf(product));
   } else {

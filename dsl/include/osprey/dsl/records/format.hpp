@@ -24,10 +24,9 @@ concept HasOwn = !requires(std::ostream& stream, const T& value) {
 }  // namespace streaming
 
 template <class T>
-concept Streamable = (shapeOf<T> == Shape::Enum || shapeOf<T> == Shape::Product ||
-                      shapeOf<T> >= Shape::Tangled) &&
-                     streaming::HasOwn<T> &&
-                     requires(std::ostream& stream, const T& value) { stream << value; };
+concept Streamable =
+    (shapeOf<T> == Shape::Enum || shapeOf<T> == Shape::Product || shapeOf<T> >= Shape::Tangled) &&
+    streaming::HasOwn<T> && requires(std::ostream& stream, const T& value) { stream << value; };
 
 template <class T>
 struct LacksFormat {
@@ -48,7 +47,8 @@ void appendDate(std::string& line, std::chrono::year_month date);
 void appendDate(std::string& line, std::chrono::year_month_day date);
 /// ISO 8601 in UTC, with as many decimals as it needs.
 void appendTime(std::string& line, std::chrono::sys_seconds second, Duration fraction);
-void appendStreamed(std::string& line, const void* value, void (*write)(std::ostream&, const void*));
+void appendStreamed(std::string& line, const void* value,
+                    void (*write)(std::ostream&, const void*));
 
 template <class T>
 void appendValue(std::string& line, const T& value);

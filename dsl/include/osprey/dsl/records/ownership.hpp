@@ -30,7 +30,8 @@ inline constexpr bool isCopyable = !findWithin<IsMoveOnly, T>();
 
 template <class T>
 struct Own {
-  using Type = std::conditional_t<std::same_as<T, std::string_view> || CharPointer<T>, std::string, T>;
+  using Type =
+      std::conditional_t<std::same_as<T, std::string_view> || CharPointer<T>, std::string, T>;
 };
 
 /// The type that keeps a `T`: text becomes a `std::string`, and `std::tie` a tuple of values.

@@ -1,5 +1,6 @@
 // Decides whether Boost.PFR can take an aggregate apart. Asking it about one that it cannot is a
-// hard error, or for a bit-field a dangling reference, and such a struct must still be able to flow.
+// hard error, or for a bit-field a dangling reference, and such a struct must still be able to
+// flow.
 #pragma once
 
 #include <algorithm>

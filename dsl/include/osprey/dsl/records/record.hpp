@@ -86,7 +86,8 @@ class Record {
       if constexpr (detail::Optional<T>) {
         if (!has(name)) return std::nullopt;
       }
-      auto value = std::visit([](const auto& held) { return detail::fromField<T>(held); }, at(name));
+      auto value =
+          std::visit([](const auto& held) { return detail::fromField<T>(held); }, at(name));
       if (!value) refuse(name, detail::typeName<T>());
       return std::move(*value);
     }

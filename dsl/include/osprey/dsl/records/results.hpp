@@ -33,8 +33,8 @@ struct Failure {
 namespace detail {
 
 template <class T, class First, class Second>
-constexpr auto twoFields(std::string_view firstName, First T::*first, std::string_view secondName,
-                         Second T::*second) {
+constexpr auto twoFields(std::string_view firstName, First T::* first, std::string_view secondName,
+                         Second T::* second) {
   return boost::hana::make_basic_tuple(FieldsBegin{}, Field<First T::*>{firstName, first},
                                        Field<Second T::*>{secondName, second});
 }

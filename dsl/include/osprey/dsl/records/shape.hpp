@@ -15,7 +15,7 @@
 #include <variant>
 
 /// Says never to encode, copy or look inside `Type`. Write it in the type's own namespace.
-#define OSPREY_OPAQUE(Type)                                                    \
+#define OSPREY_OPAQUE(Type)                                                   \
   [[maybe_unused]] constexpr void ospreyOpaque(::std::type_identity<Type>) {} \
   static_assert(true)
 
@@ -29,13 +29,13 @@ enum class Shape : std::uint8_t {
   TimePoint,
   Optional,
   Variant,
-  Product,    ///< A pair, a tuple, a plain aggregate or a struct with `OSPREY_FIELDS`.
-  Array,      ///< Of a size that is part of the type.
+  Product,  ///< A pair, a tuple, a plain aggregate or a struct with `OSPREY_FIELDS`.
+  Array,    ///< Of a size that is part of the type.
   Container,
-  Owner,      ///< A smart pointer.
-  View,       ///< Refers to data that something else owns.
-  Tangled,    ///< An aggregate that `OSPREY_FIELDS` would make a product.
-  Foreign,    ///< Only a `Codec` could encode it.
+  Owner,    ///< A smart pointer.
+  View,     ///< Refers to data that something else owns.
+  Tangled,  ///< An aggregate that `OSPREY_FIELDS` would make a product.
+  Foreign,  ///< Only a `Codec` could encode it.
   Opaque,
 };
 
