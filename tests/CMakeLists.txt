@@ -2,7 +2,7 @@ find_package(doctest 2.4 REQUIRED)
 find_package(Python3 3.9 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-foreach(program bench/workloads bench/plain_loops)
+foreach(program bench/workloads bench/plain_loops docs/readme)
   cmake_path(GET program FILENAME name)
   add_executable(${name} ${program}.cpp)
   target_link_libraries(${name} PRIVATE osprey::osprey)

@@ -13,6 +13,15 @@ using RecordAfterState = std::conditional_t<std::is_invocable_v<F&, State&, T&&>
 template <class F, class State, class T>
 using StateResult = std::invoke_result<F&, State&, RecordAfterState<F, State, T>>;
 
+/// A generic callable cannot be asked, since `auto&&` takes a temporary too.
+template <class F, class State, class T>
+consteval bool copiesState() {
+  if constexpr (std::is_pointer_v<F> || requires { &F::operator(); }) {
+    return std::is_invocable_v<F&, State&&, RecordAfterState<F, State, T>>;
+  }
+  return false;
+}
+
 template <class K, class T, class State, class U, class F>
 class MapWithStateOperator final : public KeyedOperator<K, T, State> {
  public:
@@ -51,6 +60,10 @@ auto KeyedStreamProducer<K, T>::mapWithState(Initial initial, F function) const 
   } else if constexpr (std::is_void_v<typename Result::type>) {
     static_assert(detail::never<F>,
                   "osprey: mapWithState needs a callable that returns the new record");
+  } else if constexpr (detail::copiesState<F, State, T>()) {
+    static_assert(detail::never<F>,
+                  "osprey: mapWithState needs a callable that takes the state by reference, or it "
+                  "could never change: U(State&, T)");
   } else if constexpr (!std::is_copy_constructible_v<State>) {
     static_assert(detail::never<F>,
                   "osprey: the initial state is copied for each key, so it must be copyable");

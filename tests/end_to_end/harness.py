@@ -1,0 +1,45 @@
+"""What the end-to-end tests share. CTest gives the build folder and the compiler."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("OSPREY_BUILD", ROOT / "build/release"))
+CXX = os.environ.get("CXX", "c++")
+TIMEOUT = 120
+
+
+def program(name):
+    return str(BUILD / "bin" / name)
+
+
+def run(name, *args, **options):
+    command = [program(name), *map(str, args)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT, **options)
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.write_bytes(text.encode())
+        return path
+
+    def lines(self, name, *args, **options):
+        result = run(name, *args, **options)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return sorted(result.stdout.splitlines())
+
+    def start(self, name, *args, **options):
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        process = subprocess.Popen([program(name), *map(str, args)], **{**pipes, **options})
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process

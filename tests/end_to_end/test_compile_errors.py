@@ -1,0 +1,97 @@
+"""Compiles common mistakes. The first error of each must be Osprey's own, and the output short."""
+
+import re
+import subprocess
+import unittest
+
+from harness import CXX, ROOT, TIMEOUT, Case
+
+PRELUDE = """
+#include <osprey/osprey.hpp>
+struct Sale { std::string shop; double amount; };
+struct Coded { char code[4]; };
+struct Special : Sale { int extra; };
+struct [[gnu::packed]] Packed { char kind; int price; };
+struct Flags { unsigned a : 1; unsigned b : 1; };
+class Secret { public: int get() const { return value; } private: int value = 0; };
+struct Handle { int descriptor; };
+OSPREY_OPAQUE(Handle);
+struct Label { std::string_view text; };
+struct NoMerge { int create(); void add(int&, const Sale&); int result(int); };
+struct BadSetup { void setup(); void write(Sale); };
+"""
+
+MISTAKES = {
+    "sales.map([](int n) { return n; }).print()": "map needs a callable that takes the stream's record",
+    "sales.map([](const Sale&) {})": "map needs a callable that returns the new record",
+    "sales.filter([](int) { return true; }).print()": "filter needs a callable that takes",
+    "sales.filter([](const Sale&) {}).print()": "filter needs a callable that returns whether to keep",
+    "sales.peek([](Sale&) {})": "peek needs a callable",
+    "sales.flatMap([](const Sale&) { return 1; })": "returns a range or an optional",
+    "sales.flatMap<int>([](Sale, osprey::Collector<long>&) {})": "flatMap<U> needs a callable",
+    "sales.tryMap([](int n) { return n; })": "tryMap needs a callable",
+    "sales.transform<int>(Secret{})": "transform<U> needs a bolt",
+    "sales.forEach([](int) {})": "forEach needs a callable",
+    "sales.to([](Sale) {})": "to needs a sink",
+    "sales.to(BadSetup{})": "setup must be setup(TaskContext&)",
+    "sales.mapWithState(0, [](int& n, const Sale&) { return ++n; }).print()": "state needs a key",
+    "sales.count().print()": "state needs a key",
+    "keyed.map(&Sale::amount).reduce(std::plus{})": "state needs a key",
+    "keyed.mapWithState(0, [](double& n, const Sale&) { return n; })": "U(State&, T)",
+    "keyed.mapWithState(0, [](int n, const Sale&) { return ++n; })": "by reference",
+    "keyed.reduce([](int a, int b) { return a + b; })": "reduce needs a callable",
+    "keyed.aggregate(NoMerge{})": "merge(acc, other)",
+    "keyed.aggregate(osprey::sum(&Label::text))": "this aggregator needs a member pointer",
+    "keyed.aggregate(osprey::sum(&Sale::shop))": "sum and mean need a number",
+    "sales.groupByKey(&Label::text)": "groupByKey needs member pointers",
+    "sales.groupByKey([](const Sale&) { return Secret{}; }).count()": "specialise osprey::Codec",
+    "sales.groupByKey([](const Sale&) { return Packed{}; })": "specialise osprey::Codec",
+    "sales.groupByKey([](const Sale&) { return Flags{}; })": "specialise osprey::Codec",
+    "sales.groupByKey([](const Sale&) { return Coded{}; })": "name its fields with OSPREY_FIELDS",
+    "sales.groupByKey([](const Sale&) { return std::vector<Special>{}; })": "OSPREY_FIELDS",
+    "sales.groupByKey([](const Sale&) { return Handle{}; })": "OSPREY_OPAQUE says never to encode",
+    'sales.groupBy("shop")': "groupBy needs records with field names",
+    "sales.merge(env.from({1})).print()": "merge needs streams of the same record type",
+    "sales.map([](const Sale& s) { return std::string_view{s.shop}; }).print()": "a record must own its data",
+    "sales.map([](const Sale& s) { return Label{s.shop}; })": "a record must own its data",
+    "env.from(std::vector<std::span<int>>{})": "a record must own its data",
+    'env.from("file.txt")': "from(readLines(path))",
+    "env.from(1)": "from needs a range",
+    "env.generate(1, [] { return 1; })": "generate needs a callable",
+    "env.from(std::vector<Secret>{}).print()": "operator<<",
+}
+
+
+class Mistakes(Case):
+    def compile(self, *args):
+        includes = [f"-I{folder}" for folder in ROOT.glob("*/include")]
+        command = [CXX, "-std=c++20", *includes, *map(str, args)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
+
+    def check(self, prelude, statement):
+        source = self.write(
+            "mistake.cpp",
+            "void build(osprey::Environment& env, osprey::StreamProducer<Sale> sales,\n"
+            f"           osprey::KeyedStreamProducer<int, Sale> keyed) {{\n  (void){statement};\n}}\n",
+        )
+        return self.compile("-fsyntax-only", "-include", prelude, source)
+
+    def test_each_mistake(self):
+        prelude = self.write("prelude.hpp", PRELUDE)
+        precompiled = self.compile("-x", "c++-header", prelude, "-o", f"{prelude}.gch")
+        self.assertEqual(precompiled.returncode, 0, precompiled.stderr)
+        for statement, message in MISTAKES.items():
+            with self.subTest(statement):
+                output = self.check(prelude, statement).stderr
+                first = re.search(r"error: .*", output)
+                self.assertTrue(first and "osprey: " in first[0] and message in first[0], output)
+                self.assertLess(len(output.splitlines()), 30, output)
+
+        # A type that cannot be a key can still flow.
+        types = "Coded, Special, Packed, Flags, Secret, Handle"
+        result = self.check(prelude, f"env.from(std::vector<std::tuple<{types}>>{{}}).shuffle().forEach([](auto&&) {{}})")
+        self.assertEqual(result.stderr, "")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,42 @@
+"""Keeps the docs true: their code is compiled, their output is real, and their links lead somewhere."""
+
+import re
+import unittest
+
+from harness import ROOT, Case, run
+
+PAGES = {page: page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+class Docs(Case):
+    def test_code_is_quoted_from_a_file_that_is_built(self):
+        built = " ".join(" ".join(file.read_text().split()) for file in ROOT.glob("tests/docs/*.cpp"))
+        quotes = [block for text in PAGES.values() for block in blocks(text, "cpp")]
+        self.assertGreater(len(quotes), 5)
+        for quote in quotes:
+            self.assertTrue(" ".join(quote.split()) in built, quote)
+
+    def test_the_readme_shows_what_its_program_prints(self):
+        [dag] = blocks(PAGES[ROOT / "README.md"], "text")
+        self.assertIn(dag, run("readme", "--print-dag", "--parallelism", 2).stdout)
+        self.assertEqual(self.lines("readme", input="ERROR a\nok\nERROR a\n"), ["ERROR a 2"])
+
+    def test_the_reference_has_each_key_with_its_default(self):
+        page = PAGES[ROOT / "docs/configuration.md"]
+        documented = re.findall(r"^\| `(osprey\.[a-z.]+)` \| `(.*?)` \|", page, re.MULTILINE)
+        self.assertCountEqual(documented, re.findall(r"(\S+): (\S+) +#", run("entities", "--print-config").stdout))
+        for yaml in blocks(page, "yaml"):
+            self.lines("entities", "--config", self.write("example.yaml", yaml))
+
+    def test_links(self):
+        for page, text in PAGES.items():
+            for target in re.findall(r"\]\(([\w./-]+)[)#]", text):
+                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+
+
+if __name__ == "__main__":
+    unittest.main()
