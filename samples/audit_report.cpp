@@ -15,7 +15,8 @@ struct Access {
 /// What follows the first `label` in the line, up to any of the characters in `ends`.
 std::string field(std::string_view line, std::string_view label, std::string_view ends = " \t") {
   const std::size_t start = line.find(label);
-  const std::string_view rest = start == line.npos ? "" : line.substr(start + label.size());
+  const std::string_view rest =
+      start == std::string_view::npos ? "" : line.substr(start + label.size());
   std::string value{rest.substr(0, rest.find_first_of(ends))};
   if (value.empty()) throw std::invalid_argument{"no " + std::string{label} + " field"};
   return value;
@@ -37,7 +38,7 @@ void build(osprey::Environment& env) {
   const auto [accesses, others] = env.from(osprey::readLines(paths))
                                       .name("read")
                                       .filter([](const std::string& line) {
-                                        return line.find_first_not_of(" \t") != line.npos;
+                                        return line.find_first_not_of(" \t") != std::string::npos;
                                       })
                                       .tryMap(parse);
 

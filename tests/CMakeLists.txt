@@ -17,8 +17,8 @@ target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR})
 target_compile_options(osprey_tests PRIVATE $<$<CONFIG:Release>:-Og>)
 
 foreach(layer config runtime compiler dsl connectors docs)
-  add_test(NAME ${layer} COMMAND osprey_tests --source-file=*/tests/${layer}/*)
-  set_tests_properties(${layer} PROPERTIES LABELS unit TIMEOUT 600)
+  add_test(NAME ${layer}_suite COMMAND osprey_tests --source-file=*/tests/${layer}/*)
+  set_tests_properties(${layer}_suite PROPERTIES LABELS unit TIMEOUT 600)
 endforeach()
 
 file(GLOB scripts CONFIGURE_DEPENDS end_to_end/test_*.py)

@@ -103,6 +103,7 @@ std::string expandedText(const Entry& entry) {
 
     const auto separator = reference.find(":-");
     const std::string name{reference.substr(0, separator)};
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): unsafe only beside setenv, which Osprey never calls
     const char* value = std::getenv(name.c_str());
     if (separator != std::string_view::npos && (value == nullptr || *value == '\0')) {
       result += reference.substr(separator + 2);

@@ -46,11 +46,12 @@ std::map<std::size_t, std::vector<Number>> byTask(Number count, Route route) {
 }
 
 TEST_CASE("each grouping gives records to the tasks that it should, in the sender's order") {
-  const auto shuffled = byTask(300, [](auto numbers) { return numbers.shuffle(); });
-  const auto broadcast = byTask(300, [](auto numbers) { return numbers.broadcast(); });
-  const auto global = byTask(300, [](auto numbers) { return numbers.global().parallelism(3); });
-  const auto keyed =
-      byTask(300, [](auto numbers) { return numbers.groupByKey([](Number n) { return n % 30; }); });
+  const auto shuffled = byTask(300, [](const auto& numbers) { return numbers.shuffle(); });
+  const auto broadcast = byTask(300, [](const auto& numbers) { return numbers.broadcast(); });
+  const auto global =
+      byTask(300, [](const auto& numbers) { return numbers.global().parallelism(3); });
+  const auto keyed = byTask(
+      300, [](const auto& numbers) { return numbers.groupByKey([](Number n) { return n % 30; }); });
   CHECK(global.size() == 1);
   CHECK(global.at(0).size() == 300);
   std::size_t keys = 0;
@@ -84,7 +85,8 @@ TEST_CASE("state is kept for each key, even when the callable takes the key out 
   const auto running =
       env.from(sales)
           .groupByKey(&Sale::shop)
-          .mapWithState("", [](std::string& seen, Sale sale) { return seen += sale.shop; })
+          .mapWithState("", [](std::string& seen,
+                               Sale& sale) { return seen += std::exchange(sale.shop, {}); })
           .collect();
   env.execute();
   CHECK(sorted(running.get()) == std::vector<std::string>{"a", "aa", "aaa", "b"});

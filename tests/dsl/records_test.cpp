@@ -204,7 +204,7 @@ TEST_CASE("the heap that a record owns is counted, however deep it lies") {
   const std::string text(1000, 'x');
   CHECK(heapBytesOf(Order{}) == 0);
   CHECK(heapBytesOf(Order{text, {}, {}, text, {}, {}}) == 2000);
-  CHECK(heapBytesOf(std::vector{text, text}) == 2000 + (2 * sizeof(text)));
+  CHECK(heapBytesOf(std::vector{text, text}) == 2000 + (2 * sizeof(std::string)));
   CHECK(heapBytesOf(std::make_unique<std::string>(text)) > 1000);
   CHECK(heapBytesOf(Record{}.set("a", text)) > 1000);
 }

@@ -41,8 +41,8 @@ class Watchdog : public doctest::ConsoleReporter {
 }  // namespace
 
 int main(int argc, char** argv) {
-  setenv("RC_PARAMS", "seed=1 max_success=300",
-         0);  // NOLINT(concurrency-mt-unsafe): no threads yet
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there are no threads yet
+  setenv("RC_PARAMS", "seed=1 max_success=300", 0);
   doctest::registerReporter<Watchdog>("watchdog", 0, true);
   doctest::Context context;
   context.setOption("reporters", "watchdog");

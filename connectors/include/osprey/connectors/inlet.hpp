@@ -119,14 +119,12 @@ class Inlet {
       : queue_{std::make_shared<detail::InletQueue<T>>(capacity)} {}
 
   // Either call leaves its argument as it was if it gives false.
-  // NOLINTBEGIN(modernize-use-nodiscard)
   /// Waits for room. False once the inlet is closed, or the job has stopped or failed.
   bool push(const T& record) const { return queue_->push(record, true); }
   bool push(T&& record) const { return queue_->push(std::move(record), true); }
   /// As `push`, but false at once if there is no room.
   bool tryPush(const T& record) const { return queue_->push(record, false); }
   bool tryPush(T&& record) const { return queue_->push(std::move(record), false); }
-  // NOLINTEND(modernize-use-nodiscard)
 
   /// Ends the stream, after the records already accepted.
   void close() const { queue_->close(); }

@@ -33,13 +33,11 @@ class KeyedStreamProducer : public StreamProducer<T> {
     return keyed(Unkeyed::peek(std::move(function)));
   }
 
-  // NOLINTBEGIN(modernize-use-nodiscard)
   KeyedStreamProducer name(std::string_view text) const { return keyed(Unkeyed::name(text)); }
   KeyedStreamProducer parallelism(std::int64_t tasks) const {
     return keyed(Unkeyed::parallelism(tasks));
   }
   KeyedStreamProducer endless() const { return keyed(Unkeyed::endless()); }
-  // NOLINTEND(modernize-use-nodiscard)
 
  private:
   [[nodiscard]] KeyedStreamProducer keyed(const Unkeyed& stream) const {

@@ -19,7 +19,6 @@ template <class Handle>
 class Tunable {
  public:
   // A handle is a reference to its operator, so these may also stand as statements.
-  // NOLINTBEGIN(modernize-use-nodiscard)
   Handle name(std::string_view text) const {
     Access::port(self()).node().givenName = text;
     return self();
@@ -29,7 +28,6 @@ class Tunable {
     Access::port(self()).node().givenParallelism = tasks;
     return self();
   }
-  // NOLINTEND(modernize-use-nodiscard)
 
  private:
   friend Handle;
@@ -76,7 +74,6 @@ class StreamProducer : public detail::Tunable<StreamProducer<T>> {
   template <class F> [[nodiscard]] auto reduceAll(F function) const;
   [[nodiscard]] auto countAll() const;
 
-  // NOLINTBEGIN(modernize-use-nodiscard)
   template <class F> StreamConsumer forEach(F function) const;
   template <class S> StreamConsumer to(S sink) const;
   StreamConsumer print() const;
@@ -88,7 +85,6 @@ class StreamProducer : public detail::Tunable<StreamProducer<T>> {
     port_.node().endless = true;
     return *this;
   }
-  // NOLINTEND(modernize-use-nodiscard)
 
   // These need a key. They are here only to say so.
   // clang-format off

@@ -31,7 +31,7 @@ class Batch {
   /// `T` must be the type that the batch was made for.
   template <class T>
   [[nodiscard]] std::span<T> records() {
-    return {static_cast<T*>(static_cast<void*>(data_)), size_};
+    return {reinterpret_cast<T*>(data_), size_};
   }
 
   [[nodiscard]] const RecordType& type() const { return *type_; }

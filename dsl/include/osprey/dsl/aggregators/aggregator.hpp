@@ -75,7 +75,8 @@ consteval bool rounds() {
   }
 }
 
-/// A built-in aggregator before it knows the record type, which its accumulator depends on.
+/// A built-in aggregator before it knows the record type, which its accumulator depends on. `Bound`
+/// may have a `check()` of the values that it selects.
 template <template <class, class> class Bound, class F, class... Options>
 struct Unbound {
   template <class T>
@@ -109,6 +110,9 @@ consteval bool checkAggregator() {
     static_assert(selects,
                   "osprey: this aggregator needs a member pointer, or a callable that takes the "
                   "stream's record T and returns a value: V(const T&)");
+    if constexpr (selects) {
+      if constexpr (requires { A::template For<T>::check(); }) return A::template For<T>::check();
+    }
     return selects;
   } else {
     static_assert(Aggregator<A, T>,

@@ -17,7 +17,6 @@ struct Count {
 /// A number, or a duration, which is a number with a unit.
 template <class V>
 struct Quantity {
-  static_assert(std::is_arithmetic_v<V>, "osprey: sum and mean need a number or a duration");
   using Number = V;
   template <class Other>
   using As = Other;
@@ -31,6 +30,13 @@ struct Quantity<std::chrono::duration<Rep, Period>> {
   using As = std::chrono::duration<Other, Period>;
   static Rep numberOf(As<Rep> value) { return value.count(); }
 };
+
+template <class V>
+consteval bool checkQuantity() {
+  constexpr bool adds = std::is_arithmetic_v<V> || AnyDuration<V>;
+  static_assert(adds, "osprey: sum and mean need a number or a duration");
+  return adds;
+}
 
 template <class Number>
 struct Total {
@@ -71,6 +77,8 @@ class Sum {
       std::conditional_t<std::is_signed_v<typename Value::Number>, std::int64_t, std::uint64_t>>;
 
  public:
+  static consteval bool check() { return checkQuantity<Selected<F, T>>(); }
+
   explicit Sum(F selector) : selector_(std::move(selector)) {}
 
   static Total<Wide> create() { return {}; }
@@ -96,6 +104,8 @@ class Mean {
   using Value = Quantity<Selected<F, T>>;
 
  public:
+  static consteval bool check() { return checkQuantity<Selected<F, T>>(); }
+
   explicit Mean(F selector) : selector_(std::move(selector)) {}
 
   static Average create() { return {}; }

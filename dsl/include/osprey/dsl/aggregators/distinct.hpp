@@ -13,10 +13,10 @@ template <class T, class F>
 class CountDistinct {
   using Value = Selected<F, T>;
   using Seen = boost::unordered_flat_set<Value, TableHash<Value>, SameKey<Value>>;
-  static_assert(checkEncodable<Value>());
 
  public:
   static constexpr bool rounds = false;
+  static consteval bool check() { return checkEncodable<Value>(); }
 
   explicit CountDistinct(F selector) : selector_(std::move(selector)) {}
 

@@ -36,6 +36,7 @@ class Extreme {
   static void merge(std::optional<Value>& best, const std::optional<Value>& other) {
     if (other) offer(best, *other);
   }
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a key has at least one record
   static Value result(const std::optional<Value>& best) { return best.value(); }
 
  private:

@@ -26,6 +26,7 @@ class Reduce {
     if (other) add(reduced, *std::move(other));
   }
 
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a key has at least one record
   static T result(std::optional<T>& reduced) { return std::move(reduced).value(); }
 
  private:

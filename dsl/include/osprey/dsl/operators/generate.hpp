@@ -27,7 +27,7 @@ class GenerateSpout {
     if (next_ >= count_) return Poll::Done;
     const std::uint64_t end = next_ + std::min(block_, count_ - next_);
     for (std::uint64_t i = next_; i < end && !out.stopping(); ++i) {
-      out.push(std::invoke(function_, std::uint64_t{i}));
+      out.push(std::invoke(function_, std::as_const(i)));
     }
     next_ = end + std::min(gap_, count_ - end);
     return Poll::More;
@@ -48,12 +48,12 @@ class GenerateSpout {
 
 template <class F>
 auto Environment::generate(std::uint64_t count, F function) {
-  if constexpr (!std::is_invocable_v<F&, std::uint64_t>) {
+  if constexpr (!std::is_invocable_v<F&, const std::uint64_t&>) {
     static_assert(detail::never<F>,
                   "osprey: generate needs a callable that makes a record from an index: "
                   "T(std::uint64_t)");
   } else {
-    using T = std::remove_cvref_t<std::invoke_result_t<F&, std::uint64_t>>;
+    using T = std::remove_cvref_t<std::invoke_result_t<F&, const std::uint64_t&>>;
     if constexpr (detail::checkRecord<T>()) {
       return detail::addSpout(pipeline_, "GenerateProducer",
                               detail::GenerateSpout<T, F>{count, std::move(function)});

@@ -22,18 +22,17 @@ class KeyColumn {
 template <class K, class T, class F>
 class SelectedKeys final : public KeyColumn<K, T> {
  public:
-  explicit SelectedKeys(const F& selector) : selector_(selector) {}
+  explicit SelectedKeys(F selector) : selector_(std::move(selector)) {}
 
   std::span<const K* const> select(std::span<const T> records) override {
-    if (size_ < records.size()) {
-      size_ = std::bit_ceil(records.size());
-      keys_ = std::make_unique<const K*[]>(size_);
-      made_ = std::make_unique<std::optional<K>[]>(size_);
+    if (keys_.size() < records.size()) {
+      keys_.resize(records.size());
+      made_.resize(records.size());
     }
     for (std::size_t row = 0; row < records.size(); ++row) {
       keys_[row] = keep(std::invoke(selector_, records[row]), records[row], made_[row]);
     }
-    return {keys_.get(), records.size()};
+    return {keys_.data(), records.size()};
   }
 
  private:
@@ -41,7 +40,7 @@ class SelectedKeys final : public KeyColumn<K, T> {
   static const K* keep(Found&& found, const T& record, std::optional<K>& slot) {
     // A key inside its record needs no copy. Any other reference may be to a buffer that is reused.
     if constexpr (std::same_as<Found, const K&>) {
-      const std::less<const void*> before;
+      const std::less<> before;
       const void* key = std::addressof(found);
       const T* start = std::addressof(record);
       if (!before(key, start) && before(key, start + 1)) return std::addressof(found);
@@ -55,9 +54,8 @@ class SelectedKeys final : public KeyColumn<K, T> {
   }
 
   F selector_;
-  std::size_t size_ = 0;
-  std::unique_ptr<const K*[]> keys_;
-  std::unique_ptr<std::optional<K>[]> made_;
+  std::vector<const K*> keys_;
+  std::vector<std::optional<K>> made_;
 };
 
 template <class K, class T>

@@ -10,16 +10,15 @@ namespace osprey::detail {
 [[noreturn]] void refuseToSave(const std::string& type);
 
 template <class Part>
+concept SetsUp = requires(Part& part, TaskContext& task) { part.setup(task); };
+
+template <class Part>
 class PartOperator : public Operator {
  public:
   PartOperator(const Wiring& connections, Part&& own) : wiring{connections}, part(std::move(own)) {}
 
   void open() final {
-    if constexpr (requires { part.setup(wiring.task); }) {
-      part.setup(wiring.task);
-    } else {
-      static_assert(!requires { &Part::setup; }, "osprey: setup must be setup(TaskContext&)");
-    }
+    if constexpr (SetsUp<Part>) part.setup(wiring.task);
   }
 
   void close() final {
@@ -58,6 +57,8 @@ class PartOperator : public Operator {
 /// As `addOperator`, and lets the part configure itself before any task has a copy.
 template <class Op, class... Outputs, class Part>
 Port addPart(const Port& input, Node::Role role, std::string_view kind, Part part) {
+  static_assert(
+      SetsUp<Part> || !requires { &Part::setup; }, "osprey: setup must be setup(TaskContext&)");
   Port port = addOperator<Op, Outputs...>(input, role, kind, std::move(part));
   if constexpr (requires(Part& seed, Configurer& configurer) { seed.configure(configurer); }) {
     Configurer configurer{port};

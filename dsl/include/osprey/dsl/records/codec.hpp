@@ -3,7 +3,6 @@
 
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <osprey/dsl/records/bytes.hpp>
 #include <osprey/dsl/records/shape.hpp>
@@ -149,9 +148,9 @@ T decode(Reader& reader) {
   } else if constexpr (std::same_as<T, bool>) {
     return readChoice(reader, 2) == 1;
   } else if constexpr (shape == Shape::Number) {
-    T number{};
-    std::memcpy(&number, reader.readBytes(sizeof number).data(), sizeof number);
-    return number;
+    std::array<char, sizeof(T)> bytes{};
+    reader.readBytes(bytes.size()).copy(bytes.data(), bytes.size());
+    return std::bit_cast<T>(bytes);
   } else if constexpr (shape == Shape::Enum) {
     return static_cast<T>(reader.read<std::underlying_type_t<T>>());
   } else if constexpr (shape == Shape::Text) {

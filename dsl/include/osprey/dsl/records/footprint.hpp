@@ -34,7 +34,7 @@ std::size_t heapBytesOfMembers(const T& product) {
     return std::apply(sum, membersOf(product));
   } else {
     // Unlike `membersOf`, this compiles for a struct with a bit-field, which is never read here.
-    return std::apply(sum, boost::pfr::structure_tie(product));
+    return std::apply(sum, tiePlain(product));
   }
 }
 

@@ -14,8 +14,6 @@ template <class... Types>
 struct TypeList {};
 
 inline constexpr std::size_t mostFields = 100;
-/// PFR counts fields by a search whose cost grows with the size of the struct.
-inline constexpr std::size_t largestPlainStruct = 2048;
 
 template <std::size_t>
 struct AnyField {
@@ -71,7 +69,7 @@ consteval std::size_t countInitialisers() {
 /// No base classes, arrays, references or constants, and within PFR's limits.
 template <class T>
 consteval bool hasOnlyPlainMembers() {
-  if constexpr (sizeof(T) > largestPlainStruct || !std::is_move_assignable_v<T>) {
+  if constexpr (!std::is_move_assignable_v<T>) {
     return false;
   } else if constexpr (constexpr std::size_t count = countInitialisers<T>(); count > mostFields) {
     return false;
@@ -83,18 +81,27 @@ consteval bool hasOnlyPlainMembers() {
   }
 }
 
-template <class T, std::size_t... I>
-auto plainFieldsAt(std::index_sequence<I...>)
-    -> TypeList<std::remove_const_t<boost::pfr::tuple_element_t<I, const T>>...>;
+/// A tuple of references to the members. It gives PFR the count, since PFR's own way of counting
+/// makes Clang compile the copy constructor, which a `vector<unique_ptr<X>>` member breaks.
+template <class T>
+auto tiePlain(T& object) {
+  namespace pfr = boost::pfr::detail;
+  constexpr std::size_t count = countInitialisers<std::remove_const_t<T>>();
+  return pfr::make_stdtiedtuple_from_tietuple(pfr::tie_as_tuple(object, pfr::size_t_<count>{}),
+                                              std::make_index_sequence<count>{});
+}
+
+template <class... Members>
+TypeList<std::remove_const_t<Members>...> typesTied(std::tuple<Members&...> members);
 
 template <class T>
-using PlainFields =
-    decltype(plainFieldsAt<T>(std::make_index_sequence<boost::pfr::tuple_size_v<T>>{}));
+using PlainFields = decltype(typesTied(tiePlain(std::declval<const T&>())));
 
 /// A struct that is smaller or less aligned than its fields need is packed or has bit-fields.
 template <class T, class... Fields>
 consteval bool isSqueezed(TypeList<Fields...> /*fields*/) {
   std::size_t end = 0;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a field may be a pointer
   ((end = ((end + alignof(Fields) - 1) / alignof(Fields) * alignof(Fields)) + sizeof(Fields)), ...);
   return sizeof(T) < end || ((alignof(T) < alignof(Fields)) || ...);
 }

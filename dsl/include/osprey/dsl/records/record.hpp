@@ -54,7 +54,8 @@ std::optional<T> fromField(const Held& held) {
     return held;
   } else if constexpr (Optional<T>) {
     if (std::same_as<Held, std::monostate>) return std::optional<T>{std::in_place};
-    if (auto value = fromField<typename T::value_type>(held)) return T{std::move(*value)};
+    if (auto value = fromField<typename T::value_type>(held))
+      return std::optional<T>{std::in_place, std::move(value)};
   } else if constexpr (std::is_enum_v<T>) {
     if (auto number = fromField<std::underlying_type_t<T>>(held)) return static_cast<T>(*number);
   } else if constexpr (std::integral<T> && !std::same_as<T, bool> && heldInteger) {

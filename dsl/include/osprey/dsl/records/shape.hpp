@@ -114,7 +114,7 @@ decltype(auto) membersOf(const T& product) {
     return withFields<T>([&](auto... fields) { return std::tie(product.*fields.member...); });
   } else {
     // Without const, a bit-field that `isSqueezed` missed fails to bind, and does not dangle.
-    return boost::pfr::structure_tie(const_cast<T&>(product));  // NOLINT(*-const-cast)
+    return tiePlain(const_cast<T&>(product));  // NOLINT(*-const-cast)
   }
 }
 
