@@ -41,7 +41,7 @@ Poll LineReader::next(Collector<std::string>& out) {
   const std::optional<std::size_t> count = read();
   if (!count) return Poll::Idle;
   if (*count == 0) {
-    if (!pending_.empty() && (position_ > 0 || pending_ != byteOrderMark)) take(pending_, out);
+    takeRest(out);
     return Poll::Done;
   }
 
@@ -80,6 +80,19 @@ void LineReader::take(std::string_view line, Collector<std::string>& out) {
     out.push(line);
   }
   position_ += length;
+}
+
+void LineReader::takeRest(Collector<std::string>& out) {
+  std::string_view rest = pending_;
+  if (position_ == 0) {
+    if (rest == byteOrderMark) return;
+    // The input has no LF at all, so any CR in it ends a line.
+    for (std::size_t end = 0; (end = rest.find('\r')) != std::string_view::npos;) {
+      take(rest.substr(0, end), out);
+      rest.remove_prefix(end + 1);
+    }
+  }
+  if (!rest.empty()) take(rest, out);
 }
 
 void LineReader::check(std::string_view line) const {

@@ -23,6 +23,7 @@ class LineReader {
   /// Appends to `pending_`. How many bytes, or nothing if there are none yet.
   std::optional<std::size_t> read();
   void take(std::string_view line, Collector<std::string>& out);
+  void takeRest(Collector<std::string>& out);
   void check(std::string_view line) const;
 
   std::string path_;

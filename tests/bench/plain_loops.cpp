@@ -3,11 +3,11 @@
 //   plain_loops keyed N
 //   plain_loops words FILE
 //   plain_loops text N        writes N words, for `words` to read
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <fstream>
 #include <iostream>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "checksum.hpp"
@@ -15,7 +15,7 @@
 namespace {
 
 void keyed(std::uint64_t events, bench::Checksum& checksum) {
-  std::unordered_map<std::uint64_t, std::uint64_t> counts;
+  boost::unordered_flat_map<std::uint64_t, std::uint64_t> counts;
   for (std::uint64_t i = 0; i < events; ++i) {
     const std::uint64_t key = bench::mix(i) % bench::keys;
     const std::uint64_t count = ++counts[key];
@@ -24,7 +24,7 @@ void keyed(std::uint64_t events, bench::Checksum& checksum) {
 }
 
 void words(const std::string& path, bench::Checksum& checksum) {
-  std::unordered_map<std::string, std::uint64_t> counts;
+  boost::unordered_flat_map<std::string, std::uint64_t> counts;
   std::ifstream file{path};
   for (std::string line; std::getline(file, line);) {
     bench::forEachWord(line, [&](std::string_view word) { ++counts[std::string{word}]; });

@@ -28,6 +28,8 @@ TEST_CASE("line ends and a byte-order mark are not part of a line") {
   CHECK(read("a\r\n\r\nb") == Strings{"a", "", "b"});
   CHECK(read("\xEF\xBB\xBFx\n\xEF\xBB\xBFy") == Strings{"x", "\xEF\xBB\xBFy"});
   CHECK(read(std::string_view{"a\0\xFF\n", 4}) == Strings{std::string{"a\0\xFF", 3}});
+  CHECK(read("a\r\rb\r") == Strings{"a", "", "b"});
+  CHECK(read("a\rb\nc\rd") == Strings{"a\rb", "c\rd"});
   CHECK(read("").empty());
   CHECK(read("\xEF\xBB\xBF").empty());
 }
