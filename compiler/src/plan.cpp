@@ -26,7 +26,7 @@ std::vector<std::vector<NodeId>> findStages(const Graph& graph) {
 Plan compile(Graph graph, const Settings& settings) {
   Plan plan;
   plan.written = validate(applySettings(nameOperators(std::move(graph)), settings, plan.warnings));
-  plan.expanded = fuseGroupings(expandMerges(plan.written));
+  plan.expanded = traceTime(fuseGroupings(expandMerges(plan.written)));
   plan.staged = settings.preaggregation ? preaggregate(plan.expanded) : plan.expanded;
   if (settings.chaining) plan.staged = chain(std::move(plan.staged));
   plan.stages = findStages(plan.staged);
@@ -44,6 +44,7 @@ Topology emitTopology(const Plan& plan) {
          .factory = node.factory,
          .outputs = node.outputs,
          .tickInterval = node.tickInterval,
+.inputs = node.inputs, .carriage = node.carriage, .assignsTime = node.time.gives == TimeUse::Gives::Own, .dropsBecause = node.dropsBecause,
          .helps = node.helps ? std::optional{indexOf(*node.helps)} : std::nullopt});
   }
   for (const Edge& edge : graph.edges) {
@@ -53,7 +54,7 @@ Topology emitTopology(const Plan& plan) {
                               .input = edge.input,
                               .grouping = edge.grouping,
                               .key = edge.key,
-                              .chained = edge.chained});
+                              .chained = edge.chained, .holdsWatermark = edge.holdsWatermark});
   }
   for (const std::vector<NodeId>& members : plan.stages) {
     topology.stages.push_back(members | ranges::views::transform(indexOf) | ranges::to_vector);

@@ -16,4 +16,13 @@ std::optional<Block> Blocks::next() {
   return std::nullopt;
 }
 
+std::vector<std::uint64_t> Blocks::files() const {
+  std::vector<std::uint64_t> files;
+  Blocks rest = *this;
+  while (const std::optional<Block> block = rest.next()) {
+    if (files.empty() || files.back() != block->file) files.push_back(block->file);
+  }
+  return files;
+}
+
 }  // namespace osprey::detail

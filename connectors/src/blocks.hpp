@@ -25,6 +25,8 @@ class Blocks {
       : files_{files}, task_{task}, tasks_{tasks} {}
 
   std::optional<Block> next();
+  /// The files that the blocks still to come are in.
+  [[nodiscard]] std::vector<std::uint64_t> files() const;
 
  private:
   std::span<const InputFile> files_;

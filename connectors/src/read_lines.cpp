@@ -10,6 +10,7 @@ struct LineSpout::Progress {
 
   Blocks blocks;
   std::optional<LineReader> reader;
+  std::optional<std::uint64_t> file;  // of the last block
 };
 
 LineSpout::LineSpout(const std::vector<std::string>& paths, std::size_t maxLineBytes)
@@ -30,8 +31,12 @@ void LineSpout::setup(const TaskContext& task) {
 Poll LineSpout::next(Collector<std::string>& out) {
   std::optional<LineReader>& reader = progress_->reader;
   if (!reader) {
+    std::optional<std::uint64_t>& file = progress_->file;
+    if (!file) out.openSplits(progress_->blocks.files());
     const std::optional<Block> block = progress_->blocks.next();
     if (!block) return Poll::Done;
+    if (file && file != block->file) out.endSplit(*file);
+    file = block->file;
     reader.emplace(listing_->files()[block->file].path, *block, maxLineBytes_);
     out.enterSplit(block->file);
   }

@@ -3,6 +3,7 @@
 
 #include <osprey/dsl/operators/group_by.hpp>
 #include <osprey/dsl/operators/print.hpp>
+#include <osprey/dsl/time/sides.hpp>
 #include <system_error>
 
 namespace osprey::detail {
@@ -10,6 +11,8 @@ namespace osprey::detail {
 void refuseToSave(const std::string& type) {
   throw Error{fmt::format("its state of type {} cannot be saved, since it is not encodable", type)};
 }
+
+void refuseToSaveTime() { throw Error{"its windows, timers or watermarks cannot be saved"}; }
 
 void writeToStdout(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {

@@ -40,18 +40,45 @@ Port Port::add(Node::Role role, std::string_view kind,
   return added;
 }
 
-void Port::feed(NodeId consumer) const {
+void Port::feed(NodeId consumer, std::size_t input) const {
   Graph& graph = pipeline_->graph;
-  graph.edges.push_back({.from = node_, .output = output_, .to = consumer, .key = key_});
+  graph.edges.push_back({.from = node_, .output = output_, .to = consumer, .input = input, .key = key_});
+  Node& to = graph.at(consumer);
+  to.inputs.keys.push_back(key_);
+  to.inputs.inTimeOrder |= inTimeOrder_;
+  if (stateTtl_) to.inputs.stateTtl = stateTtl_;
   if (Node& from = graph.at(node_); !from.isOperator()) {
-    Node& to = graph.at(consumer);
     if (!to.givenName) to.givenName = std::exchange(from.givenName, std::nullopt);
     if (!to.givenParallelism) to.givenParallelism = from.givenParallelism;
   }
 }
 
+Edge& Port::feedSecond(const Port& consumer) const {
+  if (pipeline_ != consumer.pipeline_) throw Error{"an operator needs streams of one environment"};
+  feed(consumer.node_, 1);
+  return pipeline_->graph.edges.back();
+}
+
+Port Port::broadcast() const {
+  return node().grouping == Grouping::Broadcast ? *this : group(Grouping::Broadcast);
+}
+
+Port Port::inTimeOrder() const {
+  Port port = *this;
+  port.inTimeOrder_ = true;
+  return port;
+}
+
+Port Port::withStateTtl(Duration timeToLive) const {
+  Port port = *this;
+  port.stateTtl_ = timeToLive;
+  return port;
+}
+
+const RecordType& Port::type() const { return *node().outputs[output_]; }
+
 Port Port::group(Grouping grouping, std::shared_ptr<const Key> key) const {
-  Port grouped = add(Node::Role::Grouping, kindOf(grouping), {node().outputs[output_]}, nullptr);
+  Port grouped = add(Node::Role::Grouping, kindOf(grouping), {&type()}, nullptr);
   Node& added = grouped.node();
   added.grouping = grouping;
   added.width = grouping == Grouping::Global ? Node::Width::One : Node::Width::OfJob;
@@ -68,7 +95,7 @@ Port Port::merge(std::initializer_list<const Port*> others) const {
                           [&](const Port* other) { return other->pipeline_ != pipeline_; })) {
     throw Error{"merge needs streams of one environment"};
   }
-  Port merged = add(Node::Role::Merge, "MergeProducer", {node().outputs[output_]}, nullptr);
+  Port merged = add(Node::Role::Merge, "MergeProducer", {&type()}, nullptr);
   for (const Port* other : others) other->feed(merged.node_);
   return merged;
 }

@@ -69,6 +69,13 @@ void Batch::copyFrom(const Batch& other) {
   split = other.split;
 }
 
+void Batch::appendRow(Batch& other, std::size_t row) {
+  if (size_ == capacity_) reserve((2 * size_) + 1);
+  moveRecords(*type_, other.at(row), 1, at(size_));
+  ++size_;
+  if (!other.times.empty()) times.push_back(other.times[row]);
+}
+
 void Batch::takeRows(Batch& other, std::size_t begin, std::size_t end) {
   clear();
   reserve(end - begin);

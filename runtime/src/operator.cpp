@@ -12,6 +12,8 @@ bool Operator::stop() { return false; }
 void Operator::process(Batch& /*batch*/, std::size_t /*input*/) {}
 void Operator::tick() {}
 void Operator::flush() {}
+std::optional<Timestamp> Operator::deadline() const { return std::nullopt; }
+void Operator::wake(Timestamp /*now*/) {}
 void Operator::control(const Control& /*message*/) {}
 void Operator::finish() {}
 void Operator::save(std::vector<StatePiece>& /*pieces*/) const {}

@@ -12,7 +12,7 @@ class Target final : public Receiver {
       : host_{&host}, link_{link}, task_{task} {}
 
   void receive(Batch& batch) override { host_->send(link_, task_, batch); }
-  void announce(const Control& message) { host_->send(link_, task_, message); }
+  void receive(const Control& message) override { host_->send(link_, task_, message); }
 
  private:
   StageHost* host_;
@@ -26,15 +26,18 @@ class DirectRoute : public Route {
   DirectRoute(std::vector<Target> reached, const RecordType& type)
       : targets{std::move(reached)}, spare{type} {}
 
-  void receive(Batch& batch) override {
+  void receive(Batch& batch) final { deal(batch); }
+
+  virtual void deal(Batch& batch) {
     for (Target& target : std::span{targets}.subspan(1)) sendRows(batch, 0, 0, target);
     targets.front().receive(batch);
   }
 
   void flush() override {}
 
-  void announce(const Control& message) final {
-    for (Target& target : targets) target.announce(message);
+  void receive(const Control& message) final {
+    flush();
+    for (Target& target : targets) target.receive(message);
   }
 
  protected:
@@ -51,7 +54,7 @@ class BroadcastRoute final : public DirectRoute {
  public:
   using DirectRoute::DirectRoute;
 
-  void receive(Batch& batch) override {
+  void deal(Batch& batch) override {
     for (Target& target : std::span{targets}.subspan(1)) {
       spare.copyFrom(batch);
       target.receive(spare);
@@ -66,7 +69,7 @@ class ShuffleRoute final : public DirectRoute {
   ShuffleRoute(std::vector<Target> reached, const RecordType& type, std::size_t sender)
       : DirectRoute{std::move(reached), type}, turn_{sender} {}
 
-  void receive(Batch& batch) override {
+  void deal(Batch& batch) override {
     const std::size_t share = batch.size() / targets.size();
     const std::size_t leftOver = batch.size() % targets.size();
     std::size_t begin = 0;
@@ -85,17 +88,17 @@ class ShuffleRoute final : public DirectRoute {
 /// Gathers a batch for each target.
 class KeyRoute final : public DirectRoute {
  public:
-  KeyRoute(std::vector<Target> reached, const RecordType& type, const Key& key, BatchLimits limits,
-           Pulse& pulse)
+  KeyRoute(std::vector<Target> reached, const RecordType& type, const Key& key, BatchLimits limits, Carriage carriage, Pulse& pulse)
       : DirectRoute{std::move(reached), type}, partitioner_{key.partitioner()} {
-    for (Target& target : targets) outlets_.emplace_back(type, limits, pulse, target);
+    for (Target& target : targets) outlets_.emplace_back(type, limits, carriage, pulse, target);
     for (std::size_t group = 0; group < keyGroups; ++group) {
       byGroup_.at(group) = &outlets_[ownerOf(group, targets.size())];
     }
   }
 
-  void receive(Batch& batch) override {
+  void deal(Batch& batch) override {
     Timeline timeline{batch};
+    for (Outlet& outlet : outlets_) outlet.enterSplit(batch.split);
     partitioner_->partition(batch, timeline, byGroup_);
     for (Outlet& outlet : outlets_) timeline.leave(outlet);
   }
@@ -124,7 +127,7 @@ std::unique_ptr<Route> makeRoute(const Topology& topology, std::size_t link, std
     case Grouping::Shuffle:
       return std::make_unique<ShuffleRoute>(std::move(targets), type, task);
     case Grouping::Key:
-      return std::make_unique<KeyRoute>(std::move(targets), type, *plan.key, limits, host.pulse());
+      return std::make_unique<KeyRoute>(std::move(targets), type, *plan.key, limits, topology.components[plan.from].carriage, host.pulse());
     case Grouping::Broadcast:
       return std::make_unique<BroadcastRoute>(std::move(targets), type);
     case Grouping::Forward:

@@ -5,14 +5,12 @@
 
 namespace osprey::detail {
 
-/// One task's end of a link to another stage.
+/// One task's end of a link to another stage. A control message goes to every task in reach.
 class Route : public Receiver {
  public:
   virtual ~Route() = default;
   /// Sends the records that it has gathered.
   virtual void flush() = 0;
-  /// Sends the message to every task that this one can reach.
-  virtual void announce(const Control& message) = 0;
 };
 
 std::unique_ptr<Route> makeRoute(const Topology& topology, std::size_t link, std::size_t task,

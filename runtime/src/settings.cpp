@@ -125,6 +125,7 @@ Settings readSettings(const Config& config) {
       .batchDelay = keys.read("osprey.batch.delay", "1ms", readDelay),
       .queue = {.batches = keys.read("osprey.queue.batches", "32", countUpTo(mostBatches)),
                 .bytes = keys.read("osprey.queue.bytes", "4MB", readBytes)},
+      .mostLead = keys.read("osprey.watermark.lead", "131072", countUpTo(std::numeric_limits<std::int64_t>::max())),
       .chaining = keys.read("osprey.chaining", "true", readFlag),
       .preaggregation = keys.read("osprey.preaggregation", "true", readFlag),
       .progress = keys.read("osprey.progress", "true", readFlag),

@@ -8,6 +8,20 @@
 
 namespace osprey::detail {
 
+namespace {
+
+std::optional<Timestamp> earliest(const std::vector<std::unique_ptr<Step>>& steps,
+                                  std::optional<Timestamp> (Step::*ask)() const) {
+  std::optional<Timestamp> first;
+  for (const auto& step : steps) {
+    const std::optional<Timestamp> next = (*step.*ask)();
+    if (next && (!first || next < first)) first = next;
+  }
+  return first;
+}
+
+}  // namespace
+
 Stage::Stage(const Topology& topology, std::size_t stage, std::size_t task, BatchLimits limits,
              const Config& config, StageHost& host)
     : host_{&host} {
@@ -35,8 +49,8 @@ Stage::~Stage() {
   for (const auto& step : steps_) step->close();
 }
 
-void Stage::open(Instant now, std::span<const SavedState> state) {
-  for (const auto& step : steps_ | std::views::reverse) step->open(now, state);
+void Stage::open(std::span<const SavedState> state) {
+  for (const auto& step : steps_ | std::views::reverse) step->open(state);
 }
 
 Poll Stage::poll() {
@@ -60,7 +74,7 @@ void Stage::accept(Batch& batch, std::size_t input) { steps_.front()->process(ba
 
 void Stage::accept(const Control& message) {
   flush();
-  for (const auto& step : steps_) step->control(message);
+  steps_.front()->receive(message);
 }
 
 void Stage::flush() {
@@ -72,23 +86,19 @@ void Stage::onBeat() {
   flush();
 }
 
-std::optional<Stage::Instant> Stage::deadline() const {
-  std::optional<Instant> first;
+std::optional<Timestamp> Stage::deadline() const { return earliest(steps_, &Step::realDeadline); }
+
+void Stage::tick() {
+  const Timestamp now = host_->now();
   for (const auto& step : steps_) {
-    const std::optional<Instant> next = step->deadline();
-    if (next && (!first || next < first)) first = next;
+    if (step->realDeadline().value_or(Timestamp::max()) > now) continue;
+    flush();
+    step->tick();
+    flush();
   }
-  return first;
 }
 
-void Stage::tick(Instant now) {
-  for (const auto& step : steps_) {
-    if (step->deadline().value_or(Instant::max()) > now) continue;
-    flush();
-    step->tick(now);
-    flush();
-  }
-}
+std::optional<Timestamp> Stage::watermark() const { return earliest(steps_, &Step::ownWatermark); }
 
 std::vector<SavedState> Stage::save() {
   std::vector<SavedState> state;

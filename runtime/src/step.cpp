@@ -13,8 +13,11 @@ void add(std::atomic<std::uint64_t>& counter, std::size_t amount) {
 /// One outlet and its consumers. Each gets a copy of a batch, but the last gets the batch itself.
 class Step::Output final : private Receiver {
  public:
-  Output(Step& step, const RecordType& type, BatchLimits limits)
-      : step_{&step}, outlet_{type, limits, step.host_->pulse(), *this}, copy_{type} {}
+  Output(Step& step, const RecordType& type, BatchLimits limits, bool drops)
+      : step_{&step},
+        counter_{drops ? &step.counters_->dropped : &step.counters_->out},
+        outlet_{type, limits, step.component_->carriage, step.host_->pulse(), *this},
+        copy_{type} {}
 
   Outlet& outlet() { return outlet_; }
 
@@ -32,11 +35,6 @@ class Step::Output final : private Receiver {
     for (const auto& route : routes_) route->flush();
   }
 
-  void announce(const Control& message) {
-    flush();
-    for (const auto& route : routes_) route->announce(message);
-  }
-
  private:
   struct Consumer {
     Receiver* receiver;
@@ -44,7 +42,7 @@ class Step::Output final : private Receiver {
   };
 
   void receive(Batch& batch) override {
-    detail::add(step_->counters_->out, batch.size());
+    detail::add(*counter_, batch.size());
     if (consumers_.empty()) detail::add(step_->counters_->unread, batch.size());
     for (const Consumer& consumer : consumers_) {
       blaming(consumer.culprit, *step_->host_, [&] {
@@ -59,7 +57,14 @@ class Step::Output final : private Receiver {
     }
   }
 
+  void receive(const Control& message) override {
+    if (message.kind == Control::Kind::Idle) step_->idle_ = true;
+    if (message.kind == Control::Kind::Active) step_->idle_ = false;
+    for (const Consumer& consumer : consumers_) consumer.receiver->receive(message);
+  }
+
   Step* step_;
+  std::atomic<std::uint64_t>* counter_;
   Outlet outlet_;
   Batch copy_;
   std::vector<Consumer> consumers_;
@@ -73,7 +78,8 @@ Step::Step(const Component& component, std::size_t task, BatchLimits limits, con
       host_{&host},
       counters_{&counters} {
   for (const RecordType* type : component.outputs) {
-    outputs_.push_back(std::make_unique<Output>(*this, *type, limits));
+    const bool last = outputs_.size() + 1 == component.outputs.size();
+    outputs_.push_back(std::make_unique<Output>(*this, *type, limits, last && !component.dropsBecause.empty()));
     outlets_.push_back(&outputs_.back()->outlet());
   }
 }
@@ -89,16 +95,17 @@ void Step::connect(std::size_t output, std::unique_ptr<Route> route, const Compo
   outputs_[output]->add(std::move(route), {consumer.name, 0, 1, context_.config()});
 }
 
-void Step::open(Stage::Instant now, std::span<const SavedState> state) {
+void Step::open(std::span<const SavedState> state) {
   blaming(context_, *host_, [&] {
-    operator_ = component_->factory->create({context_, host_->pulse(), outlets_});
+    operator_ = component_->factory->create({context_, host_->pulse(), outlets_, component_->inputs, *this});
+    if (component_->inputs.inTimeOrder) timeOrder_.emplace(*operator_);
     for (const SavedState& saved : state) {
       if (saved.component == component_->name && owns(saved.piece)) operator_->restore(saved.piece);
     }
     operator_->open();
   });
   opened_ = true;
-  if (component_->tickInterval) nextTick_ = now + *component_->tickInterval;
+  if (component_->tickInterval) nextTick_ = plus(now(), *component_->tickInterval);
 }
 
 void Step::close() noexcept {
@@ -111,19 +118,27 @@ void Step::close() noexcept {
 
 void Step::process(Batch& batch, std::size_t input) {
   add(counters_->in, batch.size());
-  run([&](Operator& bolt) { bolt.process(batch, input); });
+  run([&](Operator& bolt) { timeOrder_ ? timeOrder_->process(batch, input) : bolt.process(batch, input); });
 }
 
-void Step::control(const Control& message) {
+void Step::receive(const Control& message) {
+  using enum Control::Kind;
+  if (message.kind == ClockMoved) {
+    simulatedNow_ = message.time;
+    tick();
+  }
   run([&](Operator& target) {
-    if (message.kind == Control::Kind::End) {
-      target.finish();
-    } else {
-      target.control(message);
-    }
+    message.kind == End ? finish() : target.control(message);
     target.flush();
-    for (const auto& output : outputs_) output->announce(message);
+    if (component_->assignsTime && (message.kind == Idle || message.kind == Active)) return;
+    for (Outlet* outlet : outlets_) outlet->announce(message);
   });
+}
+
+void Step::finish() {
+  if (timeOrder_) timeOrder_->finish();
+  for (Outlet* outlet : outlets_) outlet->stampLatest();
+  operator_->finish();
 }
 
 void Step::flush() {
@@ -133,12 +148,35 @@ void Step::flush() {
   });
 }
 
-void Step::tick(Stage::Instant now) {
-  if (!nextTick_ || !component_->tickInterval) return;
-  // Ticks keep their rhythm, and those that a busy task has missed are not made up.
-  const Duration interval = *component_->tickInterval;
-  *nextTick_ += (((now - *nextTick_) / interval) + 1) * interval;
-  run([](Operator& bolt) { bolt.tick(); });
+std::optional<Timestamp> Step::realDeadline() const {
+  if (component_->inputs.simulated) return std::nullopt;
+  const std::optional<Timestamp> own = operator_->deadline();
+  return own && (!nextTick_ || own < nextTick_) ? own : nextTick_;
+}
+
+void Step::tick() {
+  const Timestamp time = now();
+  run([&](Operator& bolt) {
+    for (Outlet* outlet : outlets_) outlet->stampLatest();
+    if (nextTick_ && *nextTick_ <= time && component_->tickInterval) {
+      // Ticks keep their rhythm, and those that a busy task has missed are not made up.
+      const Duration interval = *component_->tickInterval;
+      nextTick_ = plus(time, interval - ((time - *nextTick_) % interval));
+      bolt.tick();
+    }
+    if (bolt.deadline().value_or(Timestamp::max()) <= time) bolt.wake(time);
+  });
+}
+
+std::optional<Timestamp> Step::ownWatermark() const {
+  if (!component_->assignsTime || !component_->carriage.times || idle_) return std::nullopt;
+  return outlets_.front()->watermark();
+}
+
+Timestamp Step::now() const { return component_->inputs.simulated ? simulatedNow_ : host_->now(); }
+
+Duration Step::waited() const {
+  return component_->inputs.simulated ? simulatedNow_.time_since_epoch() : host_->waited();
 }
 
 void Step::save(std::vector<SavedState>& state) {

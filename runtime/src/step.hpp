@@ -2,10 +2,11 @@
 #pragma once
 
 #include "route.hpp"
+#include "time_order.hpp"
 
 namespace osprey::detail {
 
-class Step final : public Receiver {
+class Step final : public Receiver, private Clock {
  public:
   Step(const Component& component, std::size_t task, BatchLimits limits, const Config& config,
        StageHost& host, Counters& counters);
@@ -17,17 +18,20 @@ class Step final : public Receiver {
   /// `consumer` is blamed if the route throws, since the key selector is its own.
   void connect(std::size_t output, std::unique_ptr<Route> route, const Component& consumer);
 
-  void open(Stage::Instant now, std::span<const SavedState> state);
+  void open(std::span<const SavedState> state);
   void close() noexcept;
 
   void receive(Batch& batch) override { process(batch, input_); }
   void process(Batch& batch, std::size_t input);
-  void control(const Control& message);
+  void receive(const Control& message) override;
   void flush();
   void save(std::vector<SavedState>& state);
 
-  [[nodiscard]] std::optional<Stage::Instant> deadline() const { return nextTick_; }
-  void tick(Stage::Instant now);
+  /// Nothing if the clock is simulated, since a control message then brings the deadline.
+  [[nodiscard]] std::optional<Timestamp> realDeadline() const;
+  /// Does whatever is due.
+  void tick();
+  [[nodiscard]] std::optional<Timestamp> ownWatermark() const;
 
   /// Calls `work(operator)`. If that throws, fails the job in this operator's name.
   template <class Work>
@@ -50,6 +54,9 @@ class Step final : public Receiver {
     }
   }
 
+  [[nodiscard]] Timestamp now() const override;
+  [[nodiscard]] Duration waited() const override;
+  void finish();
   [[nodiscard]] bool owns(const StatePiece& piece) const;
 
   const Component* component_;
@@ -61,7 +68,11 @@ class Step final : public Receiver {
   std::vector<Outlet*> outlets_;
   std::unique_ptr<Operator> operator_;
   bool opened_ = false;
-  std::optional<Stage::Instant> nextTick_;
+  std::optional<TimeOrder> timeOrder_;
+  std::optional<Timestamp> nextTick_;
+  // Each step has its own, so that records which wait between two steps keep their place in time.
+  Timestamp simulatedNow_{};
+  bool idle_ = false;
 };
 
 }  // namespace osprey::detail

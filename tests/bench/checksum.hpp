@@ -19,6 +19,17 @@ constexpr std::uint64_t mix(std::uint64_t value) {
   return value ^ (value >> 31U);
 }
 
+struct Event {
+  std::uint64_t index;
+  std::uint64_t hash = mix(index);
+
+  /// In milliseconds. There are 100,000 events a second.
+  [[nodiscard]] std::uint64_t time() const { return 60'000 + (2 * (index / 200)); }
+  [[nodiscard]] std::uint64_t amount() const { return (hash >> 32U) % 1000; }
+  [[nodiscard]] bool isView() const { return (hash >> 32U) % 3 == 0; }
+  [[nodiscard]] std::uint64_t campaign() const { return hash % 1000 / 10; }
+};
+
 template <class Visit>
 void forEachWord(std::string_view line, Visit visit) {
   while (!line.empty()) {

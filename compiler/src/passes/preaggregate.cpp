@@ -4,6 +4,7 @@ namespace osprey::detail {
 namespace {
 
 bool worthwhile(const Graph& graph, const Node& node, const Preaggregation& halves) {
+  if (node.inputs.inTimeOrder) return false;
   std::size_t senders = 0;
   for (const Edge& edge : graph.edgesInto(node.id)) {
     if (edge.grouping != Grouping::Key && edge.grouping != Grouping::Global) return false;
@@ -15,7 +16,10 @@ bool worthwhile(const Graph& graph, const Node& node, const Preaggregation& halv
 }
 
 void split(Graph& graph, NodeId id, const Preaggregation& halves) {
-  graph.at(id).factory = halves.merger;
+  const Inputs inputs = graph.at(id).inputs;
+  if (halves.merger) graph.at(id).factory = halves.merger;
+  graph.at(id).inputs.keys = {halves.partialKey};
+  graph.at(id).inputs.combined = true;
   std::vector<Edge> edges;
   for (Edge edge : graph.edges) {
     if (edge.to == id) {
@@ -25,6 +29,8 @@ void split(Graph& graph, NodeId id, const Preaggregation& halves) {
                                         .parallelism = graph.at(edge.from).parallelism,
                                         .factory = halves.combiner,
                                         .outputs = {halves.partial},
+.inputs = {.keys = inputs.keys, .timed = inputs.timed, .simulated = graph.at(edge.from).inputs.simulated},
+.carriage = graph.at(edge.from).carriage,
                                         .helps = id});
       edges.push_back({.from = edge.from, .output = edge.output, .to = combiner.id});
       edge.from = combiner.id;

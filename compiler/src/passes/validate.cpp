@@ -26,6 +26,18 @@ void checkNames(const Graph& graph) {
   }
 }
 
+void checkArguments(const Node& node) {
+  if (!node.flaw.empty()) refuse("{}: {}", node.name, node.flaw);
+  if (node.inputs.inTimeOrder && !node.isOperator()) {
+    refuse("{} follows inTimeOrder, which must come right before a step", node.name);
+  }
+  if (!node.inputs.stateTtl) return;
+  if (!node.time.expiresState) {
+    refuse("{} follows stateTtl, which must come right before mapWithState or process", node.name);
+  }
+  if (node.inputs.stateTtl <= Duration::zero()) refuse("{}: stateTtl must be above zero", node.name);
+}
+
 void checkParallelism(const Node& node) {
   if (!node.isOperator() || !node.givenParallelism) return;
   const std::int64_t given = *node.givenParallelism;
@@ -79,6 +91,7 @@ Graph validate(Graph graph) {
   if (graph.nodes.empty()) refuse("the pipeline is empty: start one with from or generate");
   checkNames(graph);
   for (const Node& node : graph.nodes) {
+    checkArguments(node);
     checkParallelism(node);
     checkConsumers(graph, node);
   }

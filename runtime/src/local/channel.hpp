@@ -13,8 +13,8 @@ namespace osprey::detail {
 /// steady job allocates no buffers and a failed one leaks no records.
 class Channel {
  public:
-  Channel(Mailbox& mailbox, std::size_t input, QueueLimits limits)
-      : mailbox_{&mailbox}, input_{input}, limits_{limits} {}
+  Channel(Mailbox& mailbox, std::size_t sender, QueueLimits limits)
+      : mailbox_{&mailbox}, sender_{sender}, limits_{limits} {}
 
   // For the sender.
   /// Waits for room, and swaps `batch` for an empty one. Throws `Abandoned` after `abandon`.
@@ -22,7 +22,8 @@ class Channel {
   void send(const Control& message);
 
   // For the receiver.
-  [[nodiscard]] std::size_t input() const { return input_; }
+  /// Which of the receiver's senders is at the other end.
+  [[nodiscard]] std::size_t sender() const { return sender_; }
   /// Call for each message before using it. Throws `Error` unless it is the next in order.
   void arrived(const Message& message);
   /// `bytes` is what the batch held when it arrived.
@@ -36,7 +37,7 @@ class Channel {
   [[nodiscard]] bool halfEmpty() const;
 
   Mailbox* mailbox_;
-  std::size_t input_;
+  std::size_t sender_;
   QueueLimits limits_;
   std::atomic<std::uint64_t> sent_ = 0;
   std::uint64_t received_ = 0;

@@ -1,6 +1,7 @@
 // A job on this machine: a thread for each task, started, stopped and ended together.
 #include <fmt/format.h>
 
+#include <numeric>
 #include <osprey/runtime/engine.hpp>
 #include <osprey/runtime/log.hpp>
 
@@ -12,7 +13,7 @@
 namespace osprey::detail {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using Steady = std::chrono::steady_clock;
 
 class LocalJob final : public Execution, private Crew {
  public:
@@ -37,12 +38,12 @@ class LocalJob final : public Execution, private Crew {
     if (role == Role::Program) {
       attendant_.emplace(
           settings_.progress, [this] { stop(); },
-          [this] { return tally_.totals(Clock::now() - started_); });
+          [this] { return tally_.totals(Steady::now() - started_); });
     }
     try {
       for (const auto& task : tasks_) {
         threads_.emplace_back([this, &task] {
-          task->run(settings_.batch, config_);
+          task->run(settings_, config_);
           if (++endedTasks_ == tasks_.size()) conclude();
         });
       }
@@ -69,7 +70,7 @@ class LocalJob final : public Execution, private Crew {
   [[nodiscard]] RunReport report() const override {
     const std::scoped_lock lock{mutex_};
     return {.operators = tally_.operators(),
-            .elapsed = ended_.value_or(Clock::now()) - started_,
+            .elapsed = ended_.value_or(Steady::now()) - started_,
             .stopped = stopped_,
             .warnings = tally_.warnings()};
   }
@@ -88,6 +89,7 @@ class LocalJob final : public Execution, private Crew {
         }
       }
     }
+    align(byComponent);
     for (std::size_t index = 0; index < topology_.links.size(); ++index) {
       const Link& link = topology_.links[index];
       if (link.chained) continue;
@@ -99,6 +101,28 @@ class LocalJob final : public Execution, private Crew {
       }
     }
   }
+
+  /// Lets each source task that makes watermarks watch the others that the graph joins it to.
+  void align(const std::vector<std::vector<Task*>>& byComponent) {
+    std::vector<std::size_t> group(byComponent.size());
+    std::iota(group.begin(), group.end(), 0);
+    for (const Link& link : topology_.links) {
+      std::ranges::replace(group, std::size_t{group[link.from]}, std::size_t{group[link.to]});
+    }
+    std::multimap<std::size_t, Task*> sources;
+    for (std::size_t component = 0; component < group.size(); ++component) {
+      if (std::ranges::count(topology_.links, component, &Link::to) > 0) continue;
+      for (Task* task : byComponent[component]) sources.emplace(group[component], task);
+    }
+    for (const auto& [own, task] : sources) {
+      for (const auto& [theirs, other] : sources) {
+        if (own == theirs && task != other) task->aligner().watch(other->aligner());
+      }
+    }
+  }
+
+  /// The time of day, from a clock that is never set back.
+  [[nodiscard]] Timestamp now() const override { return startedAt_ + (Steady::now() - started_); }
 
   Pacer& pacer() override { return *pacer_; }
   [[nodiscard]] const Event& interrupted() const override { return interrupted_; }
@@ -129,7 +153,7 @@ class LocalJob final : public Execution, private Crew {
     attendant_.reset();
     if (!failed_) std::ranges::for_each(tally_.warnings(), warn);
     const std::scoped_lock lock{mutex_};
-    ended_ = Clock::now();
+    ended_ = Steady::now();
     concluded_.notify_all();
   }
 
@@ -144,7 +168,8 @@ class LocalJob final : public Execution, private Crew {
   const Topology topology_;
   const Settings settings_;
   const Config config_;
-  const Clock::time_point started_ = Clock::now();
+  const Steady::time_point started_ = Steady::now();
+  const Timestamp startedAt_ = std::chrono::system_clock::now();
 
   // `inproc` needs no I/O thread, and a mailbox is two sockets.
   zmq::context_t context_{0, static_cast<int>(2 * topology_.tasks())};
@@ -157,7 +182,7 @@ class LocalJob final : public Execution, private Crew {
 
   mutable std::mutex mutex_;  // guards this group
   std::condition_variable concluded_;
-  std::optional<Clock::time_point> ended_;
+  std::optional<Steady::time_point> ended_;
   std::exception_ptr failure_;
   bool failureSeen_ = false;
   bool stopped_ = false;

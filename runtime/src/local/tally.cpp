@@ -29,7 +29,7 @@ std::vector<OperatorReport> Tally::operators() const {
       if (components[helper].helps == i) helped = helped.value_or(0) + sum(helper, &Counters::in);
     }
     reports.push_back({components[i].name, components[i].parallelism,
-                       helped.value_or(sum(i, &Counters::in)), sum(i, &Counters::out)});
+                       helped.value_or(sum(i, &Counters::in)), sum(i, &Counters::out), sum(i, &Counters::dropped)});
   }
   return reports;
 }
@@ -47,11 +47,13 @@ Totals Tally::totals(Duration elapsed) const {
 std::vector<std::string> Tally::warnings() const {
   std::vector<std::string> warnings;
   for (std::size_t i = 0; i < topology_->components.size(); ++i) {
-    if (const std::uint64_t unread = sum(i, &Counters::unread); unread > 0) {
-      warnings.push_back(fmt::format("{} sent {} record{} to an output that nothing reads",
-                                     topology_->components[i].name, unread,
-                                     unread == 1 ? "" : "s"));
-    }
+    const std::uint64_t unread = sum(i, &Counters::unread);
+    if (unread == 0) continue;
+    const Component& component = topology_->components[i];
+    const std::string records = fmt::format("{} record{}", unread, unread == 1 ? "" : "s");
+    const bool dropped = !component.dropsBecause.empty() && unread == sum(i, &Counters::dropped);
+    warnings.push_back(dropped ? fmt::format("{} dropped {} {}", component.name, records, component.dropsBecause)
+                               : fmt::format("{} sent {} to an output that nothing reads", component.name, records));
   }
   return warnings;
 }

@@ -3,23 +3,17 @@
 #include <fmt/format.h>
 #include <pthread.h>
 
+#include <osprey/runtime/gate.hpp>
+
 namespace osprey::detail {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 // An idle spout with nothing to wait on is asked again after a nap, which doubles while it is idle.
 constexpr Duration shortestNap = 50us;
 constexpr Duration longestNap = 10ms;
-
-/// Gives the stage the ticks that are due, and says how long it is until the next.
-std::optional<Duration> tick(Stage& stage) {
-  if (!stage.deadline()) return std::nullopt;
-  const Clock::time_point now = Clock::now();
-  stage.tick(now);
-  return stage.deadline().value_or(now) - now;
-}
+constexpr Duration longestPause = 1ms;  // for a spout that is ahead of the others
 
 /// So that `top -H` and a debugger show which operator a thread runs.
 void nameThread(const std::string& name) {
@@ -39,21 +33,21 @@ void Task::connect(std::size_t link, Task& receiver, QueueLimits limits, zmq::co
     const std::string name = fmt::format("{}.{}", receiver.stage_, receiver.index_);
     receiver.mailbox_ = std::make_unique<Mailbox>(context, name);
   }
-  ++receiver.senders_;
-  channels_.try_emplace({link, receiver.index_}, *receiver.mailbox_, topology_->links[link].input,
-                        limits);
+  channels_.try_emplace({link, receiver.index_}, *receiver.mailbox_, receiver.senders_.size(), limits);
+  receiver.senders_.push_back(link);
 }
 
-void Task::run(BatchLimits limits, const Config& config) noexcept {
+void Task::run(const Settings& settings, const Config& config) noexcept {
   const Component& head = topology_->components[topology_->stages[stage_].front()];
   try {
     nameThread(head.name);
-    Stage stage{*topology_, stage_, index_, limits, config, *this};
-    stage.open(Clock::now());
+    Stage stage{*topology_, stage_, index_, settings.batch, config, *this};
+    stage.open();
     if (mailbox_) {
       runBolt(stage, *mailbox_);
     } else {
-      runSpout(stage);
+      runSpout(stage, settings.mostLead);
+      aligner_.standAside();
     }
     leaveIfFailed();
     stage.accept(Control{Control::Kind::End});
@@ -63,7 +57,8 @@ void Task::run(BatchLimits limits, const Config& config) noexcept {
   }
 }
 
-void Task::runSpout(Stage& stage) {
+void Task::runSpout(Stage& stage, std::uint64_t mostLead) {
+  const std::atomic<std::uint64_t>& given = counters(topology_->stages[stage_].front()).out;
   bool draining = false;
   Duration nap = shortestNap;
   while (true) {
@@ -72,32 +67,43 @@ void Task::runSpout(Stage& stage) {
       if (!stage.stop()) return;
       draining = true;
     }
-    const std::optional<Duration> untilTick = tick(stage);
-    Counters& counted = counters(topology_->stages[stage_].front());
-    const std::uint64_t before = counted.out;
+    tick(stage);
+    const std::uint64_t before = given;
+    if (aligner_.lead(stage.watermark(), before) > mostLead && !draining) {
+      stage.flush();
+      waitReadable({crew_->interrupted().descriptor()}, longestPause);
+      continue;
+    }
     const Poll answer = stage.poll();
     if (answer == Poll::Done) return;
     if (answer == Poll::Idle) stage.flush();
-    if (answer == Poll::More || counted.out != before) nap = shortestNap;
+    if (answer == Poll::More || given != before) nap = shortestNap;
     if (answer == Poll::More) continue;
 
     // The interruption stays set, so a spout that is draining can only nap.
+    aligner_.standAside();
+    const std::optional<Duration> untilTick = tick(stage);
     const int ready = stage.waitOn();
     const bool napping = ready < 0 || draining;
+    const Timestamp asleep = now();
     waitReadable({ready, draining ? -1 : crew_->interrupted().descriptor()},
                  napping ? std::min(nap, untilTick.value_or(nap)) : untilTick);
+    waited_ += now() - asleep;
     nap = std::min(2 * nap, longestNap);
   }
 }
 
 void Task::runBolt(Stage& stage, Mailbox& mailbox) {
-  std::size_t sending = senders_;
-  while (sending > 0) {
-    const std::optional<Duration> untilTick = tick(stage);
+  Gate gate{stage, *topology_, senders_};
+  while (!gate.ended()) {
+    tick(stage);
     std::optional<Message> message = mailbox.take(Duration::zero());
     if (!message) {
       stage.flush();
+      const std::optional<Duration> untilTick = tick(stage);
+      const Timestamp asleep = now();
       message = mailbox.take(untilTick);
+      waited_ += now() - asleep;
       if (!message) continue;
       rearm();  // nothing is waiting, so a pulse that fell due during the sleep is stale
     }
@@ -105,15 +111,22 @@ void Task::runBolt(Stage& stage, Mailbox& mailbox) {
     channel.arrived(*message);
     if (message->batch != nullptr) {
       const std::size_t bytes = message->batch->bytes();
-      stage.accept(*message->batch, channel.input());
+      gate.accept(channel.sender(), *message->batch);
       channel.giveBack(*message->batch, bytes);
-    } else if (message->control.kind == Control::Kind::End) {
-      --sending;
     } else {
-      stage.accept(message->control);
+      gate.accept(channel.sender(), message->control);
     }
     pulse_.check();
   }
+}
+
+/// Lets the stage do what is due, and says how long it is until it has more to do.
+std::optional<Duration> Task::tick(Stage& stage) const {
+  if (!stage.deadline()) return std::nullopt;
+  stage.tick();
+  const std::optional<Timestamp> deadline = stage.deadline();
+  const Timestamp time = now();
+  return deadline ? std::optional{std::max(*deadline, time) - time} : std::nullopt;
 }
 
 void Task::abandon() {

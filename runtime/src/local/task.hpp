@@ -4,6 +4,7 @@
 #include <map>
 #include <osprey/runtime/stage.hpp>
 
+#include "aligner.hpp"
 #include "channel.hpp"
 #include "pacer.hpp"
 
@@ -13,6 +14,7 @@ namespace osprey::detail {
 class Crew {
  public:
   virtual Pacer& pacer() = 0;
+  [[nodiscard]] virtual Timestamp now() const = 0;
   /// Set once the job is stopping or has failed.
   [[nodiscard]] virtual const Event& interrupted() const = 0;
   [[nodiscard]] virtual bool failed() const = 0;
@@ -31,11 +33,12 @@ class Task final : public StageHost {
   void connect(std::size_t link, Task& receiver, QueueLimits limits, zmq::context_t& context);
 
   /// Does all the task's work. Failures go to the crew.
-  void run(BatchLimits limits, const Config& config) noexcept;
+  void run(const Settings& settings, const Config& config) noexcept;
   /// For any thread: wakes the task if it waits to send, so that it sees that the job has failed.
   void abandon();
 
   [[nodiscard]] std::size_t index() const { return index_; }
+  Aligner& aligner() { return aligner_; }
   Pulse& pulse() override { return pulse_; }
   Counters& counters(std::size_t component) override { return counters_.at(component); }
 
@@ -45,18 +48,24 @@ class Task final : public StageHost {
   void rearm() override;
   void fail(const TaskContext& where, std::exception_ptr cause) noexcept override;
 
-  void runSpout(Stage& stage);
+  [[nodiscard]] Timestamp now() const override { return crew_->now(); }
+  [[nodiscard]] Duration waited() const override { return waited_; }
+
+  void runSpout(Stage& stage, std::uint64_t mostLead);
   void runBolt(Stage& stage, Mailbox& mailbox);
+  std::optional<Duration> tick(Stage& stage) const;
   void leaveIfFailed() const;
 
   Pulse pulse_;
+  Aligner aligner_;
   const Topology* topology_;
   std::size_t stage_;
   std::size_t index_;
   Crew* crew_;
   std::map<std::size_t, Counters> counters_;
   std::unique_ptr<Mailbox> mailbox_;  // a spout has none
-  std::size_t senders_ = 0;
+  std::vector<std::size_t> senders_;  // the link of each
+  Duration waited_{};
   std::map<std::pair<std::size_t, std::size_t>, Channel> channels_;  // by link and target
 };
 

@@ -12,11 +12,31 @@ using NodeId = std::size_t;
 /// one after it that merges those.
 struct Preaggregation {
   std::shared_ptr<OperatorFactory> combiner;
+  /// Null if the node's own operator can merge.
   std::shared_ptr<OperatorFactory> merger;
   const RecordType* partial = nullptr;
   std::shared_ptr<const Key> partialKey;
   /// Whether folding in another order could round the result differently.
   bool rounds = false;
+};
+
+/// What a node does with event time.
+struct TimeUse {
+  enum class Needs : std::uint8_t { Nothing, TimesIfAny, Times };
+  enum class Gives : std::uint8_t { Inherited, Own, None };
+
+  Needs needs = Needs::Nothing;
+  Gives gives = Gives::Inherited;
+  bool needsEveryWatermark = false;
+  bool needsSplits = false;
+  /// Its watermark may leave a silent input behind, whose records then come late.
+  bool mayIdle = false;
+  bool retracts = false;
+  /// It would take a retraction for a new value.
+  bool accumulates = false;
+  bool handlesRetractions = false;
+  /// It honours `stateTtl`.
+  bool expiresState = false;
 };
 
 struct Node {
@@ -41,6 +61,12 @@ struct Node {
   std::shared_ptr<OperatorFactory> factory{};
   std::vector<const RecordType*> outputs{};
   std::optional<Duration> tickInterval{};
+  Inputs inputs{};
+  TimeUse time{};
+  Carriage carriage{};
+  std::string dropsBecause{};
+  /// If the node's own arguments are wrong, how. It is reported later, when the node has its name.
+  std::string flaw{};
   bool endless = false;
   bool waitsForEnd = false;
   std::optional<Preaggregation> preaggregation{};
@@ -50,6 +76,11 @@ struct Node {
   // For a grouping.
   Grouping grouping = Grouping::Forward;
   std::shared_ptr<const Key> key{};
+
+  /// Keeps the first. An empty one is none.
+  void addFlaw(const std::string& text) {
+    if (flaw.empty()) flaw = text;
+  }
 
   [[nodiscard]] bool isOperator() const { return role != Role::Grouping && role != Role::Merge; }
 };
@@ -63,6 +94,7 @@ struct Edge {
   /// On a forward edge, this says that the sender's records are already grouped by it.
   std::shared_ptr<const Key> key{};
   bool chained = false;
+  bool holdsWatermark = true;
 };
 
 struct Graph {

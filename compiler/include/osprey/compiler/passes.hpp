@@ -21,6 +21,10 @@ Graph expandMerges(Graph graph);
 /// Moves each grouping onto the edges around it, and spreads records where parallelism changes.
 Graph fuseGroupings(Graph graph);
 
+/// Works out which streams have event time, and what of it their batches must carry. Throws `Error`
+/// if an operator lacks the time that it needs, or would miscount retractions.
+Graph traceTime(Graph graph);
+
 /// Puts a combiner before each shuffle into an aggregation, where the result stays the same.
 Graph preaggregate(Graph graph);
 

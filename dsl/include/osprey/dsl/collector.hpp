@@ -67,11 +67,19 @@ class Collector {
   /// Whether the job is ending. A spout that loops should then return.
   [[nodiscard]] bool stopping() const { return outlet_->pulse().stopping(); }
 
-  /// For a spout: the records from here on come from this part of its input.
-  void enterSplit(std::uint64_t split) { outlet_->enterSplit(split); }
+  // For a spout whose input has parts, such as files, that each keep their own order in time.
+  /// Name all the splits that this task will read before it reads any.
+  void openSplits(std::span<const std::uint64_t> splits) {
+    for (const std::uint64_t split : splits) outlet_->announce({Kind::SplitOpened, split + 1});
+    outlet_->announce({Kind::SplitEnded, detail::wholeInput});
+  }
+  /// The records from here on come from this split.
+  void enterSplit(std::uint64_t split) { outlet_->enterSplit(split + 1); }
+  void endSplit(std::uint64_t split) { outlet_->announce({Kind::SplitEnded, split + 1}); }
 
  private:
   friend detail::Access;
+  using Kind = detail::Control::Kind;
   detail::Outlet* outlet_;
 };
 

@@ -20,4 +20,12 @@
 #include <osprey/dsl/operators/transform.hpp>
 #include <osprey/dsl/operators/try_map.hpp>
 #include <osprey/dsl/records/calendar.hpp>
+#include <osprey/dsl/aggregators/by_time.hpp>
+#include <osprey/dsl/operators/distinct.hpp>
+#include <osprey/dsl/operators/event_time.hpp>
+#include <osprey/dsl/operators/interval_join.hpp>
+#include <osprey/dsl/operators/join.hpp>
+#include <osprey/dsl/operators/process.hpp>
+#include <osprey/dsl/operators/window.hpp>
+#include <osprey/dsl/time/test_stream.hpp>
 #include <osprey/dsl/run.hpp>

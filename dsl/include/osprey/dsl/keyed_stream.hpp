@@ -2,6 +2,7 @@
 #pragma once
 
 #include <osprey/dsl/stream.hpp>
+#include <osprey/dsl/time/windows.hpp>
 
 namespace osprey {
 
@@ -20,7 +21,34 @@ class KeyedStreamProducer : public StreamProducer<T> {
   template <class... A> [[nodiscard]] auto aggregate(A... aggregators) const;
   template <class F> [[nodiscard]] auto reduce(F function) const;
   [[nodiscard]] auto count() const;
+
+  template <class W> [[nodiscard]] auto window(W shape) const;
+  template <class Other, class W = detail::GlobalWindow>
+  [[nodiscard]] auto join(const Other& other, W shape = {}) const;
+  template <class Other, class W = detail::GlobalWindow>
+  [[nodiscard]] auto leftJoin(const Other& other, W shape = {}) const;
+  template <class Other, class W = detail::GlobalWindow>
+  [[nodiscard]] auto outerJoin(const Other& other, W shape = {}) const;
+  template <class Other, class W = detail::GlobalWindow>
+  [[nodiscard]] auto coGroup(const Other& other, W shape = {}) const;
+  template <class Other>
+  [[nodiscard]] auto intervalJoin(const Other& other, Duration lower, Duration upper) const;
+
+  template <class U, class P> [[nodiscard]] auto process(P logic) const;
+  template <class U, class Other, class P>
+  [[nodiscard]] auto process(const Other& other, P logic) const;
+  [[nodiscard]] KeyedStreamProducer distinct(Duration within) const;
   // clang-format on
+
+  /// The next step gets its records by time, as the watermark passes them.
+  [[nodiscard]] KeyedStreamProducer inTimeOrder() const {
+    return KeyedStreamProducer{detail::Access::port(*this).inTimeOrder()};
+  }
+
+  /// The next step forgets the state of a key that has had no record for this long.
+  [[nodiscard]] KeyedStreamProducer stateTtl(Duration timeToLive) const {
+    return KeyedStreamProducer{detail::Access::port(*this).withStateTtl(timeToLive)};
+  }
 
   // These change no record, so the stream stays keyed.
   template <class F>
@@ -33,6 +61,13 @@ class KeyedStreamProducer : public StreamProducer<T> {
     return keyed(Unkeyed::peek(std::move(function)));
   }
 
+  template <class... Arguments>
+  [[nodiscard]] KeyedStreamProducer eventTime(Arguments... arguments) const {
+    return keyed(Unkeyed::eventTime(std::move(arguments)...));
+  }
+
+  [[nodiscard]] KeyedStreamProducer processingTime() const { return keyed(Unkeyed::processingTime()); }
+  KeyedStreamProducer handlesRetractions() const { return keyed(Unkeyed::handlesRetractions()); }
   KeyedStreamProducer name(std::string_view text) const { return keyed(Unkeyed::name(text)); }
   KeyedStreamProducer parallelism(std::int64_t tasks) const {
     return keyed(Unkeyed::parallelism(tasks));

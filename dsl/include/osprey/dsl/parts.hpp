@@ -41,6 +41,7 @@ class Configurer {
   Configurer& tickEvery(Duration interval);
 
  private:
+  friend detail::Access;
   const detail::Port* port_;
 };
 

@@ -25,6 +25,16 @@ class Port {
   [[nodiscard]] Port group(Grouping grouping, std::shared_ptr<const Key> key = {}) const;
   [[nodiscard]] Port merge(std::initializer_list<const Port*> others) const;
 
+  /// This port if it is a broadcast, and otherwise a broadcast of it.
+  [[nodiscard]] Port broadcast() const;
+  /// Makes this the second input of the node just added. The edge is valid until a node is added.
+  Edge& feedSecond(const Port& consumer) const;
+
+  // These are for the next node that reads the port which they give.
+  [[nodiscard]] Port inTimeOrder() const;
+  [[nodiscard]] Port withStateTtl(Duration timeToLive) const;
+
+  [[nodiscard]] const RecordType& type() const;
   [[nodiscard]] Port output(std::size_t index) const;
   /// This port, known to be grouped as `other` is.
   [[nodiscard]] Port keyedAs(const Port& other) const;
@@ -35,19 +45,31 @@ class Port {
   [[nodiscard]] Config& config() const;
 
  private:
-  void feed(NodeId consumer) const;
+  void feed(NodeId consumer, std::size_t input = 0) const;
 
   std::shared_ptr<Pipeline> pipeline_;
   NodeId node_ = 0;
   std::size_t output_ = 0;
   std::shared_ptr<const Key> key_;
+  bool inTimeOrder_ = false;
+  std::optional<Duration> stateTtl_;
 };
 
 /// Opens the public classes to the operators that are built on them.
 struct Access {
   template <class Stream>
-  static const Port& port(const Stream& stream) {
+  static const auto& port(const Stream& stream) {
     return stream.port_;
+  }
+
+  template <class Watermarks>
+  static auto generator(const Watermarks& watermarks) {
+    return watermarks.generator_;
+  }
+
+  template <class Watermarks>
+  static const auto& options(const Watermarks& watermarks) {
+    return watermarks.options_;
   }
 
   template <class Collector>

@@ -70,6 +70,12 @@ class StreamProducer : public detail::Tunable<StreamProducer<T>> {
   template <class... F> [[nodiscard]] auto groupByKey(F... selectors) const;
   template <class... Names> [[nodiscard]] auto groupBy(const Names&... fields) const;
 
+  template <class F> [[nodiscard]] StreamProducer eventTime(F selector) const;
+  template <class F, class G> [[nodiscard]] StreamProducer eventTime(F selector, G watermarks) const;
+  [[nodiscard]] StreamProducer diverted() const;
+  [[nodiscard]] StreamProducer processingTime() const;
+
+  template <class W> [[nodiscard]] auto windowAll(W shape) const;
   template <class... A> [[nodiscard]] auto aggregateAll(A... aggregators) const;
   template <class F> [[nodiscard]] auto reduceAll(F function) const;
   [[nodiscard]] auto countAll() const;
@@ -86,11 +92,20 @@ class StreamProducer : public detail::Tunable<StreamProducer<T>> {
     return *this;
   }
 
+  /// Says that the operator just added takes retractions into account.
+  StreamProducer handlesRetractions() const {
+    port_.node().time.handlesRetractions = true;
+    return *this;
+  }
+
   // These need a key. They are here only to say so.
   // clang-format off
   template <class... A> auto mapWithState(const A&... /*arguments*/) const { needKey<A...>(); }
   template <class... A> auto aggregate(const A&... /*arguments*/) const { needKey<A...>(); }
   template <class... A> auto reduce(const A&... /*arguments*/) const { needKey<A...>(); }
+  template <class... A> auto window(const A&... /*arguments*/) const { needKey<A...>(); }
+  template <class... A> auto join(const A&... /*arguments*/) const { needKey<A...>(); }
+  template <class U, class... A> auto process(const A&... /*arguments*/) const { needKey<A...>(); }
   template <class... A> auto count() const { needKey<A...>(); }
   // clang-format on
 
@@ -100,8 +115,7 @@ class StreamProducer : public detail::Tunable<StreamProducer<T>> {
   template <class... A>
   static constexpr auto needKey() {
     static_assert(detail::never<T, A...>,
-                  "osprey: state needs a key: call groupByKey first, or use countAll, reduceAll or "
-                  "aggregateAll for the whole stream");
+                  "osprey: state needs a key: call groupByKey first, or use windowAll, countAll, reduceAll or aggregateAll for the whole stream");
   }
 
   detail::Port port_;

@@ -11,8 +11,10 @@ namespace osprey::detail {
 
 /// A part of a source's input that has an order of its own, such as one file.
 using SplitId = std::uint64_t;
+/// The split that every stream has open from its start. A source with splits of its own ends it.
+inline constexpr SplitId wholeInput = 0;
 
-/// The watermark that holds from `row` on. A batch has a mark only before a record that is behind
+/// The watermark that holds from `row` on. A batch needs a mark only before a record that is behind
 /// the watermark and at its end, where `row` is its size, so watermarks never cut batches short.
 struct Mark {
   std::size_t row;
@@ -48,12 +50,14 @@ class Batch {
   void copyFrom(const Batch& other);
   /// Becomes the rows of `other` from `begin` up to `end`, moved, with the watermarks they need.
   void takeRows(Batch& other, std::size_t begin, std::size_t end);
+  /// Moves one record of `other` to the end, with its time.
+  void appendRow(Batch& other, std::size_t row);
 
   /// One for each record, or none if the stream has no event time.
   std::vector<Timestamp> times;
   /// In order of row.
   std::vector<Mark> marks;
-  SplitId split = 0;
+  SplitId split = wholeInput;
 
  private:
   friend class Outlet;

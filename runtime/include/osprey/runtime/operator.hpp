@@ -2,8 +2,8 @@
 #pragma once
 
 #include <memory>
-#include <osprey/runtime/control.hpp>
-#include <osprey/runtime/outlet.hpp>
+#include <optional>
+#include <osprey/runtime/key_group.hpp>
 #include <osprey/runtime/task_context.hpp>
 
 namespace osprey {
@@ -47,6 +47,11 @@ class alignas(cacheLine) Operator {
   /// Records have waited long enough. May come between two rows of `process`, and must not emit.
   virtual void flush();
 
+  /// When the operator next has something to do, by its `Clock`.
+  [[nodiscard]] virtual std::optional<Timestamp> deadline() const;
+  /// The deadline has come.
+  virtual void wake(Timestamp now);
+
   /// Sees a control message before the operators downstream do. What it emits comes before it.
   virtual void control(const Control& message);
   /// The input has ended.
@@ -56,11 +61,36 @@ class alignas(cacheLine) Operator {
   virtual void restore(const StatePiece& piece);
 };
 
+/// Processing time, which a `TestStream` upstream simulates.
+class Clock {
+ public:
+  [[nodiscard]] virtual Timestamp now() const = 0;
+  /// How long the task has slept for want of input. Waiting for a slow consumer does not count.
+  [[nodiscard]] virtual Duration waited() const = 0;
+
+ protected:
+  ~Clock() = default;
+};
+
+/// What the plan knows about an operator's inputs.
+struct Inputs {
+  /// For each input, the key that it is grouped by, or null.
+  std::vector<std::shared_ptr<const Key>> keys{};
+  bool timed = false;
+  bool simulated = false;
+  /// The records are a combiner's partial results.
+  bool combined = false;
+  bool inTimeOrder = false;
+  std::optional<Duration> stateTtl{};
+};
+
 /// What an operator is made with. All of it outlives the operator.
 struct Wiring {
   TaskContext& task;
   Pulse& pulse;
   std::span<Outlet* const> outlets;
+  const Inputs& inputs;
+  const Clock& clock;
 };
 
 /// Makes an operator for each task. Tasks may call it at the same time.

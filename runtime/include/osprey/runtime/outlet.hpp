@@ -1,7 +1,9 @@
 // Where an operator puts its records: a batch that fills, and leaves when it is full or due.
 #pragma once
 
+#include <algorithm>
 #include <osprey/runtime/batch.hpp>
+#include <osprey/runtime/control.hpp>
 #include <osprey/runtime/pulse.hpp>
 
 namespace osprey::detail {
@@ -11,10 +13,19 @@ struct BatchLimits {
   std::size_t bytes;
 };
 
+/// What an operator's batches carry beside records. It is no more than those downstream need.
+struct Carriage {
+  bool times = false;
+  /// A mark wherever the watermark moves, for timers that must fall exactly between two records.
+  bool everyWatermark = false;
+  bool splits = false;
+};
+
 class Receiver {
  public:
   /// May move from the records, or swap the batch for an empty one. The caller clears it after.
   virtual void receive(Batch& batch) = 0;
+  virtual void receive(const Control& message) = 0;
 
  protected:
   ~Receiver() = default;
@@ -23,7 +34,7 @@ class Receiver {
 /// Always has room for one more record: construct it in `slot()`, then `commit` it.
 class alignas(cacheLine) Outlet {
  public:
-  Outlet(const RecordType& type, BatchLimits limits, Pulse& pulse, Receiver& receiver);
+  Outlet(const RecordType& type, BatchLimits limits, Carriage carriage, Pulse& pulse, Receiver& receiver);
   Outlet(const Outlet&) = delete;
   Outlet& operator=(const Outlet&) = delete;
   ~Outlet();
@@ -47,20 +58,40 @@ class alignas(cacheLine) Outlet {
   }
 
   /// The records from here on have this time.
-  void stamp(Timestamp time);
+  void stamp(Timestamp time) {
+    if (time == time_ || !carriage_.times) return;
+    settle();
+    time_ = time;
+  }
+
   /// The records from here on come after this watermark, unless a later one was given before.
-  void advance(Timestamp watermark);
+  void advance(Timestamp watermark) {
+    if (watermark <= watermark_ || !carriage_.times) return;
+    settle();
+    watermark_ = watermark;
+  }
+
+  /// For records that come from no one input record: gives them the latest time so far, so that
+  /// they are not late.
+  void stampLatest() { stamp(std::max(time_, std::min(watermark_, justBefore(Timestamp::max())))); }
+
   /// The records from here on belong to this split.
   void enterSplit(SplitId split);
+  /// Sends the message, behind the records so far.
+  void announce(const Control& message);
 
   /// Sends what it holds. Does nothing while an earlier batch is still being received.
   void flush();
 
   [[nodiscard]] Pulse& pulse() const { return *pulse_; }
+  [[nodiscard]] Timestamp watermark() const { return watermark_; }
 
  private:
   void spill();
-  void settle();
+  void settle() {
+    if (next_ != settled_) settleRows();
+  }
+  void settleRows();
   void restart();
   void aim();
 
@@ -74,9 +105,10 @@ class alignas(cacheLine) Outlet {
   BatchLimits limits_;
   Receiver* receiver_;
   bool sending_ = false;
-  bool timed_ = false;
-  SplitId split_ = 0;
-  Timestamp time_{};
+  Carriage carriage_;
+  SplitId split_ = wholeInput;
+  std::byte* settled_ = nullptr;  // the batch knows of the records before this
+  Timestamp time_ = Timestamp::min();
   Timestamp watermark_ = Timestamp::min();
   Timestamp marked_ = Timestamp::min();  // the last watermark that was put in a batch
 };
@@ -84,25 +116,43 @@ class alignas(cacheLine) Outlet {
 /// Hands the times and watermarks of a batch on to the records that are made from its rows.
 class Timeline {
  public:
-  explicit Timeline(const Batch& batch) : batch_{&batch}, timed_{!batch.times.empty()} {}
+  explicit Timeline(const Batch& batch)
+      : times_{batch.times.empty() ? nullptr : batch.times.data()}, marks_{batch.marks} {}
 
   /// What the outlets get next was made from `row`. Rows must come in order.
   void enter(std::size_t row, std::span<Outlet* const> outlets) {
-    if (timed_) passed_ = stamp(*batch_, row, passed_, outlets);
+    if (times_ == nullptr) return;
+    const Timestamp watermark = watermarkAt(row);
+    for (Outlet* outlet : outlets) {
+      outlet->advance(watermark);
+      outlet->stamp(times_[row]);
+    }
   }
 
   /// Call after the last row, for every outlet.
-  void leave(Outlet& outlet) const {
-    if (!batch_->marks.empty()) outlet.advance(batch_->marks.back().watermark);
+  void leave(Outlet& outlet) { outlet.advance(lastWatermark()); }
+
+  /// The last mark at or before `row`, or the earliest time if there is none.
+  Timestamp watermarkAt(std::size_t row) {
+    for (; !marks_.empty() && marks_.front().row <= row; marks_ = marks_.subspan(1)) {
+      watermark_ = marks_.front().watermark;
+    }
+    return watermark_;
+  }
+
+  [[nodiscard]] Timestamp lastWatermark() const {
+    return marks_.empty() ? watermark_ : marks_.back().watermark;
+  }
+
+  /// The earliest time, if the stream has no event time.
+  [[nodiscard]] Timestamp timeAt(std::size_t row) const {
+    return times_ == nullptr ? Timestamp::min() : times_[row];
   }
 
  private:
-  static std::size_t stamp(const Batch& batch, std::size_t row, std::size_t passed,
-                           std::span<Outlet* const> outlets);
-
-  const Batch* batch_;
-  bool timed_;
-  std::size_t passed_ = 0;  // how many marks lie at or before the last row entered
+  const Timestamp* times_;
+  std::span<const Mark> marks_;  // those after the last row entered
+  Timestamp watermark_ = Timestamp::min();
 };
 
 }  // namespace osprey::detail

@@ -15,6 +15,8 @@ struct OperatorReport {
   std::size_t parallelism = 0;
   std::uint64_t recordsIn = 0;
   std::uint64_t recordsOut = 0;
+  /// Those that came too late for a window or a join, or that `maxJump` diverted.
+  std::uint64_t recordsDropped = 0;
 };
 
 struct RunReport {

@@ -23,6 +23,7 @@ struct Settings {
   BatchLimits batch;
   Duration batchDelay;
   QueueLimits queue;
+  std::size_t mostLead;
   bool chaining;
   bool preaggregation;
   bool progress;

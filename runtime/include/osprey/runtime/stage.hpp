@@ -14,12 +14,13 @@ struct Abandoned {};
 struct alignas(cacheLine) Counters {
   std::atomic<std::uint64_t> in = 0;
   std::atomic<std::uint64_t> out = 0;
+  std::atomic<std::uint64_t> dropped = 0;
   /// Those of `out` that went to an output with no link.
   std::atomic<std::uint64_t> unread = 0;
 };
 
 /// The engine's side of one task.
-class StageHost {
+class StageHost : public Clock {
  public:
   /// Takes the records to task `target` at the far end of `link`. May block, and may swap the batch
   /// for an empty one.
@@ -45,11 +46,9 @@ struct SavedState {
 class Step;
 
 /// One task's chain of operators. It has no thread, socket or clock of its own: an engine calls it,
-/// from one thread, and merges the control messages of its senders into one sequence for it.
+/// from one thread, and through a `Gate` where it has senders.
 class Stage final : private Pulse::Listener {
  public:
-  using Instant = std::chrono::steady_clock::time_point;
-
   /// The arguments must outlive the stage.
   Stage(const Topology& topology, std::size_t stage, std::size_t task, BatchLimits limits,
         const Config& config, StageHost& host);
@@ -59,7 +58,7 @@ class Stage final : private Pulse::Listener {
   ~Stage();
 
   /// Makes the operators, gives each the pieces of `state` that this task owns, and opens them.
-  void open(Instant now, std::span<const SavedState> state = {});
+  void open(std::span<const SavedState> state = {});
 
   // For a stage whose head is a spout. `Operator` describes them.
   Poll poll();
@@ -72,9 +71,12 @@ class Stage final : private Pulse::Listener {
   /// Sends on every record that waits in a batch. Call it before the task sleeps.
   void flush();
 
-  /// When `tick` next has something to do.
-  [[nodiscard]] std::optional<Instant> deadline() const;
-  void tick(Instant now);
+  /// When `tick` next has something to do, by the host's clock.
+  [[nodiscard]] std::optional<Timestamp> deadline() const;
+  void tick();
+
+  /// The least of the watermarks that are made in this stage and are not idle.
+  [[nodiscard]] std::optional<Timestamp> watermark() const;
 
   /// The state of every operator. It is whole right after a barrier.
   [[nodiscard]] std::vector<SavedState> save();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <osprey/runtime/key_group.hpp>
 #include <osprey/runtime/operator.hpp>
 
 namespace osprey::detail {
@@ -23,6 +22,12 @@ struct Component {
   std::shared_ptr<OperatorFactory> factory{};
   std::vector<const RecordType*> outputs{};
   std::optional<Duration> tickInterval{};
+  Inputs inputs{};
+  Carriage carriage{};
+  /// It makes its own times and watermarks, and so also says when its stream is idle.
+  bool assignsTime = false;
+  /// If not empty, the last output has the records that the component dropped, and this says why.
+  std::string dropsBecause{};
   /// Set if the compiler added this one to take in records on behalf of that component.
   std::optional<std::size_t> helps{};
 };
@@ -36,6 +41,7 @@ struct Link {
   std::shared_ptr<const Key> key{};
   /// Both ends are in one stage, so a batch crosses by a function call.
   bool chained = false;
+  bool holdsWatermark = true;
 
   /// Whether anything, if only control messages, passes between these two tasks.
   [[nodiscard]] bool reaches(std::size_t sender, std::size_t receiver) const {

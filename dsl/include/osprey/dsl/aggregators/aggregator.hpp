@@ -1,7 +1,9 @@
 // What an aggregator is, and how operators call one.
 #pragma once
 
+#include <osprey/config/error.hpp>
 #include <osprey/dsl/callables.hpp>
+#include <osprey/runtime/time.hpp>
 
 namespace osprey {
 namespace detail {
@@ -16,16 +18,27 @@ concept Merges = requires(A& aggregator, AccumulatorOf<A>& accumulator) {
   aggregator.merge(accumulator, accumulator);
 };
 
+template <class A, class Record, class... Time>
+concept Adds = requires(A& aggregator, AccumulatorOf<A>& accumulator, Record&& record, Time... time) {
+  aggregator.add(accumulator, std::forward<Record>(record), time...);
+};
+
 }  // namespace detail
 
 /// `add` and `merge` either change the accumulator that they are given first, or return a new one.
+/// `add` may take the record's event time as a third argument.
 template <class A, class T>
-concept Aggregator = requires(A& aggregator, detail::AccumulatorOf<A>& accumulator, T& record) {
-  aggregator.add(accumulator, std::move(record));
+concept Aggregator = requires(A& aggregator, detail::AccumulatorOf<A>& accumulator) {
   aggregator.result(accumulator);
-} && detail::Merges<A>;
+} && (detail::Adds<A, T> || detail::Adds<A, T, Timestamp>) && detail::Merges<A>;
 
 namespace detail {
+
+/// Past this many keys a combiner sends what it has, so that its memory is bounded.
+inline constexpr std::size_t mostCombinedKeys = 1U << 18U;
+
+template <class A, class T>
+inline constexpr bool usesTime = !Adds<A, T>;
 
 template <class A>
 using ResultOf =
@@ -40,10 +53,18 @@ void update(Accumulator& accumulator, Call call) {
   }
 }
 
+/// A record that must stay whole is copied for an aggregator that would take it.
 template <class A, class T>
-void addTo(A& aggregator, AccumulatorOf<A>& accumulator, T&& record) {
-  update(accumulator,
-         [&]() -> decltype(auto) { return aggregator.add(accumulator, std::forward<T>(record)); });
+void addTo(A& aggregator, AccumulatorOf<A>& accumulator, T&& record, Timestamp time) {
+  update(accumulator, [&]() -> decltype(auto) {
+    if constexpr (Adds<A, T>) {
+      return aggregator.add(accumulator, std::forward<T>(record));
+    } else if constexpr (Adds<A, T, Timestamp>) {
+      return aggregator.add(accumulator, std::forward<T>(record), time);
+    } else {
+      addTo(aggregator, accumulator, std::remove_cvref_t<T>(record), time);
+    }
+  });
 }
 
 /// May move from `other`.
@@ -56,6 +77,25 @@ void mergeInto(A& aggregator, AccumulatorOf<A>& accumulator, AccumulatorOf<A>& o
       return aggregator.merge(accumulator, other);
     }
   });
+}
+
+template <class A>
+void mergeCopy(A& aggregator, AccumulatorOf<A>& accumulator, const AccumulatorOf<A>& other) {
+  AccumulatorOf<A> copy = other;
+  mergeInto(aggregator, accumulator, copy);
+}
+
+/// Leaves the accumulator as it is. A plan that needs this of one that cannot be copied is refused.
+template <class A>
+ResultOf<A> resultSoFar(A& aggregator, const AccumulatorOf<A>& accumulator) {
+  if constexpr (requires { &A::result; aggregator.result(accumulator); }) {
+    return aggregator.result(accumulator);
+  } else if constexpr (isCopyable<AccumulatorOf<A>>) {
+    AccumulatorOf<A> copy = accumulator;
+    return aggregator.result(copy);
+  } else {
+    throw Error{"its accumulator cannot be copied"};
+  }
 }
 
 template <class T>

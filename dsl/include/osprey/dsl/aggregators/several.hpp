@@ -19,8 +19,13 @@ class Several<std::index_sequence<I...>, A...> {
   explicit Several(A... aggregators) : each_{std::move(aggregators)...} {}
 
   Accumulators create() { return Accumulators{at<I>().create()...}; }
-  void add(Accumulators& all, const auto& record) {
-    (addTo(at<I>(), std::get<I>(all), record), ...);
+  template <class T>
+    requires(!usesTime<A, T> && ...)
+  void add(Accumulators& all, const T& record) {
+    add(all, record, Timestamp{});
+  }
+  void add(Accumulators& all, const auto& record, Timestamp time) {
+    (addTo(at<I>(), std::get<I>(all), record, time), ...);
   }
   void merge(Accumulators& all, Accumulators&& others) {  // NOLINT(*-not-moved): `mergeInto` moves
     (mergeInto(at<I>(), std::get<I>(all), std::get<I>(others)), ...);
@@ -38,14 +43,21 @@ class Several<std::index_sequence<I...>, A...> {
   boost::hana::basic_tuple<A...> each_;
 };
 
-template <class A>
-A together(A aggregator) {
-  return aggregator;
+template <class T, class... A>
+consteval bool checkAggregators() {
+  static_assert(sizeof...(A) > 0, "osprey: aggregate needs an aggregator, such as count()");
+  return sizeof...(A) > 0 && (checkAggregator<A, T>() && ...);
 }
 
-template <class... A>
+/// One aggregator for records of `T`.
+template <class T, class... A>
 auto together(A... aggregators) {
-  return Several<std::index_sequence_for<A...>, A...>{std::move(aggregators)...};
+  if constexpr (sizeof...(A) == 1) {
+    return bindTo<T>(std::move(aggregators)...);
+  } else {
+    return Several<std::index_sequence_for<A...>, decltype(bindTo<T>(std::move(aggregators)))...>{
+        bindTo<T>(std::move(aggregators))...};
+  }
 }
 
 }  // namespace osprey::detail

@@ -14,27 +14,23 @@ namespace detail {
 /// An aggregation runs whole, or as two halves with a shuffle between them.
 enum class Half : std::uint8_t { Whole, Combiner, Merger };
 
-/// Past this many keys a combiner sends what it has, so that its memory is bounded.
-inline constexpr std::size_t mostCombinedKeys = 1U << 18U;
-
 /// `In` is the stream's record, or for a merger a key with its accumulator.
 template <Half Does, class K, class In, class A>
 class AggregateOperator final : public KeyedOperator<K, In, AccumulatorOf<A>> {
   using Accumulator = AccumulatorOf<A>;
 
  public:
-  AggregateOperator(const Wiring& connections, KeyedSeed<A>&& seed)
-      : KeyedOperator<K, In, Accumulator>{connections, *seed.key},
-        aggregator_(std::move(seed.logic)) {}
+  AggregateOperator(const Wiring& connections, A&& aggregator)
+      : KeyedOperator<K, In, Accumulator>{connections}, aggregator_(std::move(aggregator)) {}
 
   void process(Batch& batch, std::size_t /*input*/) override {
     this->forEachKeyed(
         batch, [this] { return aggregator_.create(); },
-        [this](Accumulator& accumulator, In& record) {
+        [this](Accumulator& accumulator, In& record, Timestamp time) {
           if constexpr (Does == Half::Merger) {
             mergeInto(aggregator_, accumulator, record.value);
           } else {
-            addTo(aggregator_, accumulator, std::move(record));
+            addTo(aggregator_, accumulator, std::move(record), time);
           }
         });
     if (Does == Half::Combiner && this->states.size() >= mostCombinedKeys) finish();
@@ -66,9 +62,9 @@ template <class K, class T, class A>
 Preaggregation halvesOf(const std::shared_ptr<const Key>& key, const A& aggregator) {
   using Partial = KeyValue<K, AccumulatorOf<A>>;
   const auto partialKey = makeKey<K, Partial>(&Partial::key, key->typeName());
-  return {makeFactory<AggregateOperator<Half::Combiner, K, T, A>>(KeyedSeed<A>{key, aggregator}),
+  return {makeFactory<AggregateOperator<Half::Combiner, K, T, A>>(aggregator),
           makeFactory<AggregateOperator<Half::Merger, K, Partial, A>>(
-              KeyedSeed<A>{partialKey, aggregator}),
+              aggregator),
           &recordType<Partial>, partialKey, rounds<A>()};
 }
 
@@ -79,9 +75,12 @@ auto addAggregation(const Port& input, std::string_view kind, A aggregator) {
     std::optional<Preaggregation> halves;
     if constexpr (isCopyable<A>) halves = halvesOf<K, T>(input.key(), aggregator);
     const Port port = addOperator<AggregateOperator<Half::Whole, K, T, A>, Result>(
-        input, Node::Role::Step, kind, KeyedSeed<A>{input.key(), std::move(aggregator)});
-    port.node().waitsForEnd = true;
-    port.node().preaggregation = std::move(halves);
+        input, Node::Role::Step, kind, std::move(aggregator));
+    Node& node = port.node();
+    node.waitsForEnd = true;
+    node.preaggregation = std::move(halves);
+    node.time = {.needs = usesTime<A, T> ? TimeUse::Needs::Times : TimeUse::Needs::Nothing,
+                 .gives = TimeUse::Gives::None, .accumulates = true};
     return StreamProducer<Result>{port};
   }
 }
@@ -97,25 +96,16 @@ KeyedStreamProducer<Unit, T> asOneKey(const Port& input) {
 template <class K, class T>
 template <class... A>
 auto KeyedStreamProducer<K, T>::aggregate(A... aggregators) const {
-  if constexpr (sizeof...(A) > 0 && (detail::checkAggregator<A, T>() && ...)) {
-    return detail::addAggregation<K, T>(
-        detail::Access::port(*this), "AggregateProducer",
-        detail::together(detail::bindTo<T>(std::move(aggregators))...));
-  } else {
-    static_assert(sizeof...(A) > 0, "osprey: aggregate needs an aggregator, such as count()");
+  if constexpr (detail::checkAggregators<T, A...>()) {
+    return detail::addAggregation<K, T>(detail::Access::port(*this), "AggregateProducer", detail::together<T>(std::move(aggregators)...));
   }
 }
 
 template <class K, class T>
 template <class F>
 auto KeyedStreamProducer<K, T>::reduce(F function) const {
-  if constexpr (std::is_invocable_r_v<T, F&, T&&, T&&>) {
-    return detail::addAggregation<K, T>(detail::Access::port(*this), "ReduceProducer",
-                                        detail::Reduce<T, F>{std::move(function)});
-  } else {
-    static_assert(detail::never<F>,
-                  "osprey: reduce needs a callable that makes one record of two: T(T, T), with T, "
-                  "T&& or const T&");
+  if constexpr (detail::checkReduce<T, F>()) {
+    return detail::addAggregation<K, T>(detail::Access::port(*this), "ReduceProducer", detail::Reduce<T, F>{std::move(function)});
   }
 }
 

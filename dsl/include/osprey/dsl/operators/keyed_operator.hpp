@@ -1,20 +1,25 @@
 // The base of the operators that keep a value for each key, saved by key group.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <osprey/dsl/operators/key.hpp>
 #include <osprey/dsl/operators/part.hpp>
-#include <osprey/dsl/records/compare.hpp>
+#include <osprey/dsl/records/key_table.hpp>
+#include <osprey/dsl/time/expiry.hpp>
+#include <osprey/dsl/time/sides.hpp>
 
 namespace osprey::detail {
 
 template <class K, class T, class State>
 class KeyedOperator : public Operator {
  public:
-  KeyedOperator(const Wiring& connections, const Key& key)
-      : wiring{connections}, column_{columnOf<K, T>(key)} {}
+  explicit KeyedOperator(const Wiring& connections)
+      : wiring{connections}, sides_{connections}, expiry_{connections, connections.inputs.stateTtl} {}
+
+  [[nodiscard]] std::optional<Timestamp> deadline() const final { return expiry_.deadline(); }
+  void wake(Timestamp now) final { expiry_.wake(now, [this](const K& key) { states.erase(key); }); }
 
   void save(std::vector<StatePiece>& pieces) const final {
+    if (expiry_.active()) refuseToSaveTime();
     if constexpr (Encodable<State>) {
       const StableHash<K> hash;
       std::vector<std::string> groups(keyGroups);
@@ -37,36 +42,30 @@ class KeyedOperator : public Operator {
   }
 
  protected:
-  /// Calls `visit(state, record)` for each record. A key's first state comes from `create()`.
+  /// Calls `visit(state, record, time)` for each record. A key's first state comes from `create()`.
   template <class Create, class Visit>
   void forEachKeyed(Batch& batch, Create create, Visit visit) {
-    const std::span<const K* const> keys = column_->select(batch.records<T>());
-    forEachRecord<T>(batch, wiring, [&](T& record, std::size_t row) {
-      auto entry = states.find(*keys[row]);
-      if (entry == states.end()) entry = states.try_emplace(*keys[row], create()).first;
-      visit(entry->second, record);
-    });
+    Outlet& outlet = *wiring.outlets[0];
+    outlet.enterSplit(batch.split);
+    sides_.read(
+        batch, 0,
+        [&](Timestamp watermark) {
+          if (expiry_.active()) expiry_.advance(watermark, [this](const K& key) { states.erase(key); });
+          outlet.advance(watermark);
+        },
+        [&](Side<0>, const K& key, T& record, Timestamp time) {
+          if (expiry_.active() && expiry_.touch(key, time)) states.erase(key);
+          outlet.stamp(time);
+          visit(valueAt(states, key, create), record, time);
+        });
   }
 
   Wiring wiring;
-  boost::unordered_flat_map<K, State, TableHash<K>, SameKey<K>> states;
+  KeyTable<K, State> states;
 
  private:
-  std::unique_ptr<KeyColumn<K, T>> column_;
-};
-
-/// What a keyed operator is made from. It is no aggregate, so only `Logic` decides if it copies.
-template <class Logic>
-struct KeyedSeed {
-  KeyedSeed(std::shared_ptr<const Key> grouping, Logic own)
-      : key{std::move(grouping)}, logic(std::move(own)) {}
-  KeyedSeed(const KeyedSeed&)
-    requires isCopyable<Logic>
-  = default;
-  KeyedSeed(KeyedSeed&&) = default;  // NOLINT(*-noexcept-move-*): as `Logic` is
-
-  std::shared_ptr<const Key> key;
-  Logic logic;
+  Sides<K, T> sides_;
+  Expiry<K> expiry_;
 };
 
 }  // namespace osprey::detail

@@ -25,16 +25,16 @@ consteval bool copiesState() {
 template <class K, class T, class State, class U, class F>
 class MapWithStateOperator final : public KeyedOperator<K, T, State> {
  public:
-  MapWithStateOperator(const Wiring& connections, KeyedSeed<std::pair<State, F>>&& seed)
-      : KeyedOperator<K, T, State>{connections, *seed.key},
-        initial_(std::move(seed.logic.first)),
-        function_(std::move(seed.logic.second)) {}
+  MapWithStateOperator(const Wiring& connections, std::pair<State, F>&& seed)
+      : KeyedOperator<K, T, State>{connections},
+        initial_(std::move(seed.first)),
+        function_(std::move(seed.second)) {}
 
   void process(Batch& batch, std::size_t /*input*/) override {
     Outlet& outlet = *this->wiring.outlets[0];
     this->forEachKeyed(
         batch, [this] { return initial_; },
-        [&](State& state, T& record) {
+        [&](State& state, T& record, Timestamp) {
           using Passed = RecordAfterState<F, State, T>;
           emit<U>(outlet, std::invoke(function_, state, static_cast<Passed>(record)));
         });
@@ -69,12 +69,13 @@ auto KeyedStreamProducer<K, T>::mapWithState(Initial initial, F function) const 
                   "osprey: the initial state is copied for each key, so it must be copyable");
   } else if constexpr (detail::checkRecord<std::remove_cvref_t<typename Result::type>>()) {
     using U = std::remove_cvref_t<typename Result::type>;
-    const detail::Port& port = detail::Access::port(*this);
-    return StreamProducer<U>{
-        detail::addOperator<detail::MapWithStateOperator<K, T, State, U, F>, U>(
-            port, detail::Node::Role::Step, "MapWithStateProducer",
-            detail::KeyedSeed{port.key(),
-                              std::pair<State, F>(std::move(initial), std::move(function))})};
+    const detail::Port port = detail::addOperator<detail::MapWithStateOperator<K, T, State, U, F>, U>(
+        detail::Access::port(*this), detail::Node::Role::Step, "MapWithStateProducer",
+        std::pair<State, F>(std::move(initial), std::move(function)));
+    detail::Node& node = port.node();
+    node.time.expiresState = true;
+    if (node.inputs.stateTtl) node.time.needs = detail::TimeUse::Needs::TimesIfAny;
+    return StreamProducer<U>{port};
   }
 }
 

@@ -25,7 +25,7 @@ class PartOperator : public Operator {
     if constexpr (requires { part.teardown(); }) part.teardown();
   }
 
-  void save(std::vector<StatePiece>& pieces) const final {
+  void save(std::vector<StatePiece>& pieces) const override {
     if constexpr (hasEncodableState()) {
       pieces.push_back({StatePiece::Scope::Split, wiring.task.index(), {}});
       Writer{pieces.back().bytes}.write(part.state);

@@ -30,26 +30,16 @@ struct Failure {
   auto operator<=>(const Failure&) const = default;
 };
 
-namespace detail {
-
-template <class T, class First, class Second>
-constexpr auto twoFields(std::string_view firstName, First T::* first, std::string_view secondName,
-                         Second T::* second) {
-  return boost::hana::make_basic_tuple(FieldsBegin{}, Field<First T::*>{firstName, first},
-                                       Field<Second T::*>{secondName, second});
-}
-
-}  // namespace detail
-
 // What `OSPREY_FIELDS` would write, if it took templates.
 template <class K, class V>
 constexpr auto ospreyFields(std::type_identity<KeyValue<K, V>> /*type*/) {
-  return detail::twoFields("key", &KeyValue<K, V>::key, "value", &KeyValue<K, V>::value);
+  using Self = KeyValue<K, V>;
+  return OSPREY_DETAIL_FIELDS(Self, key, value);
 }
 
 template <class T>
 constexpr auto ospreyFields(std::type_identity<Failure<T>> /*type*/) {
-  return detail::twoFields("record", &Failure<T>::record, "message", &Failure<T>::message);
+  return OSPREY_DETAIL_FIELDS(Failure<T>, record, message);
 }
 
 }  // namespace osprey

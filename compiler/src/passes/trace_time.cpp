@@ -1,0 +1,83 @@
+#include <fmt/format.h>
+
+#include <map>
+#include <osprey/compiler/passes.hpp>
+#include <range/v3/view/reverse.hpp>
+
+namespace osprey::detail {
+namespace {
+
+using Needs = TimeUse::Needs;
+using Gives = TimeUse::Gives;
+
+/// What is known of a stream from the nodes above it.
+struct Upstream {
+  const Node* untimed = nullptr;  // one that leaves it with no event time
+  const Node* retracting = nullptr;
+  bool mayIdle = false;
+};
+
+void check(const Node& node, const Upstream& above) {
+  if (above.untimed != nullptr && (node.time.needs == Needs::Times || node.inputs.inTimeOrder)) {
+    throw Error{fmt::format(
+        "{} needs event time, but the records from {} have none: call eventTime before it, or "
+        "processingTime to go by the clock",
+        node.name, above.untimed->name)};
+  }
+  if (above.retracting != nullptr && node.time.accumulates && !node.time.handlesRetractions) {
+    throw Error{fmt::format(
+        "{} would count the retractions from {} as new values: use Accumulation::Discarding, or "
+        "subtract them yourself and call handlesRetractions() on the step that does",
+        node.name, above.retracting->name)};
+  }
+}
+
+void traceDown(Graph& graph) {
+  std::map<NodeId, Upstream> streams;
+  for (Node& node : graph.nodes) {
+    Upstream stream{.untimed = node.role == Node::Role::Source ? &node : nullptr};
+    for (const Edge& edge : graph.edgesInto(node.id)) {
+      const Upstream& input = streams[edge.from];
+      if (edge.holdsWatermark && input.untimed != nullptr) stream.untimed = input.untimed;
+      if (edge.output == 0 && input.retracting != nullptr) stream.retracting = input.retracting;
+      stream.mayIdle |= input.mayIdle;
+      node.inputs.simulated |= graph.at(edge.from).inputs.simulated;
+    }
+    check(node, stream);
+    node.inputs.timed = stream.untimed == nullptr;
+    // A partial result that came late could not be taken apart again for `dropped()`.
+    if (stream.mayIdle && node.time.gives != Gives::None) node.preaggregation.reset();
+
+    if (node.time.gives == Gives::Own) stream.untimed = nullptr;
+    if (node.time.gives == Gives::None) stream.untimed = &node;
+    if (node.time.handlesRetractions) stream.retracting = nullptr;
+    if (node.time.retracts) stream.retracting = &node;
+    stream.mayIdle |= node.time.mayIdle;
+    streams[node.id] = stream;
+  }
+}
+
+void traceUp(Graph& graph) {
+  for (Node& node : graph.nodes | ranges::views::reverse) {
+    const Gives gives = node.time.gives;
+    const bool timed = gives == Gives::Own || (gives == Gives::Inherited && node.inputs.timed);
+    for (const Edge& edge : graph.edgesOutOf(node.id)) {
+      const Node& next = graph.at(edge.to);
+      const Carriage passed = next.time.gives == Gives::Inherited ? next.carriage : Carriage{};
+      const bool reads = next.time.needs != Needs::Nothing || next.inputs.inTimeOrder;
+      node.carriage.times |= timed && (reads || passed.times);
+      node.carriage.everyWatermark |= next.time.needsEveryWatermark || passed.everyWatermark;
+      node.carriage.splits |= next.time.needsSplits || next.carriage.splits;
+    }
+  }
+}
+
+}  // namespace
+
+Graph traceTime(Graph graph) {
+  traceDown(graph);
+  traceUp(graph);
+  return graph;
+}
+
+}  // namespace osprey::detail

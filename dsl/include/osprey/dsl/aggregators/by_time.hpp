@@ -1,0 +1,56 @@
+// `first` and `last`, by event time.
+#pragma once
+
+#include <osprey/dsl/aggregators/aggregator.hpp>
+
+namespace osprey {
+namespace detail {
+
+/// Among records of one time, the order of arrival decides.
+template <class T, class F, bool Latest>
+class ByTime {
+  using Value = Selected<F, T>;
+  using Best = std::optional<std::pair<Timestamp, Value>>;
+
+ public:
+  static constexpr bool rounds = false;
+
+  explicit ByTime(F selector) : selector_(std::move(selector)) {}
+
+  static Best create() { return {}; }
+  void add(Best& best, const T& record, Timestamp time) {
+    if (beats(time, best)) best.emplace(time, std::invoke(selector_, record));
+  }
+  static void merge(Best& best, const Best& other) {
+    if (other && beats(other->first, best)) best = other;
+  }
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a key has at least one record
+  static Value result(const Best& best) { return best.value().second; }
+
+ private:
+  static bool beats(Timestamp time, const Best& best) {
+    return !best || (Latest ? time >= best->first : time < best->first);
+  }
+
+  F selector_;
+};
+
+template <class T, class F>
+using First = ByTime<T, F, false>;
+
+template <class T, class F>
+using Last = ByTime<T, F, true>;
+
+}  // namespace detail
+
+template <class F = std::identity>
+[[nodiscard]] detail::Unbound<detail::First, F> first(F selector = {}) {
+  return {std::move(selector)};
+}
+
+template <class F = std::identity>
+[[nodiscard]] detail::Unbound<detail::Last, F> last(F selector = {}) {
+  return {std::move(selector)};
+}
+
+}  // namespace osprey

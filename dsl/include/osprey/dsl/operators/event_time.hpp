@@ -1,0 +1,164 @@
+// `eventTime`: gives each record its time, and makes a watermark for each split of the input.
+#pragma once
+
+#include <osprey/dsl/callables.hpp>
+#include <osprey/dsl/operators/factory.hpp>
+#include <osprey/dsl/stream.hpp>
+#include <osprey/dsl/time/sides.hpp>
+#include <osprey/dsl/time/split_watch.hpp>
+
+namespace osprey {
+namespace detail {
+
+template <class V>
+concept TimeOfDay = isInstance<V, std::chrono::time_point> &&
+                    std::same_as<typename V::clock, std::chrono::system_clock>;
+
+template <TimeOfDay V>
+Timestamp toTimestamp(V time) {
+  if constexpr (!std::same_as<V, Timestamp>) {
+    using Seconds = std::chrono::duration<double>;
+    constexpr Seconds furthest = Duration::max() - std::chrono::seconds{1};
+    if (!(std::chrono::abs(Seconds{time.time_since_epoch()}) <= furthest)) {
+      throw Error{"a record's time is not between the years 1678 and 2262"};
+    }
+  }
+  return std::chrono::time_point_cast<Duration>(time);
+}
+
+template <class T, class F, class G>
+class EventTimeOperator final : public Operator {
+  static constexpr bool hearsIdleness = requires(G& generator) { generator.onIdle(Timestamp{}); };
+
+ public:
+  EventTimeOperator(const Wiring& wiring, std::tuple<F, G, WatermarkOptions>&& seed)
+      : wiring_{wiring},
+        selector_(std::move(std::get<0>(seed))),
+        prototype_(std::move(std::get<1>(seed))),
+        watch_{wiring, std::get<2>(seed), hearsIdleness} {}
+
+  void process(Batch& batch, std::size_t /*input*/) override {
+    if (batch.size() == 0) return;
+    for (Outlet* outlet : wiring_.outlets) outlet->enterSplit(batch.split);
+    Outlet& outlet = *wiring_.outlets[0];
+    SplitWatch::Split& split = watch_.enter(batch.split);
+    G& generator = generatorOf(batch.split);
+    for (T& record : batch.records<T>()) {
+      const Timestamp time = toTimestamp(std::invoke(selector_, std::as_const(record)));
+      if (watch_.believes(split, time)) {
+        const std::optional<Timestamp> watermark = generator.onRecord(std::as_const(record), time);
+        outlet.stamp(time);
+        emit<T>(outlet, std::move(record));
+        if (watermark) outlet.advance(split.raise(*watermark));
+      } else {
+        wiring_.outlets[1]->stamp(time);
+        emit<T>(*wiring_.outlets[1], std::move(record));
+      }
+    }
+    watch_.leave(batch.split);
+  }
+
+  void control(const Control& message) override {
+    if (message.kind == Control::Kind::SplitEnded) generators_.erase(message.id);
+    watch_.control(message);
+  }
+
+  [[nodiscard]] std::optional<Timestamp> deadline() const override { return watch_.deadline(); }
+
+  void wake(Timestamp now) override {
+    watch_.wake([&](SplitId split) -> std::optional<Timestamp> {
+      if constexpr (hearsIdleness) return generatorOf(split).onIdle(now);
+      return std::nullopt;
+    });
+  }
+
+  void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
+
+ private:
+  G& generatorOf(SplitId split) { return generators_.try_emplace(split, prototype_).first->second; }
+
+  Wiring wiring_;
+  F selector_;
+  G prototype_;
+  std::map<SplitId, G> generators_;
+  SplitWatch watch_;
+};
+
+/// Gives each record the time at which it passes, and moves the watermark with the clock.
+template <class T>
+class ProcessingTimeOperator final : public Operator {
+ public:
+  ProcessingTimeOperator(const Wiring& wiring, Unit /*seed*/) : wiring_{wiring} {}
+
+  void process(Batch& batch, std::size_t /*input*/) override {
+    Outlet& outlet = *wiring_.outlets[0];
+    wake(wiring_.clock.now());
+    outlet.stamp(last_);
+    for (T& record : batch.records<T>()) emit<T>(outlet, std::move(record));
+  }
+
+  [[nodiscard]] std::optional<Timestamp> deadline() const override {
+    return wiring_.inputs.simulated ? last_ : plus(last_, idleCheckInterval);
+  }
+
+  void wake(Timestamp now) override { wiring_.outlets[0]->advance(last_ = now); }
+
+ private:
+  Wiring wiring_;
+  Timestamp last_{};
+};
+
+/// The second output of the `eventTime` at `port`. Throws `Error` if that is not what is there.
+Port divertedFrom(const Port& port);
+
+}  // namespace detail
+
+template <class T>
+template <class F, class G>
+StreamProducer<T> StreamProducer<T>::eventTime(F selector, G watermarks) const {
+  if constexpr (!detail::isInstance<G, Watermarks>) {
+    return eventTime(std::move(selector), Watermarks<G>{std::move(watermarks)});
+  } else if constexpr (!requires { requires detail::TimeOfDay<detail::Selected<F, T>>; }) {
+    static_assert(detail::never<F>,
+                  "osprey: eventTime needs a member pointer, or a callable that takes the stream's "
+                  "record T and returns its time: Timestamp(const T&), or another std::chrono::sys_time");
+    return *this;
+  } else if constexpr (!WatermarkGenerator<decltype(detail::Access::generator(watermarks)), T>) {
+    static_assert(detail::never<G>,
+                  "osprey: eventTime needs ascending(), outOfOrder(delay), or a struct with "
+                  "std::optional<Timestamp> onRecord(const T&, Timestamp)");
+    return *this;
+  } else {
+    auto generator = detail::Access::generator(watermarks);
+    const detail::WatermarkOptions& options = detail::Access::options(watermarks);
+    using Op = detail::EventTimeOperator<T, F, decltype(generator)>;
+    const detail::Port port = detail::addOperator<Op, T, T>(
+        port_, detail::Node::Role::Step, "EventTimeProducer", std::tuple{std::move(selector), generator, options});
+    detail::describeEventTime(port.node(), options);
+    if constexpr (std::same_as<decltype(generator), detail::Lag>) {
+      port.node().addFlaw(detail::flawOf("the delay of outOfOrder", generator.delay, {}));
+    }
+    return StreamProducer{port};
+  }
+}
+
+template <class T>
+template <class F>
+StreamProducer<T> StreamProducer<T>::eventTime(F selector) const {
+  return eventTime(std::move(selector), ascending());
+}
+
+template <class T>
+StreamProducer<T> StreamProducer<T>::diverted() const {
+  return StreamProducer{detail::divertedFrom(port_)};
+}
+
+template <class T>
+StreamProducer<T> StreamProducer<T>::processingTime() const {
+  const detail::Port port = detail::addOperator<detail::ProcessingTimeOperator<T>, T>(
+      port_, detail::Node::Role::Step, "ProcessingTimeProducer", Unit{});
+  port.node().time.gives = detail::TimeUse::Gives::Own;
+  return StreamProducer{port};
+}
+
+}  // namespace osprey

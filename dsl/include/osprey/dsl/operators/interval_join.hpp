@@ -1,0 +1,118 @@
+// `intervalJoin`: pairs the records of two streams whose times are close.
+#pragma once
+
+#include <osprey/dsl/operators/join.hpp>
+
+namespace osprey {
+namespace detail {
+
+/// A pair matches when `left + lower <= right <= left + upper`.
+struct Interval {
+  Duration lower;
+  Duration upper;
+
+  /// The first and last time, both included, of a partner for a record on this side.
+  [[nodiscard]] std::pair<Timestamp, Timestamp> partners(std::size_t side, Timestamp time) const {
+    if (side == 0) return {plus(time, lower), plus(time, upper)};
+    return {minus(time, upper), minus(time, lower)};
+  }
+};
+
+template <class K, class L, class R>
+class IntervalJoinOperator final : public Operator {
+ public:
+  IntervalJoinOperator(const Wiring& wiring, Interval interval)
+      : wiring_{wiring}, interval_{interval}, sides_{wiring} {}
+
+  void process(Batch& batch, std::size_t input) override {
+    sides_.read(
+        batch, input,
+        [this](Timestamp watermark) {
+          if (watermark > watermark_) advance(watermark);
+        },
+        [this](auto side, const K& key, auto& record, Timestamp time) { take(side, key, record, time); });
+  }
+
+  void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
+
+ private:
+  struct Waiting {
+    std::pair<std::multimap<Timestamp, L>, std::multimap<Timestamp, R>> records;
+    Booking booking;
+  };
+
+  template <std::size_t I, class T>
+  void take(Side<I> side, const K& recordKey, T& record, Timestamp time) {
+    if (time < watermark_) return countDropped(*wiring_.outlets[1]);
+    auto& [key, waiting] = *keys_.try_emplace(recordKey).first;
+    const auto [from, to] = interval_.partners(side, time);
+    const auto& others = std::get<1 - I>(waiting.records);
+    Outlet& outlet = *wiring_.outlets[0];
+    for (auto other = others.lower_bound(from); other != others.end() && other->first <= to; ++other) {
+      using Row = Joined<K, L, R>;
+      outlet.stamp(std::max(time, other->first));
+      if constexpr (I == 0) {
+        emit<Row>(outlet, Row{key, record, other->second});
+      } else {
+        emit<Row>(outlet, Row{key, other->second, record});
+      }
+    }
+    std::get<I>(waiting.records).emplace(time, std::move(record));
+    agenda_.book(waiting.booking, to, key);
+  }
+
+  void advance(Timestamp watermark) {
+    watermark_ = watermark;
+    while (agenda_.dueBy(justBefore(watermark))) {
+      agenda_.takeNext([this](Timestamp time, const K& key) {
+        const auto entry = keys_.find(key);
+        if (entry == keys_.end() || entry->second.booking != time) return;
+        entry->second.booking.reset();
+        free(Side<0>{}, key, entry->second);
+        free(Side<1>{}, key, entry->second);
+        if (!entry->second.booking) keys_.erase(entry);
+      });
+    }
+    advanceAll(wiring_, watermark);
+  }
+
+  /// Frees the records whose partners would all be late, and books the next for the same.
+  template <std::size_t I>
+  void free(Side<I> side, const K& key, Waiting& waiting) {
+    auto& records = std::get<I>(waiting.records);
+    for (; !records.empty(); records.erase(records.begin())) {
+      const Timestamp last = interval_.partners(side, records.begin()->first).second;
+      if (last >= watermark_) return agenda_.book(waiting.booking, last, key);
+    }
+  }
+
+  Wiring wiring_;
+  Interval interval_;
+  Sides<K, L, R> sides_;
+  Timestamp watermark_ = Timestamp::min();
+  KeyTable<K, Waiting> keys_;
+  Agenda<K> agenda_;
+};
+
+}  // namespace detail
+
+template <class K, class T>
+template <class Other>
+auto KeyedStreamProducer<K, T>::intervalJoin(const Other& other, Duration lower, Duration upper) const {
+  if constexpr (detail::checkPartner<K, Other>()) {
+    using R = typename Other::value_type;
+    if constexpr (detail::checkPairable<T, R>()) {
+      const detail::Port port = detail::addOperator<detail::IntervalJoinOperator<K, T, R>, Joined<K, T, R>, bool>(
+          detail::Access::port(*this), detail::Node::Role::Step, "IntervalJoinProducer", detail::Interval{lower, upper});
+      detail::Access::port(other).feedSecond(port);
+      detail::Node& node = port.node();
+      node.time.needs = detail::TimeUse::Needs::Times;
+      node.time.accumulates = true;
+      node.dropsBecause = "that were older than the watermark";
+      node.addFlaw(detail::flawOf("the upper bound", upper, lower));
+      return StreamProducer<Joined<K, T, R>>{port};
+    }
+  }
+}
+
+}  // namespace osprey

@@ -1,0 +1,74 @@
+// Ends the state of keys that have not been seen for a while.
+#pragma once
+
+#include <osprey/dsl/records/key_table.hpp>
+#include <osprey/dsl/time/agenda.hpp>
+#include <osprey/runtime/operator.hpp>
+
+namespace osprey::detail {
+
+/// Goes by event time if the stream has it, and by processing time if not. With no time to live it
+/// does nothing.
+template <class K>
+class Expiry {
+ public:
+  Expiry(const Wiring& wiring, std::optional<Duration> timeToLive)
+      : timed_{wiring.inputs.timed}, clock_{&wiring.clock}, timeToLive_{timeToLive} {}
+
+  [[nodiscard]] bool active() const { return timeToLive_.has_value(); }
+
+  /// Notes a record with this event time, and says whether the key starts afresh with it.
+  /// A key that does not is given longer only if `renew` is set.
+  bool touch(const K& key, Timestamp time, bool renew = true) {
+    if (!timeToLive_) return false;
+    if (!timed_) time = clock_->now();
+    Life& life = lives_[key];
+    const bool over = time >= life.end;
+    if (over || renew) life.end = std::max(life.end, plus(time, *timeToLive_));
+    agenda_.book(life.booking, life.end, key);
+    return over;
+  }
+
+  /// Calls `forget(key)` for each key whose time is up at this watermark.
+  template <class Forget>
+  void advance(Timestamp watermark, Forget forget) {
+    if (timed_) sweep(watermark, forget);
+  }
+
+  [[nodiscard]] std::optional<Timestamp> deadline() const {
+    return timed_ ? std::nullopt : agenda_.next();
+  }
+
+  template <class Forget>
+  void wake(Timestamp now, Forget forget) {
+    if (!timed_) sweep(now, forget);
+  }
+
+ private:
+  struct Life {
+    Timestamp end = Timestamp::min();
+    Booking booking;
+  };
+
+  template <class Forget>
+  void sweep(Timestamp limit, Forget& forget) {
+    while (agenda_.dueBy(limit)) {
+      // A life never gets shorter, so it has one booking and that is never stale.
+      agenda_.takeNext([&](Timestamp /*time*/, const K& key) {
+        Life& life = lives_.at(key);
+        life.booking.reset();
+        if (life.end > limit) return agenda_.book(life.booking, life.end, key);
+        lives_.erase(key);
+        forget(key);
+      });
+    }
+  }
+
+  bool timed_;
+  const Clock* clock_;
+  std::optional<Duration> timeToLive_;
+  KeyTable<K, Life> lives_;
+  Agenda<K> agenda_;
+};
+
+}  // namespace osprey::detail

@@ -1,0 +1,221 @@
+// The rules of windows in full: merging, triggers, lateness and the three modes. Each window of each
+// key has an accumulator of its own.
+#pragma once
+
+#include <osprey/dsl/aggregators/aggregator.hpp>
+#include <osprey/dsl/records/key_table.hpp>
+#include <osprey/dsl/time/agenda.hpp>
+#include <osprey/dsl/time/sides.hpp>
+#include <osprey/dsl/time/triggers.hpp>
+
+namespace osprey::detail {
+
+struct WindowRules {
+  Duration lateness{};
+  Accumulation mode = Accumulation::Accumulating;
+};
+
+/// `Send::send(outlet, pane)` turns a pane into records.
+template <class Send, class K, class R>
+void sendPane(Outlet& outlet, Pane<K, R>&& pane) {
+  if (pane.window.end == Timestamp::max()) {
+    outlet.stampLatest();
+  } else {
+    outlet.stamp(justBefore(pane.window.end));
+  }
+  Send::send(outlet, std::move(pane));
+}
+
+template <class K, class A, class G, class Send, bool Merges>
+class OpenWindows {
+  using Accumulator = AccumulatorOf<A>;
+  using Result = ResultOf<A>;
+
+ public:
+  OpenWindows(const Wiring& wiring, A& aggregator, G trigger, WindowRules rules)
+      : outlet_{wiring.outlets[0]}, clock_{&wiring.clock}, aggregator_{&aggregator}, trigger_(std::move(trigger)), rules_{rules} {}
+
+  /// Calls `fold(accumulator)` to add the record, which that may move from, and `key` with it.
+  /// False if the window has expired.
+  template <class T, class Fold>
+  bool add(const K& key, TimeWindow bounds, const T& record, Timestamp time, Timestamp watermark, Fold fold) {
+    const auto owner = keys_.try_emplace(key).first;
+    Open* open = enter(owner->second, bounds, watermark);
+    if (open == nullptr) {
+      if (owner->second.empty()) keys_.erase(owner);
+      return false;
+    }
+    TriggerContext context{open->bounds, time, watermark, ++open->pending, open->timers, *clock_};
+    const bool fires = trigger_.onRecord(record, open->trigger, context);
+    fold(open->accumulator);
+    if (fires) fire(owner->first, *open, open->timing());
+    schedule(owner->first, *open);
+    return true;
+  }
+
+  /// Gives the on-time pane of a window that was filled elsewhere, and keeps it for late records.
+  void adopt(const K& key, TimeWindow bounds, Accumulator&& accumulator) {
+    Open open{.bounds = bounds, .accumulator = std::move(accumulator), .pending = 1};
+    if (rules_.lateness == Duration::zero()) return fire(key, open, Timing::OnTime, true);
+    fire(key, open, Timing::OnTime);
+    schedule(key, keys_[key].emplace(slotOf(bounds), std::move(open)).first->second);
+  }
+
+  /// The watermark at which `runNext` is due.
+  [[nodiscard]] std::optional<Timestamp> next() const { return events_.next(); }
+
+  void runNext() {
+    events_.takeNext([this](Timestamp time, const Address& address) {
+      visit(address, &Open::eventBooking, time, [&](const K& key, Open& open) {
+        const bool expires = plus(open.bounds.end, rules_.lateness) <= time;
+        if (open.awaitsEnd && open.bounds.end <= time) {
+          open.awaitsEnd = false;
+          fire(key, open, Timing::OnTime, expires);
+        }
+        if (expires && open.pending > 0) fire(key, open, Timing::Late, true);
+        if (!expires) ring(key, open, &TriggerTimers::event, time, time);
+        return expires;
+      });
+    });
+  }
+
+  [[nodiscard]] std::optional<Timestamp> deadline() const { return alarms_.next(); }
+
+  void wake(Timestamp now, Timestamp watermark) {
+    while (alarms_.dueBy(now)) {
+      alarms_.takeNext([&](Timestamp time, const Address& address) {
+        visit(address, &Open::alarmBooking, time, [&](const K& key, Open& open) {
+          ring(key, open, &TriggerTimers::processing, time, watermark);
+          return false;
+        });
+      });
+    }
+  }
+
+ private:
+  struct Open {
+    TimeWindow bounds;
+    Accumulator accumulator;
+    std::uint64_t pending = 0;  // records since the last pane
+    bool awaitsEnd = false;
+    [[no_unique_address]] typename G::State trigger{};
+    TriggerTimers timers{};
+    Booking eventBooking{};
+    Booking alarmBooking{};
+    std::vector<Pane<Unit, Result>> standing{};  // the panes that the next one retracts
+
+    [[nodiscard]] Timing timing() const { return awaitsEnd ? Timing::Early : Timing::Late; }
+  };
+
+  using Windows = std::map<TimeWindow, Open>;
+  using Address = std::pair<K, TimeWindow>;
+
+  /// Windows that merge never overlap, so their start is enough, and growing does not move them.
+  static TimeWindow slotOf(TimeWindow bounds) {
+    return Merges ? TimeWindow{bounds.start, bounds.start} : bounds;
+  }
+
+  /// The window that takes a record with these bounds, or null if that has expired.
+  Open* enter(Windows& windows, TimeWindow bounds, Timestamp watermark) {
+    auto first = windows.lower_bound(slotOf(bounds));
+    auto last = first;
+    if constexpr (Merges) {
+      if (first != windows.begin() && std::prev(first)->second.bounds.end > bounds.start) --first;
+      while (last != windows.end() && last->first.start < bounds.end) ++last;
+      if (first != last) {
+        bounds = {std::min(bounds.start, first->first.start),
+                  std::max(bounds.end, std::prev(last)->second.bounds.end)};
+      }
+    } else if (first != windows.end() && first->first == bounds) {
+      ++last;
+    }
+    if (watermark >= plus(bounds.end, rules_.lateness)) return nullptr;
+
+    if (first == last || first->first != slotOf(bounds)) {
+      first = windows.emplace_hint(first, slotOf(bounds), Open{bounds, aggregator_->create()});
+    }
+    Open& open = first->second;
+    if constexpr (Merges) {
+      for (auto part = std::next(first); part != last; part = windows.erase(part)) {
+        absorb(open, part->second);
+      }
+    }
+    open.bounds = bounds;
+    open.awaitsEnd = watermark < bounds.end;
+    return &open;
+  }
+
+  void absorb(Open& open, Open& part) {
+    mergeInto(*aggregator_, open.accumulator, part.accumulator);
+    if constexpr (requires { trigger_.merge(open.trigger, part.trigger); }) {
+      trigger_.merge(open.trigger, part.trigger);
+    } else if (!open.eventBooking && open.pending == 0) {
+      open.trigger = std::move(part.trigger);  // a window that has only grown keeps its state
+    }
+    open.pending += part.pending;
+    open.timers = {std::min(open.timers.event, part.timers.event),
+                   std::min(open.timers.processing, part.timers.processing)};
+    std::ranges::move(part.standing, std::back_inserter(open.standing));
+  }
+
+  void schedule(const K& key, Open& open) {
+    const Timestamp end = open.awaitsEnd ? open.bounds.end : plus(open.bounds.end, rules_.lateness);
+    events_.book(open.eventBooking, std::min(end, open.timers.event), key, slotOf(open.bounds));
+    if (open.timers.processing == Timestamp::max()) return;
+    alarms_.book(open.alarmBooking, open.timers.processing, key, slotOf(open.bounds));
+  }
+
+  /// If the address is not stale, calls `act(key, window)`, which says whether the window is over.
+  template <class Act>
+  void visit(const Address& address, Booking Open::*booking, Timestamp time, Act act) {
+    const auto owner = keys_.find(address.first);
+    if (owner == keys_.end()) return;
+    const auto found = owner->second.find(address.second);
+    if (found == owner->second.end() || found->second.*booking != time) return;
+    (found->second.*booking).reset();
+    if (!act(owner->first, found->second)) return schedule(owner->first, found->second);
+    owner->second.erase(found);
+    if (owner->second.empty()) keys_.erase(owner);
+  }
+
+  /// Asks the trigger, if its timer is still set for `time`.
+  void ring(const K& key, Open& open, Timestamp TriggerTimers::*timer, Timestamp time, Timestamp watermark) {
+    if (open.timers.*timer > time) return;
+    open.timers.*timer = Timestamp::max();
+    TriggerContext context{open.bounds, time, watermark, open.pending, open.timers, *clock_};
+    if (trigger_.onTimer(time, open.trigger, context) && open.pending > 0) fire(key, open, open.timing());
+  }
+
+  void fire(const K& key, Open& open, Timing timing, bool last = false) {
+    const bool discards = rules_.mode == Accumulation::Discarding;
+    open.timers = {};
+    if (std::exchange(open.pending, 0) == 0 && discards) return;
+    for (Pane<Unit, Result>& old : open.standing) {
+      sendPane<Send>(*outlet_, Pane<K, Result>{key, old.window, std::move(old.value), old.timing, true});
+    }
+    open.standing.clear();
+
+    Pane<K, Result> pane{key, open.bounds,
+                         last || discards ? aggregator_->result(open.accumulator)
+                                          : resultSoFar(*aggregator_, open.accumulator),
+                         timing};
+    if (discards && !last) open.accumulator = aggregator_->create();
+    if constexpr (isCopyable<Result>) {
+      if (rules_.mode == Accumulation::Retracting && !last) {
+        open.standing.push_back({{}, pane.window, pane.value, timing});
+      }
+    }
+    sendPane<Send>(*outlet_, std::move(pane));
+  }
+
+  Outlet* outlet_;
+  const Clock* clock_;
+  A* aggregator_;
+  G trigger_;
+  WindowRules rules_;
+  KeyTable<K, Windows> keys_;
+  Agenda<Address> events_;  // by the watermark
+  Agenda<Address> alarms_;  // by the clock
+};
+
+}  // namespace osprey::detail

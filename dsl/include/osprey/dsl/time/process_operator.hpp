@@ -1,0 +1,195 @@
+// Runs a user's process: a state and timers for each key, over one input or two.
+#pragma once
+
+#include <osprey/dsl/operators/part.hpp>
+#include <osprey/dsl/time/expiry.hpp>
+#include <osprey/dsl/time/key_context.hpp>
+#include <osprey/dsl/time/sides.hpp>
+
+namespace osprey::detail {
+
+template <class P, class Context>
+concept HasOnTimer = requires(P& process, typename P::State& state, Context& context) {
+  process.onTimer(Timestamp{}, state, context);
+};
+
+template <class P, class Context>
+concept HasOnProcessingTimer = requires(P& process, typename P::State& state, Context& context) {
+  process.onProcessingTimer(Timestamp{}, state, context);
+};
+
+/// The second input of a process that has `onBroadcast`.
+template <class C, class SharedState>
+struct Broadcast {
+  using Record = C;
+  using Shared = SharedState;
+};
+
+/// `Cast` is a `Broadcast`, of `void` if there is none. `In` are the keyed inputs.
+template <class K, class U, class P, class Cast, class... In>
+class ProcessOperator final : public PartOperator<P> {
+  using State = typename P::State;
+  using Shared = typename Cast::Shared;
+  using Context = KeyContext<K, U, Shared>;
+
+ public:
+  ProcessOperator(const Wiring& connections, P&& process)
+      : PartOperator<P>{connections, std::move(process)},
+        outlet_{connections.outlets[0]},
+        sides_{connections},
+        expiry_{connections, connections.inputs.stateTtl} {}
+
+  void process(Batch& batch, std::size_t input) override {
+    const auto onWatermark = [this](Timestamp watermark) {
+      if (watermark > watermark_) advance(watermark);
+    };
+    if constexpr (!std::is_void_v<Shared>) {
+      if (input == 1) {
+        using C = typename Cast::Record;
+        return forEachTimed<C>(batch, this->wiring.pulse, onWatermark, [this](C& record, std::size_t, Timestamp) {
+          this->part.onBroadcast(std::move(record), shared_);
+        });
+      }
+    }
+    sides_.read(batch, input, onWatermark,
+                [this](auto side, const K& key, auto& record, Timestamp time) { take(side, key, record, time); });
+  }
+
+  [[nodiscard]] std::optional<Timestamp> deadline() const override {
+    const std::optional<Timestamp> expiry = expiry_.deadline();
+    return expiry && !alarms_.dueBy(*expiry) ? expiry : alarms_.next();
+  }
+
+  void wake(Timestamp now) override {
+    ringAlarms(now, true);
+    expiry_.wake(now, [this](const K& key) { forget(key); });
+  }
+
+  void finish() override {
+    ringAlarms(Timestamp::max(), false);
+    advance(Timestamp::max());
+    ringAlarms(Timestamp::max(), false);
+  }
+
+  void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
+
+ private:
+  struct Entry {
+    std::optional<State> state;
+    KeyTimers timers;
+    Timestamp newest = Timestamp::min();  // among its records
+    Booking eventBooking;
+    Booking alarmBooking;
+  };
+  using Position = typename KeyTable<K, Entry>::iterator;
+
+  template <std::size_t I, class T>
+  void take(Side<I> /*side*/, const K& key, T& record, Timestamp time) {
+    const Position position = keys_.try_emplace(key).first;
+    if (expiry_.touch(key, time)) position->second.state.reset();
+    position->second.newest = std::max(position->second.newest, time);
+    outlet_->stamp(time);
+    call(position, time, true, [&](State& state, Context& context) {
+      if constexpr (I == 0) {
+        this->part.process(std::move(record), state, context);
+      } else {
+        this->part.processOther(std::move(record), state, context);
+      }
+    });
+    if (events_.dueBy(watermark_)) advance(watermark_);
+  }
+
+  /// Calls the user's code, then books what it has set and frees what it has cleared.
+  template <class Callback>
+  void call(Position position, Timestamp time, bool mayRepeat, Callback callback) {
+    auto& [key, entry] = *position;
+    Call current{time, watermark_, &entry.timers, &this->wiring.clock, mayRepeat};
+    Context context = contextOf(key, current);
+    callback(entry.state ? *entry.state : entry.state.emplace(State{}), context);
+    if (current.clearsState) entry.state.reset();
+    settle(position);
+  }
+
+  Context contextOf(const K& key, Call& current) {
+    if constexpr (std::is_void_v<Shared>) {
+      return {key, current, Collector<U>{*outlet_}};
+    } else {
+      return {key, current, Collector<U>{*outlet_}, shared_};
+    }
+  }
+
+  void settle(Position position) {
+    auto& [key, entry] = *position;
+    const auto& [event, processing] = entry.timers;
+    if (!event.empty()) {
+      if (!HasOnTimer<P, Context>) throw Error{"it sets a timer, but has no onTimer"};
+      events_.book(entry.eventBooking, *event.begin(), key);
+    }
+    if (!processing.empty()) {
+      if (!HasOnProcessingTimer<P, Context>) throw Error{"it sets a timer, but has no onProcessingTimer"};
+      alarms_.book(entry.alarmBooking, *processing.begin(), key);
+    }
+    if (!entry.state && event.empty() && processing.empty()) keys_.erase(position);
+  }
+
+  /// Takes the agenda's next keys, and calls `ring(position, time)` for each with a timer then.
+  template <class Ring>
+  void runNext(Agenda<K>& agenda, Booking Entry::*booking, std::set<Timestamp> KeyTimers::*timers, Ring ring) {
+    agenda.takeNext([&](Timestamp time, const K& key) {
+      const Position position = keys_.find(key);
+      if (position == keys_.end() || position->second.*booking != time) return;
+      (position->second.*booking).reset();
+      (position->second.timers.*timers).erase(time) > 0 ? ring(position, time) : settle(position);
+    });
+  }
+
+  void advance(Timestamp watermark) {
+    watermark_ = watermark;
+    const auto expire = [this](Timestamp time) { expiry_.advance(time, [this](const K& key) { forget(key); }); };
+    if constexpr (HasOnTimer<P, Context>) {
+      for (auto next = events_.next(); next && *next <= watermark; next = events_.next()) {
+        expire(justBefore(*next));
+        outlet_->advance(justBefore(*next));
+        outlet_->stamp(*next);
+        runNext(events_, &Entry::eventBooking, &KeyTimers::event, [this](Position position, Timestamp time) {
+          const bool mayRepeat = watermark_ < Timestamp::max() || time <= position->second.newest;
+          call(position, time, mayRepeat,
+               [&](State& state, Context& context) { this->part.onTimer(time, state, context); });
+        });
+      }
+    }
+    expire(watermark);
+    outlet_->advance(watermark);
+  }
+
+  void ringAlarms(Timestamp now, bool mayRepeat) {
+    if constexpr (HasOnProcessingTimer<P, Context>) {
+      while (alarms_.dueBy(now)) {
+        outlet_->stampLatest();
+        runNext(alarms_, &Entry::alarmBooking, &KeyTimers::processing, [&](Position position, Timestamp time) {
+          call(position, time, mayRepeat,
+               [&](State& state, Context& context) { this->part.onProcessingTimer(time, state, context); });
+        });
+      }
+      if (events_.dueBy(watermark_)) advance(watermark_);
+    }
+  }
+
+  void forget(const K& key) {
+    const Position position = keys_.find(key);
+    if (position == keys_.end()) return;
+    position->second.state.reset();
+    settle(position);
+  }
+
+  Outlet* outlet_;
+  Sides<K, In...> sides_;
+  Timestamp watermark_ = Timestamp::min();
+  KeyTable<K, Entry> keys_;
+  Agenda<K> events_;  // by the watermark
+  Agenda<K> alarms_;  // by the clock
+  Expiry<K> expiry_;
+  std::conditional_t<std::is_void_v<Shared>, std::monostate, Shared> shared_{};
+};
+
+}  // namespace osprey::detail

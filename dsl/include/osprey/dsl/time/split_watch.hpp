@@ -1,0 +1,67 @@
+// The part of `eventTime` that needs no record type: which splits are open, which of them are idle,
+// and the watermark of them all.
+#pragma once
+
+#include <functional>
+#include <osprey/compiler/graph.hpp>
+#include <osprey/dsl/time/watermarks.hpp>
+#include <osprey/runtime/frontier.hpp>
+
+namespace osprey::detail {
+
+/// How often a stream that is silent has its watermark looked at, where the clock can move it.
+inline constexpr Duration idleCheckInterval = std::chrono::milliseconds{20};
+
+class SplitWatch {
+ public:
+  struct Split {
+    Timestamp watermark = Timestamp::min();
+    Timestamp ceiling = Timestamp::min();  // what the other splits allow, during one batch
+    std::optional<Timestamp> newest{};
+    std::int64_t jumps = 0;  // in a row
+    Duration lastSeen{};     // by the time that the task has waited
+    Duration lastAsked{};    // the same, or when `onIdle` was last called
+    bool idle = false;
+
+    /// Gives the watermark of the whole stream.
+    Timestamp raise(Timestamp to) {
+      watermark = std::max(watermark, to);
+      return std::min(watermark, ceiling);
+    }
+  };
+
+  SplitWatch(const Wiring& wiring, const WatermarkOptions& options, bool asksWhenIdle);
+
+  /// A batch of this split's records lies between these two calls.
+  Split& enter(SplitId id);
+  void leave(SplitId id);
+
+  /// Whether a record at this time is to be passed on, and not diverted.
+  bool believes(Split& split, Timestamp time) const {
+    if (!options_.maxJump) return true;
+    const bool jumps = split.newest && time > plus(*split.newest, *options_.maxJump);
+    if (jumps && ++split.jumps < options_.believeAfter) return false;
+    split.jumps = 0;
+    split.newest = std::max(split.newest.value_or(time), time);
+    return true;
+  }
+
+  void control(const Control& message);
+  [[nodiscard]] std::optional<Timestamp> deadline() const;
+  void wake(const std::function<std::optional<Timestamp>(SplitId)>& onIdle);
+
+ private:
+  Split& open(SplitId id);
+  void publish();
+
+  Wiring wiring_;
+  WatermarkOptions options_;
+  bool asksWhenIdle_;
+  std::map<SplitId, Split> splits_;
+  Frontier frontier_;
+  bool idle_ = false;  // as last announced
+};
+
+void describeEventTime(Node& node, const WatermarkOptions& options);
+
+}  // namespace osprey::detail

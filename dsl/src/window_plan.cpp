@@ -1,0 +1,35 @@
+#include <osprey/dsl/time/windows.hpp>
+#include <osprey/dsl/windowed_stream.hpp>
+
+namespace osprey::detail {
+
+WindowPlan::WindowPlan(const Port& input)
+    : input_{input}, latest_{std::make_shared<std::optional<Port>>()} {}
+
+Port WindowPlan::addOperator(std::string_view kind, const RecordType& result,
+                             std::unique_ptr<OperatorFactory> factory) const {
+  if (*latest_ && (*latest_)->node().factory) latest_->reset();
+  const Port port = dropped().output(0);
+  Node& node = port.node();
+  node.kind = kind;
+  node.signature = result.name();
+  node.outputs.front() = &result;
+  node.factory = std::move(factory);
+  if (name) node.givenName = name;
+  if (parallelism) node.givenParallelism = parallelism;
+  node.time.retracts = rules.mode == Accumulation::Retracting;
+  node.dropsBecause = "that no window took, as happens when they come too late; dropped() gives them";
+  node.flaw = flawOf("the allowed lateness", rules.lateness, {});
+  return port;
+}
+
+Port WindowPlan::dropped() const {
+  std::optional<Port>& latest = *latest_;
+  if (!latest) {
+    latest = input_.add(Node::Role::Step, "WindowProducer", {&input_.type(), &input_.type()}, nullptr);
+    latest->node().flaw = "the window has no count, reduce, aggregate or group";
+  }
+  return latest->output(1);
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+
+#include <osprey/config/text.hpp>
+#include <osprey/dsl/time/windows.hpp>
+#include <ostream>
+
+namespace osprey {
+
+std::ostream& operator<<(std::ostream& stream, Timing timing) {
+  if (timing == Timing::Early) return stream << "early";
+  return stream << (timing == Timing::Late ? "late" : "on-time");
+}
+
+namespace detail {
+namespace {
+
+// No sum or product of two 64-bit numbers overflows this.
+__extension__ using Wide = __int128;
+
+std::int64_t narrow(Wide number) {
+  using Limits = std::numeric_limits<std::int64_t>;
+  return static_cast<std::int64_t>(std::clamp<Wide>(number, Limits::min(), Limits::max()));
+}
+
+std::int64_t floorDivide(Wide number, Duration step) {
+  const Wide quotient = number / step.count();
+  return narrow(number % step.count() < 0 ? quotient - 1 : quotient);
+}
+
+Timestamp at(Wide ticks) { return Timestamp{Duration{narrow(ticks)}}; }
+
+Wide startOf(const Grid& grid, Wide index) { return grid.offset.count() + (index * grid.slide.count()); }
+
+}  // namespace
+
+TimeWindow Grid::window(std::int64_t index) const {
+  return {at(startOf(*this, index)), at(startOf(*this, index) + size.count())};
+}
+
+std::int64_t Grid::firstOpenAt(Timestamp time) const {
+  return floorDivide(Wide{time.time_since_epoch().count()} - offset.count() - size.count() + slide.count(), slide);
+}
+
+Slice Grid::sliceAt(Timestamp time) const {
+  const std::int64_t first = firstOpenAt(time);
+  const std::int64_t last = floorDivide(Wide{time.time_since_epoch().count()} - offset.count(), slide);
+  const Wide firstEnd = startOf(*this, first) + size.count();
+  const Wide lastStart = startOf(*this, last);
+  return {first, last,
+          {at(std::max(lastStart, firstEnd - slide.count())), at(std::min(lastStart + slide.count(), firstEnd))}};
+}
+
+std::vector<TimeWindow> Grid::assign(Timestamp time) const {
+  const Slice slice = sliceAt(time);
+  std::vector<TimeWindow> windows;
+  for (Wide index = slice.first; index <= slice.last; ++index) windows.push_back(window(narrow(index)));
+  return windows;
+}
+
+std::string Grid::flaw() const {
+  // One record gives this many panes, so a slip of the unit would seem to hang the job.
+  constexpr std::int64_t mostOverlap = 1'000'000;
+  if (size <= Duration::zero()) return flawOf("the window's size", size);
+  if (slide <= Duration::zero() || size / slide <= mostOverlap) return flawOf("the window's slide", slide);
+  return fmt::format("the window's size is {} times its slide, and may be at most {} times", size / slide, mostOverlap);
+}
+
+std::string Sessions::flaw() const { return flawOf("the gap between sessions", gap); }
+
+std::string CountWindow::flaw() const {
+  if (size > 0 && slide > 0) return {};
+  return fmt::format("the count window has size {} and slide {}, and both must be above zero", size, slide);
+}
+
+std::string flawOf(std::string_view what, Duration span, Duration least) {
+  if (span >= least) return {};
+  return fmt::format("{} is {}, and must be {}", what, formatDuration(span),
+                     least == Duration{1} ? "above zero" : "at least " + formatDuration(least));
+}
+
+}  // namespace detail
+}  // namespace osprey

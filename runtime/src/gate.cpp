@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <osprey/runtime/gate.hpp>
+#include <utility>
+
+namespace osprey::detail {
+namespace {
+
+using enum Control::Kind;
+
+/// The type of a batch that has only a watermark.
+constexpr RecordType nothing{1, 1, nullptr, nullptr, nullptr, nullptr, true};
+
+}  // namespace
+
+Gate::Gate(Stage& stage, const Topology& topology, std::span<const std::size_t> links)
+    : stage_{&stage}, sending_{links.size()} {
+  for (const std::size_t index : links) {
+    const Link& link = topology.links[index];
+    if (link.holdsWatermark) watermarks_.open(senders_.size());
+    if (topology.components[link.from].inputs.simulated) clocks_.open(senders_.size());
+    senders_.push_back({&link, {wholeInput}});
+  }
+  if (senders_.size() == 1) return;
+  for (std::size_t sender = 0; sender < senders_.size(); ++sender) {
+    stage.accept({SplitOpened, merged(sender, wholeInput)});
+  }
+  stage.accept({SplitEnded, wholeInput});
+}
+
+SplitId Gate::merged(std::size_t sender, SplitId split) const {
+  return senders_.size() == 1 ? split : (split * senders_.size()) + sender + 1;
+}
+
+void Gate::accept(std::size_t sender, Batch& batch) {
+  const Link& link = *senders_[sender].link;
+  if (!link.holdsWatermark) batch.marks.clear();
+  if (!batch.marks.empty()) {
+    const Timestamp ceiling = watermarks_.ceilingFor(sender);
+    watermarks_.advance(sender, batch.marks.back().watermark);
+    for (Mark& mark : batch.marks) mark.watermark = std::min(mark.watermark, ceiling);
+    watermark_ = std::max(watermark_, batch.marks.back().watermark);
+  }
+  batch.split = merged(sender, batch.split);
+  stage_->accept(batch, link.input);
+  publish();
+}
+
+void Gate::accept(std::size_t sender, const Control& message) {
+  std::set<SplitId>& splits = senders_[sender].splits;
+  switch (message.kind) {
+    case Idle:
+    case Active:
+      watermarks_.setIdle(sender, message.kind == Idle);
+      break;
+    case SplitOpened:
+      splits.insert(message.id);
+      stage_->accept({SplitOpened, merged(sender, message.id)});
+      break;
+    case SplitEnded:
+      splits.erase(message.id);
+      stage_->accept({SplitEnded, merged(sender, message.id)});
+      break;
+    case ClockMoved:
+      clocks_.advance(sender, message.time);
+      break;
+    case Barrier:
+    case Completion:
+      stage_->accept(message);
+      break;
+    case End:
+      end(sender);
+      break;
+  }
+  if (!ended()) publish();
+}
+
+void Gate::end(std::size_t sender) {
+  if (--sending_ == 0) return;
+  watermarks_.end(sender);
+  clocks_.end(sender);
+  for (const SplitId split : std::exchange(senders_[sender].splits, {})) {
+    stage_->accept({SplitEnded, merged(sender, split)});
+  }
+}
+
+void Gate::publish() {
+  const Timestamp watermark = watermarks_.empty() ? Timestamp::max() : watermarks_.watermark();
+  if (watermark > watermark_) {
+    watermark_ = watermark;
+    Batch batch{nothing};
+    batch.marks.push_back({0, watermark});
+    stage_->accept(batch, 0);
+  }
+  if (clocks_.watermark() > clock_) {
+    clock_ = clocks_.watermark();
+    stage_->accept({.kind = ClockMoved, .time = clock_});
+  }
+  const bool idle = !watermarks_.empty() && watermarks_.idle();
+  if (std::exchange(idle_, idle) != idle) stage_->accept({idle ? Idle : Active});
+}
+
+}  // namespace osprey::detail
