@@ -19,34 +19,27 @@ void splitWords(const std::string& line, osprey::Collector<std::string>& out) {
   if (!word.empty()) out.push(std::move(word));
 }
 
-/// A bolt. Before it takes a word, it reads the stop words with a small job of its own.
-struct DropStopWords {
-  std::string path;
-  std::unordered_set<std::string> stopWords{};
-
-  void setup(osprey::TaskContext& /*task*/) {
-    osprey::Environment env;
-    env.from(osprey::readLines(path))
-        .name("stop_words")
-        .flatMap<std::string>(splitWords)
-        .forEach([this](const std::string& word) { stopWords.insert(word); });
-    env.execute();
-  }
-
-  void process(std::string word, osprey::Collector<std::string>& out) const {
-    if (!stopWords.contains(word)) out.push(std::move(word));
-  }
-};
+/// A small job of its own, which ends before the main one starts.
+std::unordered_set<std::string> readWords(const std::string& path) {
+  if (path.empty()) return {};
+  osprey::Environment env;
+  const auto words = env.from(osprey::readLines(path)).name("stop_words").flatMap<std::string>(splitWords).collect();
+  env.execute();
+  return {words.get().begin(), words.get().end()};
+}
 
 void build(osprey::Environment& env) {
   std::vector<std::string> paths = env.args();
   if (paths.empty()) paths = {SAMPLE_DATA "/osprey.txt"};
+  const auto stopWords = readWords(env.config().get("stop_words", ""));
 
-  auto words = env.from(osprey::readLines(paths)).name("read").flatMap<std::string>(splitWords);
-  if (const std::string path = env.config().get("stop_words", ""); !path.empty()) {
-    words = words.transform<std::string>(DropStopWords{path}).name("drop");
-  }
-  words.groupByKey(std::identity{}).count().print();
+  env.from(osprey::readLines(paths))
+      .name("read")
+      .flatMap<std::string>(splitWords)
+      .filter([stopWords](const std::string& word) { return !stopWords.contains(word); })
+      .groupByKey(std::identity{})
+      .count()
+      .print();
 }
 
 }  // namespace

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <osprey/connectors/read_lines.hpp>
 
 #include "line_reader.hpp"
@@ -19,6 +22,8 @@ LineSpout::LineSpout(const std::vector<std::string>& paths, std::size_t maxLineB
 void LineSpout::configure(Configurer& configurer) const {
   configurer.kind("ReadLinesProducer").splittable();
   if (std::ranges::count(listing_->paths(), stdinPath) > 0) {
+    // Later, one of the job's own descriptors would have taken its number.
+    if (fcntl(STDIN_FILENO, F_GETFD) < 0) refuseToRead(stdinPath, "it is closed");
     configurer.single("stdin is read in order; call shuffle() to spread what follows");
   }
 }
@@ -59,15 +64,8 @@ LineSource LineSource::maxLineBytes(std::size_t bytes) const {
   return changed;
 }
 
-LineSource readLines(std::string path) { return LineSource{{std::move(path)}}; }
-
-LineSource readLines(std::vector<std::string> paths) {
-  if (paths.empty()) throw UsageError{"no input: give a file, a glob, a folder, or - for stdin"};
-  return LineSource{std::move(paths)};
-}
-
-LineSource readLines(std::initializer_list<std::string> paths) {
-  return readLines(std::vector<std::string>{paths});
+LineSource::LineSource(std::vector<std::string> paths) : paths_{std::move(paths)} {
+  if (paths_.empty()) throw UsageError{"no input: give a file, a glob, a folder, or - for stdin"};
 }
 
 }  // namespace osprey

@@ -51,9 +51,11 @@ Job Environment::start() {
 
   detail::Plan plan = compileAndWarn(pipeline.graph, settings);
   pipeline.started = true;
-  return Job{
-      detail::startLocally(detail::emitTopology(plan), settings, pipeline.config, pipeline.role),
-      std::move(plan.warnings)};
+  auto launch = std::make_unique<detail::Launch>();
+  launch->pipeline = pipeline_;
+  launch->warnings = plan.warnings;
+  launch->execution = detail::startLocally(detail::emitTopology(plan), settings, pipeline.config, pipeline.role);
+  return Job{std::move(launch)};
 }
 
 RunReport Environment::execute() { return start().wait(); }

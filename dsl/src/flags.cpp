@@ -11,7 +11,8 @@ namespace osprey::detail {
 namespace {
 
 DagFormat formatNamed(const std::string& name) {
-  if (name == "text") return DagFormat::Text;
+  // A flag with no value reads as true.
+  if (name == "text" || name == "true") return DagFormat::Text;
   if (name == "dot") return DagFormat::Dot;
   if (name == "json") return DagFormat::Json;
   throw UsageError{fmt::format("--print-dag: expected text, dot or json, found '{}'", name)};
@@ -54,23 +55,27 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
       [&](const std::string& tasks) {
         ConfigAccess::addFlag(config, "--parallelism", "osprey.parallelism", tasks);
       });
-  const CLI::Option* dag = app.add_flag("--print-dag{text}")
+  const CLI::Option* dag = app.add_flag("--print-dag")
                                ->description("Print the plan and exit; also =dot and =json");
   app.add_flag("--print-config", pipeline.printConfig,
                "Print each configuration value with its origin, and exit");
-  app.add_option("ARGS", pipeline.args, "The program's own arguments")->type_name("");
+  app.footer("Other arguments, and all after --, are the program's own.");
+  const std::span<const char* const> words{argv, static_cast<std::size_t>(argc)};
+  const auto dashes = std::ranges::find(words, std::string_view{"--"});
 
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(dashes - words.begin()), argv);
   } catch (const CLI::CallForHelp&) {
     fmt::print("{}", app.help());
     return false;
   } catch (const CLI::ParseError& error) {
     throw UsageError{error.what()};
   }
-  for (const std::string& extra : app.remaining()) {
-    if (extra != "--") refuseFlag(app, extra);
+  pipeline.args = app.remaining();
+  for (const std::string& arg : pipeline.args) {
+    if (arg.starts_with('-') && arg.find_first_of("0123456789.") != 1 && arg != "-") refuseFlag(app, arg);
   }
+  if (dashes != words.end()) pipeline.args.insert(pipeline.args.end(), dashes + 1, words.end());
   if (dag->count() > 0) pipeline.printDag = formatNamed(dag->results().back());
   return true;
 }

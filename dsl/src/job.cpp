@@ -1,24 +1,36 @@
-#include <osprey/dsl/job.hpp>
-#include <osprey/runtime/engine.hpp>
+#include <osprey/runtime/log.hpp>
+
+#include "pipeline.hpp"
 
 namespace osprey {
 
-Job::Job(std::unique_ptr<detail::Execution> execution, std::vector<std::string> warnings)
-    : execution_{std::move(execution)}, warnings_{std::move(warnings)} {}
+detail::Launch::~Launch() {
+  if (waited || !execution) return;
+  try {
+    execution->stop();
+    execution->wait();
+  } catch (...) {
+    pipeline->unheardFailure = std::current_exception();
+    if (pipeline->role == Role::Embedded) warn("a job that nobody waited for: " + describeCurrentException());
+  }
+}
+
+Job::Job(std::unique_ptr<detail::Launch> launch) : launch_{std::move(launch)} {}
 Job::Job(Job&& other) noexcept = default;
 Job& Job::operator=(Job&& other) noexcept = default;
 Job::~Job() = default;
 
-void Job::stop() { execution_->stop(); }
+void Job::stop() { launch_->execution->stop(); }
 
 RunReport Job::wait() {
-  execution_->wait();
+  launch_->waited = true;
+  launch_->execution->wait();
   return metrics();
 }
 
 RunReport Job::metrics() const {
-  RunReport report = execution_->report();
-  report.warnings.insert(report.warnings.begin(), warnings_.begin(), warnings_.end());
+  RunReport report = launch_->execution->report();
+  report.warnings.insert(report.warnings.begin(), launch_->warnings.begin(), launch_->warnings.end());
   return report;
 }
 

@@ -20,6 +20,17 @@ struct Pipeline {
   bool printConfig = false;
   std::vector<std::string> args;
   bool argsRead = false;
+  std::exception_ptr unheardFailure;  // of a job that was destroyed with no call to `wait`
+};
+
+/// What a job holds.
+struct Launch {
+  ~Launch();
+
+  std::shared_ptr<Pipeline> pipeline;
+  std::unique_ptr<Execution> execution;
+  std::vector<std::string> warnings;  // from compiling the plan
+  std::atomic<bool> waited = false;
 };
 
 }  // namespace osprey::detail

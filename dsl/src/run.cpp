@@ -16,6 +16,7 @@ void buildAndExecute(const std::shared_ptr<detail::Pipeline>& pipeline,
   Environment env{pipeline};
   build(env);
   if (!pipeline->started) env.execute();
+  if (pipeline->unheardFailure) std::rethrow_exception(pipeline->unheardFailure);
 
   // Only now, since a task may read the configuration as it runs.
   std::ranges::for_each(detail::ConfigAccess::unused(pipeline->config), detail::warn);

@@ -7,7 +7,7 @@ Operator::~Operator() = default;
 void Operator::open() {}
 void Operator::close() {}
 Poll Operator::poll() { return Poll::Done; }
-int Operator::waitOn() const { return -1; }
+int Operator::waitOn() { return -1; }
 bool Operator::stop() { return false; }
 void Operator::process(Batch& /*batch*/, std::size_t /*input*/) {}
 void Operator::tick() {}

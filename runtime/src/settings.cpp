@@ -71,7 +71,7 @@ class KeyReader {
     for (const std::string& path : section.paths()) {
       const Setting setting = section.child(path);
       if (!path.ends_with(overridden)) {
-        const std::string pattern = path.substr(0, path.rfind('.'));
+        const std::string pattern = path == overridden.substr(1) ? "*" : path.substr(0, path.rfind('.'));
         refuse(setting, fmt::format("{}.{}{}", overrides, pattern, overridden));
       }
       known_.push_back(setting.key());

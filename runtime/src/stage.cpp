@@ -50,7 +50,9 @@ Stage::~Stage() {
 }
 
 void Stage::open(std::span<const SavedState> state) {
-  for (const auto& step : steps_ | std::views::reverse) step->open(state);
+  // A spout that exists is destroyed with the stage, and so learns of a failure to open the rest.
+  for (const auto& step : steps_) step->create(state);
+  for (const auto& step : steps_ | std::views::reverse) step->open();
 }
 
 Poll Stage::poll() {
@@ -63,7 +65,7 @@ Poll Stage::poll() {
 }
 
 int Stage::waitOn() const {
-  return steps_.front()->run([](const Operator& spout) { return spout.waitOn(); });
+  return steps_.front()->run([](Operator& spout) { return spout.waitOn(); });
 }
 
 bool Stage::stop() {
@@ -84,6 +86,7 @@ void Stage::flush() {
 void Stage::onBeat() {
   host_->rearm();
   flush();
+  if (deadline()) tick();  // a spout that loops, or a long batch, must not hold the timers up
 }
 
 std::optional<Timestamp> Stage::deadline() const { return earliest(steps_, &Step::realDeadline); }
@@ -91,7 +94,7 @@ std::optional<Timestamp> Stage::deadline() const { return earliest(steps_, &Step
 void Stage::tick() {
   const Timestamp now = host_->now();
   for (const auto& step : steps_) {
-    if (step->realDeadline().value_or(Timestamp::max()) > now) continue;
+    if (step->busy() || step->realDeadline().value_or(Timestamp::max()) > now) continue;
     flush();
     step->tick();
     flush();

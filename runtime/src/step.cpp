@@ -95,15 +95,18 @@ void Step::connect(std::size_t output, std::unique_ptr<Route> route, const Compo
   outputs_[output]->add(std::move(route), {consumer.name, 0, 1, context_.config()});
 }
 
-void Step::open(std::span<const SavedState> state) {
+void Step::create(std::span<const SavedState> state) {
   blaming(context_, *host_, [&] {
     operator_ = component_->factory->create({context_, host_->pulse(), outlets_, component_->inputs, *this});
     if (component_->inputs.inTimeOrder) timeOrder_.emplace(*operator_);
     for (const SavedState& saved : state) {
       if (saved.component == component_->name && owns(saved.piece)) operator_->restore(saved.piece);
     }
-    operator_->open();
   });
+}
+
+void Step::open() {
+  run([](Operator& target) { target.open(); });
   opened_ = true;
   if (component_->tickInterval) nextTick_ = plus(now(), *component_->tickInterval);
 }

@@ -18,7 +18,8 @@ class Step final : public Receiver, private Clock {
   /// `consumer` is blamed if the route throws, since the key selector is its own.
   void connect(std::size_t output, std::unique_ptr<Route> route, const Component& consumer);
 
-  void open(std::span<const SavedState> state);
+  void create(std::span<const SavedState> state);
+  void open();
   void close() noexcept;
 
   void receive(Batch& batch) override { process(batch, input_); }
@@ -36,8 +37,13 @@ class Step final : public Receiver, private Clock {
   /// Calls `work(operator)`. If that throws, fails the job in this operator's name.
   template <class Work>
   auto run(Work work) {
+    const auto leave = [](int* depth) { --*depth; };
+    const std::unique_ptr<int, decltype(leave)> entered{&++depth_, leave};
     return blaming(context_, *host_, [&] { return work(*operator_); });
   }
+
+  /// Whether a call to `run` is under way.
+  [[nodiscard]] bool busy() const { return depth_ > 0; }
 
  private:
   class Output;
@@ -68,6 +74,7 @@ class Step final : public Receiver, private Clock {
   std::vector<Outlet*> outlets_;
   std::unique_ptr<Operator> operator_;
   bool opened_ = false;
+  int depth_ = 0;
   std::optional<TimeOrder> timeOrder_;
   std::optional<Timestamp> nextTick_;
   // Each step has its own, so that records which wait between two steps keep their place in time.

@@ -28,7 +28,7 @@ TEST_CASE("an operator is named by the user, or after its kind and id") {
 TEST_CASE("parallelism comes from a pattern, the program, the job or the input") {
   Sketch sketch;
   sketch.sink(sketch.step(sketch.step(sketch.group(sketch.step(sketch.source()), Grouping::Key))));
-  sketch[1].whySingle = "it is a range";
+  sketch[6].givenName = "out";
   sketch[4].givenName = "parseA";
   sketch[5].givenName = "parseB";
   sketch[5].givenParallelism = 7;

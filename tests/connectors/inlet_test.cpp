@@ -47,6 +47,18 @@ TEST_CASE("every record that several threads have had accepted arrives, in order
   CHECK(arrived == accepted);
 }
 
+TEST_CASE("an inlet closes when a step after it fails to open") {
+  struct Unreachable {
+    static void setup(const osprey::TaskContext& /*task*/) { throw std::runtime_error{"no route"}; }
+    static void write(int /*record*/) {}
+  };
+  Environment env;
+  const Inlet<int> inlet;
+  env.from(inlet).to(Unreachable{});
+  CHECK_REFUSED(env.execute(), "no route");
+  CHECK_FALSE(inlet.push(1));
+}
+
 TEST_CASE("no writer waits for an environment that has gone") {
   const Inlet<int> inlet{1};
   inlet.push(1);

@@ -149,13 +149,13 @@ TEST_CASE("groupBy takes the names of a struct's fields or a Record's") {
   CHECK_REFUSED(missing.execute(), "byB failed: the record has no field 'b'");
 }
 
-/// Returns its accumulator, where the built-in ones change theirs.
+/// Returns its accumulator, even by reference, where the built-in ones change theirs.
 struct Longest {
   static std::size_t create() { return 0; }
   static std::size_t add(std::size_t longest, const Sale& sale) {
     return std::max(longest, sale.shop.size());
   }
-  static std::size_t merge(std::size_t one, std::size_t other) { return std::max(one, other); }
+  static const std::size_t& merge(const std::size_t& one, const std::size_t& other) { return std::max(one, other); }
   static std::size_t result(std::size_t longest) { return longest; }
 };
 

@@ -118,4 +118,28 @@ TEST_CASE("a bolt ticks while its input is silent, chained or not, and finishes 
   }
 }
 
+TEST_CASE("a bolt ticks while the spout that it is chained to loops") {
+  struct Looping {
+    using Output = int;
+    static Poll next(Collector<int>& out) {
+      out.push(7);
+      while (!out.stopping()) out.flush();
+      return Poll::Done;
+    }
+  };
+  Environment env;
+  std::atomic<int> first = 0;
+  env.from(Looping{}).transform<int>(Holder{}).forEach([&](int record) { first += record; });
+  const osprey::Job job = env.start();
+  test::waitUntil([&] { return first != 0; });
+  CHECK(first == 7);
+}
+
+TEST_CASE("what a failure has cut short cannot be collected") {
+  Environment env;
+  const auto numbers = env.from({1, 2}).map([](int n) { return n < 2 ? n : throw std::runtime_error{"two"}; }).collect();
+  CHECK_REFUSED(env.execute(), "two");
+  CHECK_REFUSED(numbers.get(), "without an error");
+}
+
 }  // namespace

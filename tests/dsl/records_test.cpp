@@ -77,6 +77,12 @@ struct Owning {
 struct Viewing {
   std::vector<std::pair<int, std::string_view>> parts;
 };
+struct ViewingTangle : Base {
+  std::optional<std::string_view> text;
+};
+struct OwningTangle : Order {
+  std::vector<OwningTangle> children;
+};
 struct Anything {
   std::any first;
   int second;
@@ -100,6 +106,7 @@ static_assert(shapeOf<Packed> == Shape::Foreign && shapeOf<Bits> == Shape::Forei
 static_assert(!Encodable<std::vector<Handle>> && !Encodable<int*> && !Encodable<Anything>);
 static_assert(isCopyable<Tree> && !isCopyable<Owning> && !isCopyable<Handle>);
 static_assert(isCopyable<std::shared_ptr<Owning>>);
+static_assert(ownsData<OwningTangle> && ownsData<UnnamedArray> && !ownsData<ViewingTangle>);
 static_assert(ownsData<Order> && !ownsData<Viewing> && !ownsData<std::tuple<int&>>);
 
 template <class T>

@@ -18,6 +18,8 @@ struct Handle { int descriptor; };
 OSPREY_OPAQUE(Handle);
 struct Label { std::string_view text; };
 struct NoMerge { int create(); void add(int&, const Sale&); int result(int); };
+struct ByValue { int create(); void add(int&, const Sale&); void merge(int, int); int result(int); };
+struct Locked { std::mutex mutex; void write(Sale); };
 struct BadSetup { void setup(); void write(Sale); };
 """
 
@@ -40,6 +42,14 @@ MISTAKES = {
     "keyed.mapWithState(0, [](double& n, const Sale&) { return n; })": "U(State&, T)",
     "keyed.mapWithState(0, [](int n, const Sale&) { return ++n; })": "by reference",
     "keyed.reduce([](int a, int b) { return a + b; })": "reduce needs a callable",
+    "keyed.aggregate(ByValue{})": "by reference, or return the new one",
+    "sales.to(Locked{})": "must be movable",
+    "sales.window(osprey::globalWindow())": "state needs a key",
+    "sales.eventTime(&Sale::amount)": "eventTime needs a member pointer",
+    "keyed.window(10)": "this needs a window",
+    "keyed.window(osprey::globalWindow()).trigger(osprey::everyCount(1))": "trigger needs atWatermark()",
+    "keyed.join(sales.groupByKey(&Sale::shop))": "keys of the same type",
+    "keyed.process<int>(Secret{})": "process<U> needs a struct",
     "keyed.aggregate(NoMerge{})": "merge(acc, other)",
     "keyed.aggregate(osprey::sum(&Label::text))": "this aggregator needs a member pointer",
     "keyed.aggregate(osprey::sum(&Sale::shop))": "sum and mean need a number",

@@ -19,6 +19,8 @@ struct Line final : Receiver {
     ++sent;
   }
 
+  void receive(const Control& message) override { channel.send(message); }
+
   /// The next number, or -1 for a control message.
   int take() {
     std::optional<Message> message;
@@ -31,7 +33,7 @@ struct Line final : Receiver {
   }
 
   Pulse pulse;
-  Outlet outlet{recordType<int>, {.records = 1, .bytes = 1000}, pulse, *this};
+  Outlet outlet{recordType<int>, {.records = 1, .bytes = 1000}, {}, pulse, *this};
   zmq::context_t context{0};
   Mailbox mailbox{context, "test"};
   Channel channel;

@@ -12,7 +12,7 @@ using osprey::Timestamp;
 
 template <class T>
 struct Bench final : Receiver, Pulse::Listener {
-  explicit Bench(BatchLimits limits) : outlet{recordType<T>, limits, pulse, *this} {
+  explicit Bench(BatchLimits limits) : outlet{recordType<T>, limits, {.times = true, .splits = true}, pulse, *this} {
     pulse.listen(*this);
     pulse.lower();
   }
@@ -20,6 +20,8 @@ struct Bench final : Receiver, Pulse::Listener {
   void receive(Batch& batch) override {
     batches.emplace_back(std::make_unique<Batch>(batch.type()))->swap(batch);
   }
+
+  void receive(const Control& /*message*/) override {}
 
   void onBeat() override {
     pulse.lower();
@@ -66,7 +68,7 @@ TEST_CASE("a batch leaves when the pulse is due, and when its split ends") {
   bench.out.flush();
   CHECK(bench.sizes() == std::vector<std::size_t>{2, 1, 1});
   CHECK(bench.batches[1]->split == 0);
-  CHECK(bench.batches[2]->split == 7);
+  CHECK(bench.batches[2]->split == 8);
 }
 
 /// The watermark that each late record met, by its value, and the last watermark under -1.

@@ -16,7 +16,7 @@ using Text = osprey::StreamProducer<std::string>;
 
 constexpr Control barrier{Control::Kind::Barrier, 1};
 constexpr BatchLimits limits{.records = 100, .bytes = 1 << 20};
-constexpr Stage::Instant zero{};
+constexpr osprey::Timestamp zero{};
 
 /// The second stage is what `build` adds, between a source and a sink that are not run.
 template <class Build>
@@ -33,11 +33,11 @@ struct Harness final : StageHost, Receiver {
                    std::span<const SavedState> state = {})
       : stage{topology, 1, task, limits, config, *this} {
     beat.lower();
-    stage.open(zero, state);
+    stage.open(state);
   }
 
   void feed(const Strings& records) {
-    Outlet outlet{recordType<std::string>, limits, beat, *this};
+    Outlet outlet{recordType<std::string>, limits, {}, beat, *this};
     for (const std::string& record : records) emit<std::string>(outlet, record);
     outlet.flush();
   }
@@ -49,6 +49,9 @@ struct Harness final : StageHost, Receiver {
   void send(std::size_t /*link*/, std::size_t /*target*/, const Control& message) override {
     sent.emplace_back(message.kind == Control::Kind::End ? "<end>" : "<control>");
   }
+  void receive(const Control& message) override { stage.accept(message); }
+  [[nodiscard]] osprey::Timestamp now() const override { return time; }
+  [[nodiscard]] osprey::Duration waited() const override { return {}; }
   Pulse& pulse() override { return beat; }
   void rearm() override { beat.lower(); }
   Counters& counters(std::size_t component) override { return counted[component]; }
@@ -57,6 +60,7 @@ struct Harness final : StageHost, Receiver {
   }
 
   Pulse beat;
+  osprey::Timestamp time = zero;
   osprey::Config config;
   std::map<std::size_t, Counters> counted;
   Strings sent;
@@ -95,10 +99,12 @@ TEST_CASE("a control message keeps its place among the records") {
 TEST_CASE("ticks follow the engine's clock, and missed ones are not made up") {
   const Topology topology = topologyOf(1, numbered);
   Harness task{topology};
-  task.stage.tick(zero + 9s);
+  task.time = zero + 9s;
+  task.stage.tick();
   CHECK(task.sent.empty());
   task.feed({"a"});
-  task.stage.tick(zero + 35s);
+  task.time = zero + 35s;
+  task.stage.tick();
   CHECK(task.sent == Strings{"a1!", "tick!"});
   CHECK(task.stage.deadline() == zero + 40s);
 }

@@ -11,13 +11,14 @@
 namespace osprey::detail {
 namespace {
 
-/// A glob passes over the operators that spreading would break: those that can only be one task,
-/// and unnamed ones such as `forEach`, whose callables count on being alone.
+/// A glob passes over the operators that spreading would break: a spout that would repeat its
+/// records, and a sink whose callable counts on being alone, unless the program has spread them.
 bool matches(const ParallelismOverride& rule, const Node& node) {
   if (!node.isOperator()) return false;
   if (rule.pattern == node.name) return true;
-  const bool alone = !node.whySingle.empty() || (node.width == Node::Width::One && !node.givenName);
-  return !alone && fnmatch(rule.pattern.c_str(), node.name.c_str(), 0) == 0;
+  const bool lone = node.role == Node::Role::Source ? node.width != Node::Width::OfJob : node.width == Node::Width::One;
+  if (!node.whySingle.empty() || (lone && node.givenParallelism.value_or(1) == 1)) return false;
+  return fnmatch(rule.pattern.c_str(), node.name.c_str(), 0) == 0;
 }
 
 /// An exact name wins, and then the last pattern given.

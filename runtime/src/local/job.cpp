@@ -31,7 +31,6 @@ class LocalJob final : public Execution, private Crew {
   ~LocalJob() override {
     stop();
     threads_.clear();
-    if (failure_ && !failureSeen_) warn("a job that nobody waited for: " + whatOf(failure_));
   }
 
   void start(Role role) {
@@ -63,7 +62,6 @@ class LocalJob final : public Execution, private Crew {
   void wait() override {
     std::unique_lock lock{mutex_};
     concluded_.wait(lock, [&] { return ended_.has_value(); });
-    failureSeen_ = true;
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -157,14 +155,6 @@ class LocalJob final : public Execution, private Crew {
     concluded_.notify_all();
   }
 
-  static std::string whatOf(const std::exception_ptr& failure) {
-    try {
-      std::rethrow_exception(failure);
-    } catch (const std::exception& error) {
-      return error.what();
-    }
-  }
-
   const Topology topology_;
   const Settings settings_;
   const Config config_;
@@ -184,7 +174,6 @@ class LocalJob final : public Execution, private Crew {
   std::condition_variable concluded_;
   std::optional<Steady::time_point> ended_;
   std::exception_ptr failure_;
-  bool failureSeen_ = false;
   bool stopped_ = false;
 
   std::optional<Attendant> attendant_;

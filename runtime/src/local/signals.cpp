@@ -10,12 +10,18 @@ constexpr std::array stopSignals{SIGINT, SIGTERM};
 
 // A handler can reach nothing but a global. Only `osprey::run` gets here, never an embedded job.
 std::atomic<const Event*> awaited = nullptr;
+std::atomic<std::chrono::steady_clock::time_point> firstCame;
+
+/// `timeout` and some supervisors signal the process and then its group, and mean it once.
+constexpr std::chrono::milliseconds echo{200};
 
 void onSignal(int number) {
   const int savedErrno = errno;
+  const auto now = std::chrono::steady_clock::now();
+  if (awaited != nullptr) firstCame = now;
   if (const Event* event = awaited.exchange(nullptr)) {
     event->set();
-  } else {
+  } else if (now - firstCame.load() > echo) {
     static_cast<void>(std::signal(number, SIG_DFL));
     static_cast<void>(std::raise(number));
   }

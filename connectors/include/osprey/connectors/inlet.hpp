@@ -99,7 +99,7 @@ class InletSpout {
   }
 
   [[nodiscard]] int waitOn() const { return queue_->descriptor(); }
-  void stop() { queue_->close(); }
+  void drain() { queue_->close(); }
 
  private:
   std::shared_ptr<InletQueue<T>> queue_;

@@ -34,7 +34,8 @@ class LineSource {
  public:
   static constexpr std::size_t defaultMaxLineBytes = std::size_t{64} << 20U;
 
-  explicit LineSource(std::vector<std::string> paths) : paths_{std::move(paths)} {}
+  /// Throws `UsageError` if there are no paths.
+  explicit LineSource(std::vector<std::string> paths);
 
   /// A longer line fails the job, before it has been read whole.
   [[nodiscard]] LineSource maxLineBytes(std::size_t bytes) const;
@@ -47,9 +48,15 @@ class LineSource {
   std::size_t maxLineBytes_ = defaultMaxLineBytes;
 };
 
-/// A path is a file, a glob, a folder, or `-` for stdin. Nothing is opened until the job starts.
-[[nodiscard]] LineSource readLines(std::string path);
-[[nodiscard]] LineSource readLines(std::vector<std::string> paths);
-[[nodiscard]] LineSource readLines(std::initializer_list<std::string> paths);
+/// One path or a container of them: each a file, a glob, a folder, or `-` for stdin. Nothing is
+/// opened until the job starts.
+template <class Paths = std::initializer_list<std::string>>
+[[nodiscard]] LineSource readLines(const Paths& paths) {
+  if constexpr (std::constructible_from<std::string, const Paths&>) {
+    return LineSource{{std::string(paths)}};
+  } else {
+    return LineSource{std::vector<std::string>(paths.begin(), paths.end())};
+  }
+}
 
 }  // namespace osprey

@@ -10,16 +10,23 @@ namespace osprey::detail {
 template <class R>
 concept AnyRange = std::ranges::input_range<R> || ::ranges::input_range<R>;
 
+/// The entry of a map becomes a pair that can be assigned.
+template <class T>
+struct Unfixed : std::type_identity<T> {};
+
+template <class Key, class Value>
+struct Unfixed<std::pair<const Key, Value>> : std::type_identity<std::pair<Key, Value>> {};
+
 template <class R>
 struct RangeOf {
-  using Value = ::ranges::range_value_t<R>;
+  using Value = typename Unfixed<::ranges::range_value_t<R>>::type;
   static auto begin(R& range) { return ::ranges::begin(range); }
   static auto end(R& range) { return ::ranges::end(range); }
 };
 
 template <std::ranges::input_range R>
 struct RangeOf<R> {
-  using Value = std::ranges::range_value_t<R>;
+  using Value = typename Unfixed<std::ranges::range_value_t<R>>::type;
   static auto begin(R& range) { return std::ranges::begin(range); }
   static auto end(R& range) { return std::ranges::end(range); }
 };
@@ -31,6 +38,12 @@ template <class R>
 inline constexpr bool isEndless =
     ::ranges::is_infinite<R>::value || std::same_as<SentinelOf<R>, std::unreachable_sentinel_t> ||
     std::same_as<SentinelOf<R>, ::ranges::unreachable_sentinel_t>;
+
+template <class R, class F>
+inline constexpr bool isEndless<std::ranges::transform_view<R, F>> = isEndless<R>;
+
+template <class R, class F>
+inline constexpr bool isEndless<std::ranges::filter_view<R, F>> = isEndless<R>;
 
 /// Whether the elements go when the range does, so that they can be moved out of it.
 template <class R>

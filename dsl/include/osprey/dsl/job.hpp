@@ -7,13 +7,13 @@
 namespace osprey {
 
 namespace detail {
-class Execution;
+struct Launch;
 }
 
 /// Any thread may call it. Destroying it stops the job and waits for the end.
 class [[nodiscard]] Job {
  public:
-  explicit Job(std::unique_ptr<detail::Execution> execution, std::vector<std::string> warnings);
+  explicit Job(std::unique_ptr<detail::Launch> launch);
   Job(Job&& other) noexcept;
   Job& operator=(Job&& other) noexcept;
   ~Job();
@@ -26,8 +26,7 @@ class [[nodiscard]] Job {
   [[nodiscard]] RunReport metrics() const;
 
  private:
-  std::unique_ptr<detail::Execution> execution_;
-  std::vector<std::string> warnings_;  // from compiling the plan
+  std::unique_ptr<detail::Launch> launch_;
 };
 
 }  // namespace osprey

@@ -36,7 +36,7 @@ class alignas(cacheLine) Operator {
   // For spouts.
   virtual Poll poll();
   /// A file descriptor that becomes readable when an idle spout has more, or -1.
-  [[nodiscard]] virtual int waitOn() const;
+  [[nodiscard]] virtual int waitOn();
   /// The job is stopping. True if the spout has records left, and is to be polled until done.
   virtual bool stop();
 

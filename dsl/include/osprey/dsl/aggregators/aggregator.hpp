@@ -44,40 +44,52 @@ template <class A>
 using ResultOf =
     std::remove_cvref_t<decltype(std::declval<A&>().result(std::declval<AccumulatorOf<A>&>()))>;
 
+/// `call(accumulator)` either returns the new accumulator, or changes the one that it is given.
 template <class Accumulator, class Call>
 void update(Accumulator& accumulator, Call call) {
-  if constexpr (std::is_void_v<decltype(call())> || std::is_reference_v<decltype(call())>) {
-    call();
+  if constexpr (std::is_invocable_r_v<Accumulator, Call&, Accumulator&&>) {
+    Accumulator next = call(std::move(accumulator));  // it may return a reference to an argument
+    accumulator = std::move(next);
+  } else if constexpr (std::same_as<decltype(call(accumulator)), Accumulator>) {
+    accumulator = call(accumulator);
   } else {
-    accumulator = call();
+    call(accumulator);
   }
 }
 
 /// A record that must stay whole is copied for an aggregator that would take it.
-template <class A, class T>
-void addTo(A& aggregator, AccumulatorOf<A>& accumulator, T&& record, Timestamp time) {
-  update(accumulator, [&]() -> decltype(auto) {
-    if constexpr (Adds<A, T>) {
-      return aggregator.add(accumulator, std::forward<T>(record));
-    } else if constexpr (Adds<A, T, Timestamp>) {
-      return aggregator.add(accumulator, std::forward<T>(record), time);
-    } else {
-      addTo(aggregator, accumulator, std::remove_cvref_t<T>(record), time);
-    }
-  });
+template <class A, class T, class... Time>
+void addTo(A& aggregator, AccumulatorOf<A>& accumulator, T&& record, Time... time) {
+  if constexpr (sizeof...(Time) > 0 && Adds<A, T>) {
+    addTo(aggregator, accumulator, std::forward<T>(record));
+  } else if constexpr (Adds<A, T, Time...>) {
+    update(accumulator, [&]<class Into>(Into&& into) -> decltype(aggregator.add(std::forward<Into>(into), std::forward<T>(record), time...)) {
+      return aggregator.add(std::forward<Into>(into), std::forward<T>(record), time...);
+    });
+  } else {
+    addTo(aggregator, accumulator, std::remove_cvref_t<T>(record), time...);
+  }
 }
 
 /// May move from `other`.
 template <class A>
 void mergeInto(A& aggregator, AccumulatorOf<A>& accumulator, AccumulatorOf<A>& other) {
-  update(accumulator, [&]() -> decltype(auto) {
-    if constexpr (requires { aggregator.merge(accumulator, std::move(other)); }) {
-      return aggregator.merge(accumulator, std::move(other));
-    } else {
-      return aggregator.merge(accumulator, other);
-    }
+  constexpr bool takesOther = requires { aggregator.merge(accumulator, std::move(other)); };
+  using Other = std::conditional_t<takesOther, AccumulatorOf<A>&&, AccumulatorOf<A>&>;
+  update(accumulator, [&]<class Into>(Into&& into) -> decltype(aggregator.merge(std::forward<Into>(into), static_cast<Other>(other))) {
+    return aggregator.merge(std::forward<Into>(into), static_cast<Other>(other));
   });
 }
+
+/// Its `add` or `merge` neither takes the accumulator by reference nor returns one.
+template <class A, class T>
+concept LosesUpdates = requires(A& aggregator, AccumulatorOf<A> accumulator, T record) {
+  &A::add;
+  { aggregator.add(std::move(accumulator), std::move(record)) } -> std::same_as<void>;
+} || requires(A& aggregator, AccumulatorOf<A> accumulator) {
+  &A::merge;
+  { aggregator.merge(std::move(accumulator), std::move(accumulator)) } -> std::same_as<void>;
+};
 
 template <class A>
 void mergeCopy(A& aggregator, AccumulatorOf<A>& accumulator, const AccumulatorOf<A>& other) {
@@ -158,6 +170,7 @@ consteval bool checkAggregator() {
     static_assert(Aggregator<A, T>,
                   "osprey: aggregate needs aggregators, such as count() or sum(f), or structs with "
                   "create(), add(acc, record), merge(acc, other) and result(acc)");
+    static_assert(!LosesUpdates<A, T>, "osprey: add and merge must take the accumulator by reference, or return the new one");
     return Aggregator<A, T>;
   }
 }

@@ -7,13 +7,10 @@
 namespace osprey {
 namespace detail {
 
-/// By the value's own `<`, except that NaN is above every number.
+/// By the value's own `<` if it has one, and otherwise by its fields. NaN is above every number.
 template <class V>
 bool ranksBelow(const V& left, const V& right) {
-  constexpr bool standard = shapeOf<V> != Shape::Product || TupleLike<V>;
-  if constexpr (std::floating_point<V> && Encodable<V>) {
-    return std::is_lt(compare(left, right));
-  } else if constexpr (standard || requires { left < right; }) {
+  if constexpr (requires { left < right; } && !(std::floating_point<V> && Encodable<V>)) {
     return left < right;
   } else {
     return std::is_lt(compare(left, right));

@@ -27,7 +27,7 @@ class CollectSink {
   void setup(const TaskContext& task) { tasks_ = task.parallelism(); }
   void write(T&& record) { own_.push_back(std::move(record)); }
 
-  void teardown() {
+  void finish() {
     const std::scoped_lock lock{all_->mutex};
     if (all_->records.empty()) all_->records.swap(own_);
     for (auto&& record : own_) all_->records.push_back(std::move(record));
@@ -49,10 +49,10 @@ class Collected : public detail::Tunable<Collected<T>> {
   Collected(const detail::Port& port, std::shared_ptr<detail::Collection<T>> all)
       : port_{port}, all_{std::move(all)} {}
 
-  /// Throws `Error` before the job has ended.
+  /// Throws `Error` before the job has ended, or if a failure has cut the stream short.
   [[nodiscard]] std::vector<T>& get() const& {
     const std::scoped_lock lock{all_->mutex};
-    if (!all_->whole) throw Error{"collected records are read after execute() or wait() returns"};
+    if (!all_->whole) throw Error{"collected records are read after execute() or wait() has returned without an error"};
     return all_->records;
   }
 

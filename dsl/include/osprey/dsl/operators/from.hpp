@@ -55,7 +55,7 @@ auto Environment::from(Source&& source) {
   using S = std::remove_cvref_t<Source>;
   if constexpr (detail::MakesSpout<S>) {
     return from(source.spout());
-  } else if constexpr (std::convertible_to<Source, std::string_view>) {
+  } else if constexpr (std::convertible_to<Source, std::string_view> || detail::PathLike<S>) {
     static_assert(detail::never<S>,
                   "osprey: from takes records, not text: write from(readLines(path)) for a file");
   } else if constexpr (std::is_array_v<S>) {

@@ -64,7 +64,7 @@ auto KeyedStreamProducer<K, T>::mapWithState(Initial initial, F function) const 
     static_assert(detail::never<F>,
                   "osprey: mapWithState needs a callable that takes the state by reference, or it "
                   "could never change: U(State&, T)");
-  } else if constexpr (!std::is_copy_constructible_v<State>) {
+  } else if constexpr (!detail::isCopyable<State>) {
     static_assert(detail::never<F>,
                   "osprey: the initial state is copied for each key, so it must be copyable");
   } else if constexpr (detail::checkRecord<std::remove_cvref_t<typename Result::type>>()) {

@@ -7,20 +7,24 @@
 namespace osprey {
 namespace detail {
 
+template <class P, class T, class Context>
+concept Processes = requires(P& process, T& record, typename P::State& state, Context& context) {
+  process.process(std::move(record), state, context);
+} && std::is_default_constructible_v<typename P::State>;
+
+template <class P, class T, class Context>
+concept ProcessesOther = requires(P& process, T& record, typename P::State& state, Context& context) {
+  process.processOther(std::move(record), state, context);
+};
+
 template <class K, class U, class P, class Cast, class T, class... Other>
 consteval bool checkProcess() {
   using Context = KeyContext<K, U, typename Cast::Shared>;
-  constexpr bool takesFirst = requires(P& process, T& record, typename P::State& state, Context& context) {
-    typename P::State{};
-    process.process(std::move(record), state, context);
-  };
-  static_assert(takesFirst,
+  static_assert(Processes<P, T, Context>,
                 "osprey: process<U> needs a struct with a type State, and process(T, State&, "
                 "KeyContext<K, U>&), where K is the key and T the record, taken as T, T&& or const T&");
-  if constexpr (takesFirst) {
-    constexpr bool takesOther = (requires(P& process, Other& record, typename P::State& state, Context& context) {
-      process.processOther(std::move(record), state, context);
-    } && ...);
+  if constexpr (Processes<P, T, Context>) {
+    constexpr bool takesOther = (ProcessesOther<P, Other, Context> && ...);
     constexpr bool timersFit = (HasOnTimer<P, Context> || !requires { &P::onTimer; }) &&
                                (HasOnProcessingTimer<P, Context> || !requires { &P::onProcessingTimer; });
     static_assert(takesOther,

@@ -22,14 +22,14 @@ class SpoutOperator final : public PartOperator<S> {
     return answer;
   }
 
-  [[nodiscard]] int waitOn() const override {
+  [[nodiscard]] int waitOn() override {
     if constexpr (requires { this->part.waitOn(); }) return this->part.waitOn();
     return -1;
   }
 
   bool stop() override {
-    constexpr bool drains = requires { this->part.stop(); };
-    if constexpr (drains) this->part.stop();
+    constexpr bool drains = requires { this->part.drain(); };
+    if constexpr (drains) this->part.drain();
     return drains;
   }
 

@@ -12,6 +12,8 @@ template <class T, class S>
 class SinkOperator final : public PartOperator<S> {
  public:
   using PartOperator<S>::PartOperator;
+  static_assert(requires(S& sink) { sink.prepare(); } || !requires { &S::commit; },
+                "osprey: a sink with commit(value) needs prepare(), which gives the value");
 
   void process(Batch& batch, std::size_t /*input*/) override {
     forEachRecord<T>(batch, this->wiring, [this](T& record, std::size_t) {
@@ -28,6 +30,7 @@ class SinkOperator final : public PartOperator<S> {
 
   void finish() override {
     flush();
+    if constexpr (requires { this->part.finish(); }) this->part.finish();
     if constexpr (requires { this->part.prepare(); }) {
       auto prepared = this->part.prepare();
       this->part.commit(std::move(prepared));
@@ -66,7 +69,9 @@ class FunctionSink {
 template <class T>
 template <class S>
 StreamConsumer StreamProducer<T>::to(S sink) const {
-  if constexpr (Sink<S, T>) {
+  if constexpr (!detail::checkMovable<S>()) {
+    return StreamConsumer{port_};
+  } else if constexpr (Sink<S, T>) {
     return StreamConsumer{detail::addSink<T>(port_, "SinkProducer", std::move(sink))};
   } else {
     static_assert(

@@ -18,6 +18,10 @@ struct Attempts {
 
 namespace detail {
 
+/// A generic callable is not asked, since it may fail to compile for a constant record.
+template <class F, class T>
+concept LeavesRecord = (!std::is_class_v<F> || requires { &F::operator(); }) && std::is_invocable_v<F&, const T&>;
+
 template <class T, class U, class F>
 class TryMapOperator final : public Operator {
  public:
@@ -45,7 +49,7 @@ class TryMapOperator final : public Operator {
  private:
   /// Leaves the record whole for its failure, unless it cannot be copied and the callable takes it.
   void attempt(T& record, std::optional<U>& value) {
-    if constexpr (std::is_invocable_v<F&, const T&>) {
+    if constexpr (LeavesRecord<F, T>) {
       value.emplace(std::invoke(function_, std::as_const(record)));
     } else if constexpr (isCopyable<T>) {
       T copy = record;

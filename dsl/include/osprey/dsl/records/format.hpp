@@ -101,7 +101,9 @@ void appendValue(std::string& line, const T& value) {
   } else if constexpr (shape == Shape::Text) {
     line += value;
   } else if constexpr (shape == Shape::Duration) {
-    line += formatDuration(std::chrono::round<Duration>(value));
+    const std::chrono::duration<double> seconds = value;
+    const bool fits = std::chrono::abs(seconds) < Duration::max();
+    line += fits ? formatDuration(std::chrono::round<Duration>(value)) : formatNumber(seconds.count()) + 's';
   } else if constexpr (shape == Shape::TimePoint) {
     if constexpr (std::same_as<typename T::clock, std::chrono::system_clock>) {
       const auto second = std::chrono::floor<std::chrono::seconds>(value);

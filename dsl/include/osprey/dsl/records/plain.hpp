@@ -33,9 +33,14 @@ struct AnyBaseOf {
 #pragma GCC diagnostic ignored "-Wmissing-braces"
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
+template <class T, class... Values>
+consteval bool takesInBraces() {
+  return requires { T{Values{}...}; };
+}
+
 template <class T, std::size_t... I>
 consteval bool takesInBraces(std::index_sequence<I...> /*fields*/) {
-  return requires { T{AnyField<I>{}...}; };
+  return takesInBraces<T, AnyField<I>...>();
 }
 
 /// Braces reach into an array member and count its elements as fields. Parentheses do not.

@@ -147,6 +147,27 @@ consteval auto partsOf() {
 
 enum class Verdict : std::uint8_t { Found, Clear, AskParts };
 
+template <template <class> class Test, class T, class... Enclosing>
+consteval std::optional<Shape> findWithin();
+
+/// Initialises any field in which `Test` finds nothing. It is how a tangled struct is searched.
+template <std::size_t, template <class> class Test, class... Enclosing>
+struct ClearField {
+  // NOLINTBEGIN(google-explicit-constructor)
+  template <class Field>
+    requires(!findWithin<Test, Field, Enclosing...>().has_value())
+  operator Field() const&&;
+  template <class Field>
+    requires(findWithin<Test, Field, Enclosing...>().has_value())
+  operator Field() const&& = delete;
+  // NOLINTEND(google-explicit-constructor)
+};
+
+template <template <class> class Test, class T, class... Enclosing, std::size_t... I>
+consteval bool allFieldsClear(std::index_sequence<I...> /*fields*/) {
+  return sizeof...(I) > mostFields || takesInBraces<T, ClearField<I, Test, T, Enclosing...>...>();
+}
+
 /// The shape of the first type within `T` for which `Test<Part>::verdict` is `Found`.
 template <template <class> class Test, class T, class... Enclosing>
 consteval std::optional<Shape> findWithin() {
@@ -154,6 +175,9 @@ consteval std::optional<Shape> findWithin() {
     return std::nullopt;
   } else if constexpr (Test<T>::verdict == Verdict::Found) {
     return shapeOf<T>;
+  } else if constexpr (shapeOf<T> == Shape::Tangled) {
+    if (allFieldsClear<Test, T, Enclosing...>(std::make_index_sequence<countInitialisers<T>()>{})) return std::nullopt;
+    return Shape::Tangled;
   } else {
     return []<class... Parts>(TypeList<Parts...>) consteval {
       std::optional<Shape> found;
