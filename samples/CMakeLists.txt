@@ -1,4 +1,4 @@
-foreach(sample audit_report entities word_count)
+foreach(sample audit_report entities leaderboard login_bursts silent_sensors trade_quotes word_count)
   add_executable(${sample} ${sample}.cpp)
   target_link_libraries(${sample} PRIVATE osprey::osprey)
   # Where a sample finds its input when it is given none.

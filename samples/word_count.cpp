@@ -23,7 +23,10 @@ void splitWords(const std::string& line, osprey::Collector<std::string>& out) {
 std::unordered_set<std::string> readWords(const std::string& path) {
   if (path.empty()) return {};
   osprey::Environment env;
-  const auto words = env.from(osprey::readLines(path)).name("stop_words").flatMap<std::string>(splitWords).collect();
+  const auto words = env.from(osprey::readLines(path))
+                         .name("stop_words")
+                         .flatMap<std::string>(splitWords)
+                         .collect();
   env.execute();
   return {words.get().begin(), words.get().end()};
 }

@@ -8,7 +8,7 @@ foreach(program bench/workloads bench/plain_loops docs/readme)
   target_link_libraries(${name} PRIVATE osprey::osprey)
 endforeach()
 
-file(GLOB_RECURSE suites CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS *_test.cpp support/*.cpp dsl/time/script.cpp)
 add_executable(osprey_tests ${suites})
 target_link_libraries(osprey_tests PRIVATE osprey::osprey cppzmq doctest::doctest rapidcheck)
 # The runtime's suite also tests parts that have no public header.

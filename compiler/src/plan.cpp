@@ -44,7 +44,10 @@ Topology emitTopology(const Plan& plan) {
          .factory = node.factory,
          .outputs = node.outputs,
          .tickInterval = node.tickInterval,
-.inputs = node.inputs, .carriage = node.carriage, .assignsTime = node.time.gives == TimeUse::Gives::Own, .dropsBecause = node.dropsBecause,
+         .inputs = node.inputs,
+         .carriage = node.carriage,
+         .assignsTime = node.time.gives == TimeUse::Gives::Own,
+         .dropsBecause = node.dropsBecause,
          .helps = node.helps ? std::optional{indexOf(*node.helps)} : std::nullopt});
   }
   for (const Edge& edge : graph.edges) {
@@ -54,7 +57,8 @@ Topology emitTopology(const Plan& plan) {
                               .input = edge.input,
                               .grouping = edge.grouping,
                               .key = edge.key,
-                              .chained = edge.chained, .holdsWatermark = edge.holdsWatermark});
+                              .chained = edge.chained,
+                              .holdsWatermark = edge.holdsWatermark});
   }
   for (const std::vector<NodeId>& members : plan.stages) {
     topology.stages.push_back(members | ranges::views::transform(indexOf) | ranges::to_vector);

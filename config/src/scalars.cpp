@@ -100,6 +100,8 @@ std::string expandedText(const Entry& entry) {
       throw refuse("'${' is never closed; write '$${' to mean the text itself");
     const std::string_view reference = rest.substr(0, close);
     rest.remove_prefix(close + 1);
+    if (reference.find("${") != std::string_view::npos)
+      throw refuse("one '${' cannot hold another");
 
     const auto separator = reference.find(":-");
     const std::string name{reference.substr(0, separator)};

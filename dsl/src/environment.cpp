@@ -54,7 +54,8 @@ Job Environment::start() {
   auto launch = std::make_unique<detail::Launch>();
   launch->pipeline = pipeline_;
   launch->warnings = plan.warnings;
-  launch->execution = detail::startLocally(detail::emitTopology(plan), settings, pipeline.config, pipeline.role);
+  launch->execution =
+      detail::startLocally(detail::emitTopology(plan), settings, pipeline.config, pipeline.role);
   return Job{std::move(launch)};
 }
 

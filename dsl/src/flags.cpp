@@ -55,8 +55,8 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
       [&](const std::string& tasks) {
         ConfigAccess::addFlag(config, "--parallelism", "osprey.parallelism", tasks);
       });
-  const CLI::Option* dag = app.add_flag("--print-dag")
-                               ->description("Print the plan and exit; also =dot and =json");
+  const CLI::Option* dag =
+      app.add_flag("--print-dag")->description("Print the plan and exit; also =dot and =json");
   app.add_flag("--print-config", pipeline.printConfig,
                "Print each configuration value with its origin, and exit");
   app.footer("Other arguments, and all after --, are the program's own.");
@@ -73,7 +73,8 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
   }
   pipeline.args = app.remaining();
   for (const std::string& arg : pipeline.args) {
-    if (arg.starts_with('-') && arg.find_first_of("0123456789.") != 1 && arg != "-") refuseFlag(app, arg);
+    if (arg.starts_with('-') && arg.find_first_of("0123456789.") != 1 && arg != "-")
+      refuseFlag(app, arg);
   }
   if (dashes != words.end()) pipeline.args.insert(pipeline.args.end(), dashes + 1, words.end());
   if (dag->count() > 0) pipeline.printDag = formatNamed(dag->results().back());

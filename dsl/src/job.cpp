@@ -11,7 +11,8 @@ detail::Launch::~Launch() {
     execution->wait();
   } catch (...) {
     pipeline->unheardFailure = std::current_exception();
-    if (pipeline->role == Role::Embedded) warn("a job that nobody waited for: " + describeCurrentException());
+    if (pipeline->role == Role::Embedded)
+      warn("a job that nobody waited for: " + describeCurrentException());
   }
 }
 
@@ -30,7 +31,8 @@ RunReport Job::wait() {
 
 RunReport Job::metrics() const {
   RunReport report = launch_->execution->report();
-  report.warnings.insert(report.warnings.begin(), launch_->warnings.begin(), launch_->warnings.end());
+  report.warnings.insert(report.warnings.begin(), launch_->warnings.begin(),
+                         launch_->warnings.end());
   return report;
 }
 

@@ -42,7 +42,8 @@ Port Port::add(Node::Role role, std::string_view kind,
 
 void Port::feed(NodeId consumer, std::size_t input) const {
   Graph& graph = pipeline_->graph;
-  graph.edges.push_back({.from = node_, .output = output_, .to = consumer, .input = input, .key = key_});
+  graph.edges.push_back(
+      {.from = node_, .output = output_, .to = consumer, .input = input, .key = key_});
   Node& to = graph.at(consumer);
   to.inputs.keys.push_back(key_);
   to.inputs.inTimeOrder |= inTimeOrder_;

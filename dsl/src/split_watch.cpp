@@ -44,7 +44,8 @@ std::optional<Timestamp> SplitWatch::deadline() const {
   // These are readings of the time waited, which runs no faster than the clock.
   Timestamp first = Timestamp::max();
   for (const auto& [id, split] : splits_) {
-    if (options_.idleAfter && !split.idle) first = std::min(first, plus(Timestamp{split.lastSeen}, *options_.idleAfter));
+    if (options_.idleAfter && !split.idle)
+      first = std::min(first, plus(Timestamp{split.lastSeen}, *options_.idleAfter));
     if (asksWhenIdle_) first = std::min(first, Timestamp{split.lastAsked + idleCheckInterval});
   }
   if (first == Timestamp::max()) return std::nullopt;
@@ -69,12 +70,16 @@ void SplitWatch::wake(const std::function<std::optional<Timestamp>(SplitId)>& on
 void SplitWatch::publish() {
   advanceAll(wiring_, frontier_.watermark());
   if (std::exchange(idle_, frontier_.idle()) == frontier_.idle()) return;
-  for (Outlet* outlet : wiring_.outlets) outlet->announce({idle_ ? Control::Kind::Idle : Control::Kind::Active});
+  for (Outlet* outlet : wiring_.outlets)
+    outlet->announce({idle_ ? Control::Kind::Idle : Control::Kind::Active});
 }
 
 std::string WatermarkOptions::flaw() const {
-  if (idleAfter && idleAfter <= Duration::zero()) return flawOf("the time of idleAfter", *idleAfter);
-  if (believeAfter < 2 && maxJump) return fmt::format("maxJump believes a jump after {} records, and needs at least 2", believeAfter);
+  if (idleAfter && idleAfter <= Duration::zero())
+    return flawOf("the time of idleAfter", *idleAfter);
+  if (believeAfter < 2 && maxJump)
+    return fmt::format("maxJump believes a jump after {} records, and needs at least 2",
+                       believeAfter);
   return maxJump ? flawOf("the limit of maxJump", *maxJump) : "";
 }
 
@@ -87,7 +92,8 @@ void describeEventTime(Node& node, const WatermarkOptions& options) {
 }
 
 Port divertedFrom(const Port& port) {
-  if (!port.node().time.needsSplits) throw Error{"diverted() is called on the stream that eventTime gives"};
+  if (!port.node().time.needsSplits)
+    throw Error{"diverted() is called on the stream that eventTime gives"};
   return port.output(1);
 }
 

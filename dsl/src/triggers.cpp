@@ -7,7 +7,8 @@
 namespace osprey {
 
 void TriggerContext::setProcessingTimer(Duration delay) {
-  timers_->processing = std::min(timers_->processing, detail::plus(clock_->now(), std::max(delay, Duration{1})));
+  timers_->processing =
+      std::min(timers_->processing, detail::plus(clock_->now(), std::max(delay, Duration{1})));
 }
 
 WatermarkTrigger WatermarkTrigger::early(Cadence cadence) const {
@@ -30,8 +31,10 @@ bool WatermarkTrigger::keep(const Cadence& cadence, TriggerContext& context) {
 
 std::string WatermarkTrigger::flaw() const {
   for (const Cadence& cadence : {early_.value_or(late_), late_}) {
-    if (cadence.count_ < 1) return fmt::format("everyCount is given {}, and needs at least 1", cadence.count_);
-    if (cadence.delay_ && cadence.delay_ <= Duration::zero()) return detail::flawOf("the delay of every", *cadence.delay_);
+    if (cadence.count_ < 1)
+      return fmt::format("everyCount is given {}, and needs at least 1", cadence.count_);
+    if (cadence.delay_ && cadence.delay_ <= Duration::zero())
+      return detail::flawOf("the delay of every", *cadence.delay_);
   }
   return {};
 }

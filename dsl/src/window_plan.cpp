@@ -18,7 +18,8 @@ Port WindowPlan::addOperator(std::string_view kind, const RecordType& result,
   if (name) node.givenName = name;
   if (parallelism) node.givenParallelism = parallelism;
   node.time.retracts = rules.mode == Accumulation::Retracting;
-  node.dropsBecause = "that no window took, as happens when they come too late; dropped() gives them";
+  node.dropsBecause =
+      "that no window took, as happens when they come too late; dropped() gives them";
   node.flaw = flawOf("the allowed lateness", rules.lateness, {});
   return port;
 }
@@ -26,7 +27,8 @@ Port WindowPlan::addOperator(std::string_view kind, const RecordType& result,
 Port WindowPlan::dropped() const {
   std::optional<Port>& latest = *latest_;
   if (!latest) {
-    latest = input_.add(Node::Role::Step, "WindowProducer", {&input_.type(), &input_.type()}, nullptr);
+    latest =
+        input_.add(Node::Role::Step, "WindowProducer", {&input_.type(), &input_.type()}, nullptr);
     latest->node().flaw = "the window has no count, reduce, aggregate or group";
   }
   return latest->output(1);

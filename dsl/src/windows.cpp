@@ -29,7 +29,9 @@ std::int64_t floorDivide(Wide number, Duration step) {
 
 Timestamp at(Wide ticks) { return Timestamp{Duration{narrow(ticks)}}; }
 
-Wide startOf(const Grid& grid, Wide index) { return grid.offset.count() + (index * grid.slide.count()); }
+Wide startOf(const Grid& grid, Wide index) {
+  return grid.offset.count() + (index * grid.slide.count());
+}
 
 }  // namespace
 
@@ -38,22 +40,27 @@ TimeWindow Grid::window(std::int64_t index) const {
 }
 
 std::int64_t Grid::firstOpenAt(Timestamp time) const {
-  return floorDivide(Wide{time.time_since_epoch().count()} - offset.count() - size.count() + slide.count(), slide);
+  return floorDivide(
+      Wide{time.time_since_epoch().count()} - offset.count() - size.count() + slide.count(), slide);
 }
 
 Slice Grid::sliceAt(Timestamp time) const {
   const std::int64_t first = firstOpenAt(time);
-  const std::int64_t last = floorDivide(Wide{time.time_since_epoch().count()} - offset.count(), slide);
+  const std::int64_t last =
+      floorDivide(Wide{time.time_since_epoch().count()} - offset.count(), slide);
   const Wide firstEnd = startOf(*this, first) + size.count();
   const Wide lastStart = startOf(*this, last);
-  return {first, last,
-          {at(std::max(lastStart, firstEnd - slide.count())), at(std::min(lastStart + slide.count(), firstEnd))}};
+  return {first,
+          last,
+          {at(std::max(lastStart, firstEnd - slide.count())),
+           at(std::min(lastStart + slide.count(), firstEnd))}};
 }
 
 std::vector<TimeWindow> Grid::assign(Timestamp time) const {
   const Slice slice = sliceAt(time);
   std::vector<TimeWindow> windows;
-  for (Wide index = slice.first; index <= slice.last; ++index) windows.push_back(window(narrow(index)));
+  for (Wide index = slice.first; index <= slice.last; ++index)
+    windows.push_back(window(narrow(index)));
   return windows;
 }
 
@@ -61,15 +68,18 @@ std::string Grid::flaw() const {
   // One record gives this many panes, so a slip of the unit would seem to hang the job.
   constexpr std::int64_t mostOverlap = 1'000'000;
   if (size <= Duration::zero()) return flawOf("the window's size", size);
-  if (slide <= Duration::zero() || size / slide <= mostOverlap) return flawOf("the window's slide", slide);
-  return fmt::format("the window's size is {} times its slide, and may be at most {} times", size / slide, mostOverlap);
+  if (slide <= Duration::zero() || size / slide <= mostOverlap)
+    return flawOf("the window's slide", slide);
+  return fmt::format("the window's size is {} times its slide, and may be at most {} times",
+                     size / slide, mostOverlap);
 }
 
 std::string Sessions::flaw() const { return flawOf("the gap between sessions", gap); }
 
 std::string CountWindow::flaw() const {
   if (size > 0 && slide > 0) return {};
-  return fmt::format("the count window has size {} and slide {}, and both must be above zero", size, slide);
+  return fmt::format("the count window has size {} and slide {}, and both must be above zero", size,
+                     slide);
 }
 
 std::string flawOf(std::string_view what, Duration span, Duration least) {

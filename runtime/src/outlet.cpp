@@ -9,7 +9,8 @@ constexpr std::size_t firstCapacity = 16;
 
 }  // namespace
 
-Outlet::Outlet(const RecordType& type, BatchLimits limits, Carriage carriage, Pulse& pulse, Receiver& receiver)
+Outlet::Outlet(const RecordType& type, BatchLimits limits, Carriage carriage, Pulse& pulse,
+               Receiver& receiver)
     : pulse_{&pulse}, batch_{type}, limits_{limits}, receiver_{&receiver}, carriage_{carriage} {
   limits_.records = std::clamp<std::size_t>(limits.bytes / type.size, 1, limits.records);
   restart();
@@ -80,7 +81,8 @@ void Outlet::restart() {
   sending_ = false;
   batch_.clear();
   heapBytes_ = 0;
-  settled_ = next_ = batch_.data_;  // keeps the destructor right if there is no memory for the next line
+  settled_ = next_ =
+      batch_.data_;  // keeps the destructor right if there is no memory for the next line
   batch_.reserve(std::min(firstCapacity, limits_.records));
   aim();
 }

@@ -88,7 +88,8 @@ class ShuffleRoute final : public DirectRoute {
 /// Gathers a batch for each target.
 class KeyRoute final : public DirectRoute {
  public:
-  KeyRoute(std::vector<Target> reached, const RecordType& type, const Key& key, BatchLimits limits, Carriage carriage, Pulse& pulse)
+  KeyRoute(std::vector<Target> reached, const RecordType& type, const Key& key, BatchLimits limits,
+           Carriage carriage, Pulse& pulse)
       : DirectRoute{std::move(reached), type}, partitioner_{key.partitioner()} {
     for (Target& target : targets) outlets_.emplace_back(type, limits, carriage, pulse, target);
     for (std::size_t group = 0; group < keyGroups; ++group) {
@@ -127,7 +128,8 @@ std::unique_ptr<Route> makeRoute(const Topology& topology, std::size_t link, std
     case Grouping::Shuffle:
       return std::make_unique<ShuffleRoute>(std::move(targets), type, task);
     case Grouping::Key:
-      return std::make_unique<KeyRoute>(std::move(targets), type, *plan.key, limits, topology.components[plan.from].carriage, host.pulse());
+      return std::make_unique<KeyRoute>(std::move(targets), type, *plan.key, limits,
+                                        topology.components[plan.from].carriage, host.pulse());
     case Grouping::Broadcast:
       return std::make_unique<BroadcastRoute>(std::move(targets), type);
     case Grouping::Forward:

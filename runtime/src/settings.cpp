@@ -71,7 +71,8 @@ class KeyReader {
     for (const std::string& path : section.paths()) {
       const Setting setting = section.child(path);
       if (!path.ends_with(overridden)) {
-        const std::string pattern = path == overridden.substr(1) ? "*" : path.substr(0, path.rfind('.'));
+        const std::string pattern =
+            path == overridden.substr(1) ? "*" : path.substr(0, path.rfind('.'));
         refuse(setting, fmt::format("{}.{}{}", overrides, pattern, overridden));
       }
       known_.push_back(setting.key());
@@ -125,7 +126,8 @@ Settings readSettings(const Config& config) {
       .batchDelay = keys.read("osprey.batch.delay", "1ms", readDelay),
       .queue = {.batches = keys.read("osprey.queue.batches", "32", countUpTo(mostBatches)),
                 .bytes = keys.read("osprey.queue.bytes", "4MB", readBytes)},
-      .mostLead = keys.read("osprey.watermark.lead", "131072", countUpTo(std::numeric_limits<std::int64_t>::max())),
+      .mostLead = keys.read("osprey.watermark.lead", "131072",
+                            countUpTo(std::numeric_limits<std::int64_t>::max())),
       .chaining = keys.read("osprey.chaining", "true", readFlag),
       .preaggregation = keys.read("osprey.preaggregation", "true", readFlag),
       .progress = keys.read("osprey.progress", "true", readFlag),

@@ -79,7 +79,8 @@ Step::Step(const Component& component, std::size_t task, BatchLimits limits, con
       counters_{&counters} {
   for (const RecordType* type : component.outputs) {
     const bool last = outputs_.size() + 1 == component.outputs.size();
-    outputs_.push_back(std::make_unique<Output>(*this, *type, limits, last && !component.dropsBecause.empty()));
+    outputs_.push_back(
+        std::make_unique<Output>(*this, *type, limits, last && !component.dropsBecause.empty()));
     outlets_.push_back(&outputs_.back()->outlet());
   }
 }
@@ -97,7 +98,8 @@ void Step::connect(std::size_t output, std::unique_ptr<Route> route, const Compo
 
 void Step::create(std::span<const SavedState> state) {
   blaming(context_, *host_, [&] {
-    operator_ = component_->factory->create({context_, host_->pulse(), outlets_, component_->inputs, *this});
+    operator_ = component_->factory->create(
+        {context_, host_->pulse(), outlets_, component_->inputs, *this});
     if (component_->inputs.inTimeOrder) timeOrder_.emplace(*operator_);
     for (const SavedState& saved : state) {
       if (saved.component == component_->name && owns(saved.piece)) operator_->restore(saved.piece);
@@ -121,7 +123,9 @@ void Step::close() noexcept {
 
 void Step::process(Batch& batch, std::size_t input) {
   add(counters_->in, batch.size());
-  run([&](Operator& bolt) { timeOrder_ ? timeOrder_->process(batch, input) : bolt.process(batch, input); });
+  run([&](Operator& bolt) {
+    timeOrder_ ? timeOrder_->process(batch, input) : bolt.process(batch, input);
+  });
 }
 
 void Step::receive(const Control& message) {

@@ -44,7 +44,8 @@ auto keyBelow(std::uint64_t keys) {
 }
 
 Row rowOf(const osprey::Pane<std::uint64_t, std::uint64_t>& pane) {
-  return {pane.key, static_cast<std::uint64_t>(pane.window.start.time_since_epoch() / 1ms), pane.value};
+  return {pane.key, static_cast<std::uint64_t>(pane.window.start.time_since_epoch() / 1ms),
+          pane.value};
 }
 
 Rows ads(osprey::Environment& env, std::uint64_t count) {
@@ -65,13 +66,18 @@ Rows sliding(osprey::Environment& env, std::uint64_t count) {
 }
 
 Rows session(osprey::Environment& env, std::uint64_t count) {
-  return events(env, count).groupByKey(keyBelow(200'000)).window(osprey::sessions(5001ms)).count().map(rowOf);
+  return events(env, count)
+      .groupByKey(keyBelow(200'000))
+      .window(osprey::sessions(5001ms))
+      .count()
+      .map(rowOf);
 }
 
 Rows join(osprey::Environment& env, std::uint64_t count) {
   const auto all = events(env, count);
   const auto side = [&](std::uint64_t parity) {
-    return all.filter([parity](const Event& event) { return event.index % 2 == parity; }).groupByKey(keyBelow(500'000));
+    return all.filter([parity](const Event& event) { return event.index % 2 == parity; })
+        .groupByKey(keyBelow(500'000));
   };
   return side(0).join(side(1), osprey::tumbling(10s)).map([](const auto& pair) {
     return Row{pair.key, pair.left.amount(), pair.right.amount()};
@@ -93,8 +99,10 @@ Rows workload(osprey::Environment& env) {
   const std::map<std::string, Rows (*)(osprey::Environment&, std::uint64_t)> generated{
       {"ads", ads}, {"keyed", keyed}, {"sliding", sliding}, {"session", session}, {"join", join}};
   if (args.size() == 2 && args[0] == "words") return words(env, args[1]);
-  if (args.size() == 2 && generated.contains(args[0])) return generated.at(args[0])(env, parseCount(args[1]));
-  throw osprey::UsageError{"usage: workloads ads|keyed|sliding|session|join N, or workloads words FILE"};
+  if (args.size() == 2 && generated.contains(args[0]))
+    return generated.at(args[0])(env, parseCount(args[1]));
+  throw osprey::UsageError{
+      "usage: workloads ads|keyed|sliding|session|join N, or workloads words FILE"};
 }
 
 }  // namespace

@@ -107,6 +107,7 @@ TEST_CASE("variables come from the environment") {
   CHECK(config.get<int>("port") == 81);
   CHECK(config.get<std::string>("url") == "http://here:81");
   CHECK(config.get<std::string>("plain") == "${OSPREY_TEST_PORT}");
+  CHECK_REFUSED(Config::fromYaml("a: ${A:-${B}}").get("a", ""), "cannot hold another");
   CHECK_REFUSED(config.get("secret", ""), "OSPREY_TEST_UNSET");
 }
 

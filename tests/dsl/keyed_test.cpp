@@ -155,7 +155,9 @@ struct Longest {
   static std::size_t add(std::size_t longest, const Sale& sale) {
     return std::max(longest, sale.shop.size());
   }
-  static const std::size_t& merge(const std::size_t& one, const std::size_t& other) { return std::max(one, other); }
+  static const std::size_t& merge(const std::size_t& one, const std::size_t& other) {
+    return std::max(one, other);
+  }
   static std::size_t result(std::size_t longest) { return longest; }
 };
 

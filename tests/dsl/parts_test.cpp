@@ -137,7 +137,9 @@ TEST_CASE("a bolt ticks while the spout that it is chained to loops") {
 
 TEST_CASE("what a failure has cut short cannot be collected") {
   Environment env;
-  const auto numbers = env.from({1, 2}).map([](int n) { return n < 2 ? n : throw std::runtime_error{"two"}; }).collect();
+  const auto numbers = env.from({1, 2})
+                           .map([](int n) { return n < 2 ? n : throw std::runtime_error{"two"}; })
+                           .collect();
   CHECK_REFUSED(env.execute(), "two");
   CHECK_REFUSED(numbers.get(), "without an error");
 }

@@ -12,7 +12,8 @@ using osprey::Timestamp;
 
 template <class T>
 struct Bench final : Receiver, Pulse::Listener {
-  explicit Bench(BatchLimits limits) : outlet{recordType<T>, limits, {.times = true, .splits = true}, pulse, *this} {
+  explicit Bench(BatchLimits limits)
+      : outlet{recordType<T>, limits, {.times = true, .splits = true}, pulse, *this} {
     pulse.listen(*this);
     pulse.lower();
   }

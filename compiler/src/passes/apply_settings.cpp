@@ -16,7 +16,8 @@ namespace {
 bool matches(const ParallelismOverride& rule, const Node& node) {
   if (!node.isOperator()) return false;
   if (rule.pattern == node.name) return true;
-  const bool lone = node.role == Node::Role::Source ? node.width != Node::Width::OfJob : node.width == Node::Width::One;
+  const bool lone = node.role == Node::Role::Source ? node.width != Node::Width::OfJob
+                                                    : node.width == Node::Width::One;
   if (!node.whySingle.empty() || (lone && node.givenParallelism.value_or(1) == 1)) return false;
   return fnmatch(rule.pattern.c_str(), node.name.c_str(), 0) == 0;
 }

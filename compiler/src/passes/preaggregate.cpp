@@ -23,15 +23,18 @@ void split(Graph& graph, NodeId id, const Preaggregation& halves) {
   std::vector<Edge> edges;
   for (Edge edge : graph.edges) {
     if (edge.to == id) {
-      const Node& combiner = graph.add({.kind = "CombineProducer",
-                                        .signature = graph.at(id).signature,
-                                        .name = graph.at(id).name,
-                                        .parallelism = graph.at(edge.from).parallelism,
-                                        .factory = halves.combiner,
-                                        .outputs = {halves.partial},
-.inputs = {.keys = inputs.keys, .timed = inputs.timed, .simulated = graph.at(edge.from).inputs.simulated},
-.carriage = graph.at(edge.from).carriage,
-                                        .helps = id});
+      const Node& combiner =
+          graph.add({.kind = "CombineProducer",
+                     .signature = graph.at(id).signature,
+                     .name = graph.at(id).name,
+                     .parallelism = graph.at(edge.from).parallelism,
+                     .factory = halves.combiner,
+                     .outputs = {halves.partial},
+                     .inputs = {.keys = inputs.keys,
+                                .timed = inputs.timed,
+                                .simulated = graph.at(edge.from).inputs.simulated},
+                     .carriage = graph.at(edge.from).carriage,
+                     .helps = id});
       edges.push_back({.from = edge.from, .output = edge.output, .to = combiner.id});
       edge.from = combiner.id;
       edge.output = 0;

@@ -35,7 +35,8 @@ void checkArguments(const Node& node) {
   if (!node.time.expiresState) {
     refuse("{} follows stateTtl, which must come right before mapWithState or process", node.name);
   }
-  if (node.inputs.stateTtl <= Duration::zero()) refuse("{}: stateTtl must be above zero", node.name);
+  if (node.inputs.stateTtl <= Duration::zero())
+    refuse("{}: stateTtl must be above zero", node.name);
 }
 
 void checkParallelism(const Node& node) {

@@ -29,7 +29,8 @@ std::vector<OperatorReport> Tally::operators() const {
       if (components[helper].helps == i) helped = helped.value_or(0) + sum(helper, &Counters::in);
     }
     reports.push_back({components[i].name, components[i].parallelism,
-                       helped.value_or(sum(i, &Counters::in)), sum(i, &Counters::out), sum(i, &Counters::dropped)});
+                       helped.value_or(sum(i, &Counters::in)), sum(i, &Counters::out),
+                       sum(i, &Counters::dropped)});
   }
   return reports;
 }
@@ -52,8 +53,10 @@ std::vector<std::string> Tally::warnings() const {
     const Component& component = topology_->components[i];
     const std::string records = fmt::format("{} record{}", unread, unread == 1 ? "" : "s");
     const bool dropped = !component.dropsBecause.empty() && unread == sum(i, &Counters::dropped);
-    warnings.push_back(dropped ? fmt::format("{} dropped {} {}", component.name, records, component.dropsBecause)
-                               : fmt::format("{} sent {} to an output that nothing reads", component.name, records));
+    warnings.push_back(
+        dropped
+            ? fmt::format("{} dropped {} {}", component.name, records, component.dropsBecause)
+            : fmt::format("{} sent {} to an output that nothing reads", component.name, records));
   }
   return warnings;
 }

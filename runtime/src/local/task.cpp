@@ -33,7 +33,8 @@ void Task::connect(std::size_t link, Task& receiver, QueueLimits limits, zmq::co
     const std::string name = fmt::format("{}.{}", receiver.stage_, receiver.index_);
     receiver.mailbox_ = std::make_unique<Mailbox>(context, name);
   }
-  channels_.try_emplace({link, receiver.index_}, *receiver.mailbox_, receiver.senders_.size(), limits);
+  channels_.try_emplace({link, receiver.index_}, *receiver.mailbox_, receiver.senders_.size(),
+                        limits);
   receiver.senders_.push_back(link);
 }
 

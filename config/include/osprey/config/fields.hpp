@@ -10,14 +10,15 @@
 #include <type_traits>
 
 /// Names the fields of `Type`, inherited ones included. Write it in the type's own namespace.
-#define OSPREY_FIELDS(Type, ...) \
+#define OSPREY_FIELDS(Type, ...)                                             \
   [[maybe_unused]] constexpr auto ospreyFields(::std::type_identity<Type>) { \
-    return OSPREY_DETAIL_FIELDS(Type, __VA_ARGS__); \
-  } \
+    return OSPREY_DETAIL_FIELDS(Type, __VA_ARGS__);                          \
+  }                                                                          \
   static_assert(true)
 
-#define OSPREY_DETAIL_FIELDS(Type, ...) \
-  ::boost::hana::make_basic_tuple(::osprey::detail::FieldsBegin {} BOOST_PP_SEQ_FOR_EACH(OSPREY_DETAIL_FIELD, Type, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)))
+#define OSPREY_DETAIL_FIELDS(Type, ...)                                                   \
+  ::boost::hana::make_basic_tuple(::osprey::detail::FieldsBegin {} BOOST_PP_SEQ_FOR_EACH( \
+      OSPREY_DETAIL_FIELD, Type, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)))
 
 #define OSPREY_DETAIL_FIELD(unused, Type, member) \
   , ::osprey::detail::Field<decltype(&Type::member)> { BOOST_PP_STRINGIZE(member), &Type::member }

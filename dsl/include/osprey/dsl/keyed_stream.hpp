@@ -66,7 +66,9 @@ class KeyedStreamProducer : public StreamProducer<T> {
     return keyed(Unkeyed::eventTime(std::move(arguments)...));
   }
 
-  [[nodiscard]] KeyedStreamProducer processingTime() const { return keyed(Unkeyed::processingTime()); }
+  [[nodiscard]] KeyedStreamProducer processingTime() const {
+    return keyed(Unkeyed::processingTime());
+  }
   KeyedStreamProducer handlesRetractions() const { return keyed(Unkeyed::handlesRetractions()); }
   KeyedStreamProducer name(std::string_view text) const { return keyed(Unkeyed::name(text)); }
   KeyedStreamProducer parallelism(std::int64_t tasks) const {

@@ -115,7 +115,8 @@ class StreamProducer : public detail::Tunable<StreamProducer<T>> {
   template <class... A>
   static constexpr auto needKey() {
     static_assert(detail::never<T, A...>,
-                  "osprey: state needs a key: call groupByKey first, or use windowAll, countAll, reduceAll or aggregateAll for the whole stream");
+                  "osprey: state needs a key: call groupByKey first, or use windowAll, countAll, "
+                  "reduceAll or aggregateAll for the whole stream");
   }
 
   detail::Port port_;

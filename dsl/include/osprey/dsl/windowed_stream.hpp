@@ -45,10 +45,11 @@ class [[nodiscard]] WindowedStream {
     if constexpr (Trigger<Other, T>) {
       return WindowedStream<K, T, W, Other>{plan_, window_, std::move(trigger)};
     } else {
-      static_assert(detail::never<Other>,
-                    "osprey: trigger needs atWatermark(), with early(...) or late(...), or a struct "
-                    "with a State, bool onRecord(const T&, State&, TriggerContext&) and "
-                    "bool onTimer(Timestamp, State&, TriggerContext&)");
+      static_assert(
+          detail::never<Other>,
+          "osprey: trigger needs atWatermark(), with early(...) or late(...), or a struct "
+          "with a State, bool onRecord(const T&, State&, TriggerContext&) and "
+          "bool onTimer(Timestamp, State&, TriggerContext&)");
     }
   }
 

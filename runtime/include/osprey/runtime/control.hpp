@@ -13,7 +13,7 @@ struct Control {
     Active,       ///< It does again.
     SplitOpened,  ///< `id` is the split.
     SplitEnded,   ///< `id` is the split.
-    ClockMoved,        ///< A simulated clock now reads `time`.
+    ClockMoved,   ///< A simulated clock now reads `time`.
     Barrier,      ///< What came before belongs to checkpoint `id`.
     Completion,   ///< Checkpoint `id` is stored.
     End,          ///< Nothing follows.

@@ -34,7 +34,8 @@ class Receiver {
 /// Always has room for one more record: construct it in `slot()`, then `commit` it.
 class alignas(cacheLine) Outlet {
  public:
-  Outlet(const RecordType& type, BatchLimits limits, Carriage carriage, Pulse& pulse, Receiver& receiver);
+  Outlet(const RecordType& type, BatchLimits limits, Carriage carriage, Pulse& pulse,
+         Receiver& receiver);
   Outlet(const Outlet&) = delete;
   Outlet& operator=(const Outlet&) = delete;
   ~Outlet();

@@ -19,9 +19,10 @@ concept Merges = requires(A& aggregator, AccumulatorOf<A>& accumulator) {
 };
 
 template <class A, class Record, class... Time>
-concept Adds = requires(A& aggregator, AccumulatorOf<A>& accumulator, Record&& record, Time... time) {
-  aggregator.add(accumulator, std::forward<Record>(record), time...);
-};
+concept Adds =
+    requires(A& aggregator, AccumulatorOf<A>& accumulator, Record&& record, Time... time) {
+      aggregator.add(accumulator, std::forward<Record>(record), time...);
+    };
 
 }  // namespace detail
 
@@ -63,9 +64,12 @@ void addTo(A& aggregator, AccumulatorOf<A>& accumulator, T&& record, Time... tim
   if constexpr (sizeof...(Time) > 0 && Adds<A, T>) {
     addTo(aggregator, accumulator, std::forward<T>(record));
   } else if constexpr (Adds<A, T, Time...>) {
-    update(accumulator, [&]<class Into>(Into&& into) -> decltype(aggregator.add(std::forward<Into>(into), std::forward<T>(record), time...)) {
-      return aggregator.add(std::forward<Into>(into), std::forward<T>(record), time...);
-    });
+    update(
+        accumulator,
+        [&]<class Into>(Into&& into) -> decltype(aggregator.add(std::forward<Into>(into),
+                                                                std::forward<T>(record), time...)) {
+          return aggregator.add(std::forward<Into>(into), std::forward<T>(record), time...);
+        });
   } else {
     addTo(aggregator, accumulator, std::remove_cvref_t<T>(record), time...);
   }
@@ -76,9 +80,11 @@ template <class A>
 void mergeInto(A& aggregator, AccumulatorOf<A>& accumulator, AccumulatorOf<A>& other) {
   constexpr bool takesOther = requires { aggregator.merge(accumulator, std::move(other)); };
   using Other = std::conditional_t<takesOther, AccumulatorOf<A>&&, AccumulatorOf<A>&>;
-  update(accumulator, [&]<class Into>(Into&& into) -> decltype(aggregator.merge(std::forward<Into>(into), static_cast<Other>(other))) {
-    return aggregator.merge(std::forward<Into>(into), static_cast<Other>(other));
-  });
+  update(accumulator,
+         [&]<class Into>(Into&& into) -> decltype(aggregator.merge(std::forward<Into>(into),
+                                                                   static_cast<Other>(other))) {
+           return aggregator.merge(std::forward<Into>(into), static_cast<Other>(other));
+         });
 }
 
 /// Its `add` or `merge` neither takes the accumulator by reference nor returns one.
@@ -100,7 +106,10 @@ void mergeCopy(A& aggregator, AccumulatorOf<A>& accumulator, const AccumulatorOf
 /// Leaves the accumulator as it is. A plan that needs this of one that cannot be copied is refused.
 template <class A>
 ResultOf<A> resultSoFar(A& aggregator, const AccumulatorOf<A>& accumulator) {
-  if constexpr (requires { &A::result; aggregator.result(accumulator); }) {
+  if constexpr (requires {
+                  &A::result;
+                  aggregator.result(accumulator);
+                }) {
     return aggregator.result(accumulator);
   } else if constexpr (isCopyable<AccumulatorOf<A>>) {
     AccumulatorOf<A> copy = accumulator;
@@ -170,7 +179,9 @@ consteval bool checkAggregator() {
     static_assert(Aggregator<A, T>,
                   "osprey: aggregate needs aggregators, such as count() or sum(f), or structs with "
                   "create(), add(acc, record), merge(acc, other) and result(acc)");
-    static_assert(!LosesUpdates<A, T>, "osprey: add and merge must take the accumulator by reference, or return the new one");
+    static_assert(
+        !LosesUpdates<A, T>,
+        "osprey: add and merge must take the accumulator by reference, or return the new one");
     return Aggregator<A, T>;
   }
 }

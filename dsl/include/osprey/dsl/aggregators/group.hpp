@@ -13,7 +13,8 @@ struct Group {
   static std::vector<T> create() { return {}; }
   static void add(std::vector<T>& records, T record) { records.push_back(std::move(record)); }
   static void merge(std::vector<T>& records, std::vector<T>&& others) {
-    records.insert(records.end(), std::move_iterator{others.begin()}, std::move_iterator{others.end()});
+    records.insert(records.end(), std::move_iterator{others.begin()},
+                   std::move_iterator{others.end()});
   }
   static std::vector<T> result(std::vector<T>& records) { return std::move(records); }
 };

@@ -63,8 +63,7 @@ Preaggregation halvesOf(const std::shared_ptr<const Key>& key, const A& aggregat
   using Partial = KeyValue<K, AccumulatorOf<A>>;
   const auto partialKey = makeKey<K, Partial>(&Partial::key, key->typeName());
   return {makeFactory<AggregateOperator<Half::Combiner, K, T, A>>(aggregator),
-          makeFactory<AggregateOperator<Half::Merger, K, Partial, A>>(
-              aggregator),
+          makeFactory<AggregateOperator<Half::Merger, K, Partial, A>>(aggregator),
           &recordType<Partial>, partialKey, rounds<A>()};
 }
 
@@ -80,7 +79,8 @@ auto addAggregation(const Port& input, std::string_view kind, A aggregator) {
     node.waitsForEnd = true;
     node.preaggregation = std::move(halves);
     node.time = {.needs = usesTime<A, T> ? TimeUse::Needs::Times : TimeUse::Needs::Nothing,
-                 .gives = TimeUse::Gives::None, .accumulates = true};
+                 .gives = TimeUse::Gives::None,
+                 .accumulates = true};
     return StreamProducer<Result>{port};
   }
 }
@@ -97,7 +97,8 @@ template <class K, class T>
 template <class... A>
 auto KeyedStreamProducer<K, T>::aggregate(A... aggregators) const {
   if constexpr (detail::checkAggregators<T, A...>()) {
-    return detail::addAggregation<K, T>(detail::Access::port(*this), "AggregateProducer", detail::together<T>(std::move(aggregators)...));
+    return detail::addAggregation<K, T>(detail::Access::port(*this), "AggregateProducer",
+                                        detail::together<T>(std::move(aggregators)...));
   }
 }
 
@@ -105,7 +106,8 @@ template <class K, class T>
 template <class F>
 auto KeyedStreamProducer<K, T>::reduce(F function) const {
   if constexpr (detail::checkReduce<T, F>()) {
-    return detail::addAggregation<K, T>(detail::Access::port(*this), "ReduceProducer", detail::Reduce<T, F>{std::move(function)});
+    return detail::addAggregation<K, T>(detail::Access::port(*this), "ReduceProducer",
+                                        detail::Reduce<T, F>{std::move(function)});
   }
 }
 

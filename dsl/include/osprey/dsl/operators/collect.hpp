@@ -52,7 +52,9 @@ class Collected : public detail::Tunable<Collected<T>> {
   /// Throws `Error` before the job has ended, or if a failure has cut the stream short.
   [[nodiscard]] std::vector<T>& get() const& {
     const std::scoped_lock lock{all_->mutex};
-    if (!all_->whole) throw Error{"collected records are read after execute() or wait() has returned without an error"};
+    if (!all_->whole)
+      throw Error{
+          "collected records are read after execute() or wait() has returned without an error"};
     return all_->records;
   }
 

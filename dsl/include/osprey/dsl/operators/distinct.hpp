@@ -31,7 +31,9 @@ class DistinctOperator final : public Operator {
   }
 
   [[nodiscard]] std::optional<Timestamp> deadline() const override { return seen_.deadline(); }
-  void wake(Timestamp now) override { seen_.wake(now, [](const K&) {}); }
+  void wake(Timestamp now) override {
+    seen_.wake(now, [](const K&) {});
+  }
   void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
 
  private:

@@ -119,9 +119,10 @@ StreamProducer<T> StreamProducer<T>::eventTime(F selector, G watermarks) const {
   if constexpr (!detail::isInstance<G, Watermarks>) {
     return eventTime(std::move(selector), Watermarks<G>{std::move(watermarks)});
   } else if constexpr (!requires { requires detail::TimeOfDay<detail::Selected<F, T>>; }) {
-    static_assert(detail::never<F>,
-                  "osprey: eventTime needs a member pointer, or a callable that takes the stream's "
-                  "record T and returns its time: Timestamp(const T&), or another std::chrono::sys_time");
+    static_assert(
+        detail::never<F>,
+        "osprey: eventTime needs a member pointer, or a callable that takes the stream's "
+        "record T and returns its time: Timestamp(const T&), or another std::chrono::sys_time");
     return *this;
   } else if constexpr (!WatermarkGenerator<decltype(detail::Access::generator(watermarks)), T>) {
     static_assert(detail::never<G>,
@@ -132,8 +133,9 @@ StreamProducer<T> StreamProducer<T>::eventTime(F selector, G watermarks) const {
     auto generator = detail::Access::generator(watermarks);
     const detail::WatermarkOptions& options = detail::Access::options(watermarks);
     using Op = detail::EventTimeOperator<T, F, decltype(generator)>;
-    const detail::Port port = detail::addOperator<Op, T, T>(
-        port_, detail::Node::Role::Step, "EventTimeProducer", std::tuple{std::move(selector), generator, options});
+    const detail::Port port =
+        detail::addOperator<Op, T, T>(port_, detail::Node::Role::Step, "EventTimeProducer",
+                                      std::tuple{std::move(selector), generator, options});
     detail::describeEventTime(port.node(), options);
     if constexpr (std::same_as<decltype(generator), detail::Lag>) {
       port.node().addFlaw(detail::flawOf("the delay of outOfOrder", generator.delay, {}));

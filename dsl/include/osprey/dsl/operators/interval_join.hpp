@@ -30,7 +30,9 @@ class IntervalJoinOperator final : public Operator {
         [this](Timestamp watermark) {
           if (watermark > watermark_) advance(watermark);
         },
-        [this](auto side, const K& key, auto& record, Timestamp time) { take(side, key, record, time); });
+        [this](auto side, const K& key, auto& record, Timestamp time) {
+          take(side, key, record, time);
+        });
   }
 
   void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
@@ -48,7 +50,8 @@ class IntervalJoinOperator final : public Operator {
     const auto [from, to] = interval_.partners(side, time);
     const auto& others = std::get<1 - I>(waiting.records);
     Outlet& outlet = *wiring_.outlets[0];
-    for (auto other = others.lower_bound(from); other != others.end() && other->first <= to; ++other) {
+    for (auto other = others.lower_bound(from); other != others.end() && other->first <= to;
+         ++other) {
       using Row = Joined<K, L, R>;
       outlet.stamp(std::max(time, other->first));
       if constexpr (I == 0) {
@@ -98,12 +101,15 @@ class IntervalJoinOperator final : public Operator {
 
 template <class K, class T>
 template <class Other>
-auto KeyedStreamProducer<K, T>::intervalJoin(const Other& other, Duration lower, Duration upper) const {
+auto KeyedStreamProducer<K, T>::intervalJoin(const Other& other, Duration lower,
+                                             Duration upper) const {
   if constexpr (detail::checkPartner<K, Other>()) {
     using R = typename Other::value_type;
     if constexpr (detail::checkPairable<T, R>()) {
-      const detail::Port port = detail::addOperator<detail::IntervalJoinOperator<K, T, R>, Joined<K, T, R>, bool>(
-          detail::Access::port(*this), detail::Node::Role::Step, "IntervalJoinProducer", detail::Interval{lower, upper});
+      const detail::Port port =
+          detail::addOperator<detail::IntervalJoinOperator<K, T, R>, Joined<K, T, R>, bool>(
+              detail::Access::port(*this), detail::Node::Role::Step, "IntervalJoinProducer",
+              detail::Interval{lower, upper});
       detail::Access::port(other).feedSecond(port);
       detail::Node& node = port.node();
       node.time.needs = detail::TimeUse::Needs::Times;

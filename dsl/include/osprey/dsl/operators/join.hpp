@@ -10,13 +10,16 @@ namespace detail {
 template <class K, class Other>
 consteval bool checkPartner() {
   constexpr bool fits = requires { requires std::same_as<typename Other::key_type, K>; };
-  static_assert(fits, "osprey: both streams must be keyed, by keys of the same type: call groupByKey on each");
+  static_assert(
+      fits,
+      "osprey: both streams must be keyed, by keys of the same type: call groupByKey on each");
   return fits;
 }
 
 template <class... T>
 consteval bool checkPairable() {
-  static_assert((isCopyable<T> && ...), "osprey: a join may pair a record several times, so it must be copyable");
+  static_assert((isCopyable<T> && ...),
+                "osprey: a join may pair a record several times, so it must be copyable");
   return (isCopyable<T> && ...);
 }
 
@@ -40,11 +43,13 @@ struct SendPairs {
 };
 
 template <class Row, class Send, class K, class L, class R, class W>
-StreamProducer<Row> addCoGroup(const KeyedStreamProducer<K, L>& left, const KeyedStreamProducer<K, R>& right,
-                               std::string_view kind, W window) {
+StreamProducer<Row> addCoGroup(const KeyedStreamProducer<K, L>& left,
+                               const KeyedStreamProducer<K, R>& right, std::string_view kind,
+                               W window) {
   using A = CoGroup<L, R>;
   const Port port = addOperator<WindowOperator<K, W, WatermarkTrigger, A, Send, L, R>, Row, bool>(
-      Access::port(left), Node::Role::Step, kind, WindowSeed<W, WatermarkTrigger, A>{window, {}, {}, {}});
+      Access::port(left), Node::Role::Step, kind,
+      WindowSeed<W, WatermarkTrigger, A>{window, {}, {}, {}});
   Access::port(right).feedSecond(port);
   describeWindow(port.node(), window);
   port.node().dropsBecause = "that came too late for their window";
@@ -53,13 +58,15 @@ StreamProducer<Row> addCoGroup(const KeyedStreamProducer<K, L>& left, const Keye
 }
 
 template <bool KeepsLeft, bool KeepsRight, class K, class L, class Other, class W>
-auto addJoin(const KeyedStreamProducer<K, L>& left, const Other& right, std::string_view kind, W window) {
+auto addJoin(const KeyedStreamProducer<K, L>& left, const Other& right, std::string_view kind,
+             W window) {
   if constexpr (checkPartner<K, Other>()) {
     using R = typename Other::value_type;
     using Row = Joined<K, std::conditional_t<KeepsRight, std::optional<L>, L>,
                        std::conditional_t<KeepsLeft, std::optional<R>, R>>;
     if constexpr (checkPairable<L, R>() && checkWindow<W, L, R>()) {
-      return addCoGroup<Row, SendPairs<Row, KeepsLeft, KeepsRight>>(left, right, kind, std::move(window));
+      return addCoGroup<Row, SendPairs<Row, KeepsLeft, KeepsRight>>(left, right, kind,
+                                                                    std::move(window));
     }
   }
 }
@@ -73,7 +80,8 @@ auto KeyedStreamProducer<K, T>::coGroup(const Other& other, W shape) const {
     using R = typename Other::value_type;
     if constexpr (detail::checkWindow<W, T, R>()) {
       using Row = Pane<K, typename detail::CoGroup<T, R>::Both>;
-      return detail::addCoGroup<Row, detail::SendPane>(*this, other, "CoGroupProducer", std::move(shape));
+      return detail::addCoGroup<Row, detail::SendPane>(*this, other, "CoGroupProducer",
+                                                       std::move(shape));
     }
   }
 }

@@ -13,10 +13,14 @@ template <class K, class T, class State>
 class KeyedOperator : public Operator {
  public:
   explicit KeyedOperator(const Wiring& connections)
-      : wiring{connections}, sides_{connections}, expiry_{connections, connections.inputs.stateTtl} {}
+      : wiring{connections},
+        sides_{connections},
+        expiry_{connections, connections.inputs.stateTtl} {}
 
   [[nodiscard]] std::optional<Timestamp> deadline() const final { return expiry_.deadline(); }
-  void wake(Timestamp now) final { expiry_.wake(now, [this](const K& key) { states.erase(key); }); }
+  void wake(Timestamp now) final {
+    expiry_.wake(now, [this](const K& key) { states.erase(key); });
+  }
 
   void save(std::vector<StatePiece>& pieces) const final {
     if (expiry_.active()) refuseToSaveTime();
@@ -50,7 +54,8 @@ class KeyedOperator : public Operator {
     sides_.read(
         batch, 0,
         [&](Timestamp watermark) {
-          if (expiry_.active()) expiry_.advance(watermark, [this](const K& key) { states.erase(key); });
+          if (expiry_.active())
+            expiry_.advance(watermark, [this](const K& key) { states.erase(key); });
           outlet.advance(watermark);
         },
         [&](Side<0>, const K& key, T& record, Timestamp time) {

@@ -69,9 +69,10 @@ auto KeyedStreamProducer<K, T>::mapWithState(Initial initial, F function) const 
                   "osprey: the initial state is copied for each key, so it must be copyable");
   } else if constexpr (detail::checkRecord<std::remove_cvref_t<typename Result::type>>()) {
     using U = std::remove_cvref_t<typename Result::type>;
-    const detail::Port port = detail::addOperator<detail::MapWithStateOperator<K, T, State, U, F>, U>(
-        detail::Access::port(*this), detail::Node::Role::Step, "MapWithStateProducer",
-        std::pair<State, F>(std::move(initial), std::move(function)));
+    const detail::Port port =
+        detail::addOperator<detail::MapWithStateOperator<K, T, State, U, F>, U>(
+            detail::Access::port(*this), detail::Node::Role::Step, "MapWithStateProducer",
+            std::pair<State, F>(std::move(initial), std::move(function)));
     detail::Node& node = port.node();
     node.time.expiresState = true;
     if (node.inputs.stateTtl) node.time.needs = detail::TimeUse::Needs::TimesIfAny;

@@ -15,7 +15,8 @@ concept SetsUp = requires(Part& part, TaskContext& task) { part.setup(task); };
 template <class Part>
 consteval bool checkMovable() {
   static_assert(std::is_move_constructible_v<Part>,
-                "osprey: a part is moved to its task, so it must be movable: keep a mutex or an atomic behind a pointer");
+                "osprey: a part is moved to its task, so it must be movable: keep a mutex or an "
+                "atomic behind a pointer");
   return std::is_move_constructible_v<Part>;
 }
 
@@ -66,7 +67,9 @@ template <class Op, class... Outputs, class Part>
 Port addPart(const Port& input, Node::Role role, std::string_view kind, Part part) {
   static_assert(
       SetsUp<Part> || !requires { &Part::setup; }, "osprey: setup must be setup(TaskContext&)");
-  static_assert(requires { part.teardown(); } || !requires { &Part::teardown; }, "osprey: teardown takes no arguments");
+  static_assert(
+      requires { part.teardown(); } || !requires { &Part::teardown; },
+      "osprey: teardown takes no arguments");
   Port port = addOperator<Op, Outputs...>(input, role, kind, std::move(part));
   if constexpr (requires(Part& seed, Configurer& configurer) { seed.configure(configurer); }) {
     Configurer configurer{port};

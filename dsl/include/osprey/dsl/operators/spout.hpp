@@ -12,14 +12,16 @@ class SpoutOperator final : public PartOperator<S> {
   SpoutOperator(const Wiring& connections, S&& spout)
       : PartOperator<S>{connections, std::move(spout)}, out_{*connections.outlets[0]} {}
 
-  /// Asks until the task has something else to see to, which it does at least once in each delay.
+  /// Asks a few times in a row, unless the task has something else to see to.
   Poll poll() override {
+    constexpr int mostCalls = 64;
     const Pulse& pulse = this->wiring.pulse;
-    Poll answer = Poll::More;
-    do {
-      answer = this->part.next(out_);
-    } while (answer == Poll::More && !pulse.due() && !pulse.beaten() && !pulse.stopping());
-    return answer;
+    for (int calls = 1;; ++calls) {
+      const Poll answer = this->part.next(out_);
+      if (answer != Poll::More || calls == mostCalls || pulse.due() || pulse.beaten() ||
+          pulse.stopping())
+        return answer;
+    }
   }
 
   [[nodiscard]] int waitOn() override {

@@ -12,8 +12,9 @@ template <class T, class S>
 class SinkOperator final : public PartOperator<S> {
  public:
   using PartOperator<S>::PartOperator;
-  static_assert(requires(S& sink) { sink.prepare(); } || !requires { &S::commit; },
-                "osprey: a sink with commit(value) needs prepare(), which gives the value");
+  static_assert(
+      requires(S& sink) { sink.prepare(); } || !requires { &S::commit; },
+      "osprey: a sink with commit(value) needs prepare(), which gives the value");
 
   void process(Batch& batch, std::size_t /*input*/) override {
     forEachRecord<T>(batch, this->wiring, [this](T& record, std::size_t) {

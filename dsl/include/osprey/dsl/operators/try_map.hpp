@@ -20,7 +20,8 @@ namespace detail {
 
 /// A generic callable is not asked, since it may fail to compile for a constant record.
 template <class F, class T>
-concept LeavesRecord = (!std::is_class_v<F> || requires { &F::operator(); }) && std::is_invocable_v<F&, const T&>;
+concept LeavesRecord =
+    (!std::is_class_v<F> || requires { &F::operator(); }) && std::is_invocable_v<F&, const T&>;
 
 template <class T, class U, class F>
 class TryMapOperator final : public Operator {

@@ -23,11 +23,13 @@ consteval bool checkWindow() {
   constexpr bool isWindow = Window<W> || (std::same_as<W, CountWindow> && sizeof...(T) == 1);
   constexpr bool shares = std::same_as<W, Sliding> || !BuiltInWindow<W>;
   constexpr bool fits = !shares || (isCopyable<T> && ...);
-  static_assert(isWindow,
-                "osprey: this needs a window: tumbling, sliding, sessions, globalWindow, countWindow "
-                "(but not in a join), or a struct whose assign(Timestamp) gives a range of TimeWindow");
-  static_assert(fits || !isWindow,
-                "osprey: this window may put a record in several panes, so the record must be copyable");
+  static_assert(
+      isWindow,
+      "osprey: this needs a window: tumbling, sliding, sessions, globalWindow, countWindow "
+      "(but not in a join), or a struct whose assign(Timestamp) gives a range of TimeWindow");
+  static_assert(
+      fits || !isWindow,
+      "osprey: this window may put a record in several panes, so the record must be copyable");
   return isWindow && fits;
 }
 
@@ -59,14 +61,17 @@ auto WindowedStream<K, T, W, G>::add(std::string_view kind, A aggregator) const 
   bool firesEarly = true;
   if constexpr (std::same_as<G, WatermarkTrigger>) firesEarly = trigger_.firesEarly();
   std::optional<detail::Preaggregation> halves;
-  if constexpr (detail::Sliceable<W, G> && detail::isCopyable<A> && !requires { A::keepsRecords; }) {
+  if constexpr (detail::Sliceable<W, G> && detail::isCopyable<A> &&
+                !requires { A::keepsRecords; }) {
     if (!firesEarly) halves = detail::slicedHalves<K, T>(*plan_.input().key(), window_, aggregator);
   }
 
   std::unique_ptr<detail::OperatorFactory> factory;
-  bool reuses = rules.mode != Accumulation::Discarding && (firesEarly || rules.lateness > Duration{});
+  bool reuses =
+      rules.mode != Accumulation::Discarding && (firesEarly || rules.lateness > Duration{});
   if constexpr (std::same_as<W, detail::CountWindow>) {
-    factory = detail::makeFactory<detail::CountWindowOperator<K, T, A>>(std::pair{window_, std::move(aggregator)});
+    factory = detail::makeFactory<detail::CountWindowOperator<K, T, A>>(
+        std::pair{window_, std::move(aggregator)});
     reuses = window_.size > window_.slide;
   } else {
     factory = detail::makeFactory<detail::WindowOperator<K, W, G, A, detail::SendPane, T>>(
@@ -88,7 +93,8 @@ auto WindowedStream<K, T, W, G>::add(std::string_view kind, A aggregator) const 
   if (reuses && !detail::isCopyable<std::pair<detail::AccumulatorOf<A>, Result>>) {
     node.addFlaw("several of its panes cover the same records, but their result cannot be copied");
   }
-  if (std::same_as<W, detail::CountWindow> && (rules.lateness != Duration{} || rules.mode != Accumulation{})) {
+  if (std::same_as<W, detail::CountWindow> &&
+      (rules.lateness != Duration{} || rules.mode != Accumulation{})) {
     node.addFlaw("a count window gives one pane, so it takes no allowedLateness or accumulation");
   }
   return StreamProducer<Result>{port};
@@ -124,7 +130,8 @@ template <class K, class T>
 template <class W>
 auto KeyedStreamProducer<K, T>::window(W shape) const {
   if constexpr (detail::checkWindow<W, T>()) {
-    return WindowedStream<K, T, W>{detail::WindowPlan{detail::Access::port(*this)}, std::move(shape), atWatermark()};
+    return WindowedStream<K, T, W>{detail::WindowPlan{detail::Access::port(*this)},
+                                   std::move(shape), atWatermark()};
   }
 }
 

@@ -103,7 +103,8 @@ void appendValue(std::string& line, const T& value) {
   } else if constexpr (shape == Shape::Duration) {
     const std::chrono::duration<double> seconds = value;
     const bool fits = std::chrono::abs(seconds) < Duration::max();
-    line += fits ? formatDuration(std::chrono::round<Duration>(value)) : formatNumber(seconds.count()) + 's';
+    line += fits ? formatDuration(std::chrono::round<Duration>(value))
+                 : formatNumber(seconds.count()) + 's';
   } else if constexpr (shape == Shape::TimePoint) {
     if constexpr (std::same_as<typename T::clock, std::chrono::system_clock>) {
       const auto second = std::chrono::floor<std::chrono::seconds>(value);

@@ -176,7 +176,8 @@ consteval std::optional<Shape> findWithin() {
   } else if constexpr (Test<T>::verdict == Verdict::Found) {
     return shapeOf<T>;
   } else if constexpr (shapeOf<T> == Shape::Tangled) {
-    if (allFieldsClear<Test, T, Enclosing...>(std::make_index_sequence<countInitialisers<T>()>{})) return std::nullopt;
+    if (allFieldsClear<Test, T, Enclosing...>(std::make_index_sequence<countInitialisers<T>()>{}))
+      return std::nullopt;
     return Shape::Tangled;
   } else {
     return []<class... Parts>(TypeList<Parts...>) consteval {

@@ -44,7 +44,8 @@ class CountWindowOperator final : public Operator {
 
   void finish() override {
     for (auto& [key, run] : runs_) {
-      if (run.filling || (run.count % shape_.slide != 0 && shape_.size > shape_.slide)) fire(key, run);
+      if (run.filling || (run.count % shape_.slide != 0 && shape_.size > shape_.slide))
+        fire(key, run);
     }
   }
 
@@ -58,7 +59,9 @@ class CountWindowOperator final : public Operator {
   };
 
   [[nodiscard]] std::int64_t lastWindowOf(std::int64_t position) const {
-    return static_cast<std::int64_t>((static_cast<std::uint64_t>(position) + shape_.size) / shape_.slide) - 1;
+    return static_cast<std::int64_t>((static_cast<std::uint64_t>(position) + shape_.size) /
+                                     shape_.slide) -
+           1;
   }
 
   void take(const K& recordKey, T& record, Timestamp time) {

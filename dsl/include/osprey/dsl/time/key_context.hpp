@@ -34,7 +34,8 @@ class KeyContext;
 template <class K, class U>
 class KeyContext<K, U, void> {
  public:
-  KeyContext(const K& key, detail::Call& call, Collector<U> out) : key_{&key}, call_{&call}, out_{out} {}
+  KeyContext(const K& key, detail::Call& call, Collector<U> out)
+      : key_{&key}, call_{&call}, out_{out} {}
 
   [[nodiscard]] const K& key() const { return *key_; }
   /// Of the record or the timer. What is pushed has this time.

@@ -33,7 +33,6 @@ class Lane {
   std::optional<Accumulator> totalFor(A& aggregator, std::int64_t index) {
     for (; first_ < slices_.size() && slices_[first_].last < index; ++first_) {
       if (older_.empty()) {
-
         newer_.reset();
       } else {
         older_.pop_back();

@@ -1,5 +1,5 @@
-// The rules of windows in full: merging, triggers, lateness and the three modes. Each window of each
-// key has an accumulator of its own.
+// The rules of windows in full: merging, triggers, lateness and the three modes. Each window of
+// each key has an accumulator of its own.
 #pragma once
 
 #include <osprey/dsl/aggregators/aggregator.hpp>
@@ -33,12 +33,17 @@ class OpenWindows {
 
  public:
   OpenWindows(const Wiring& wiring, A& aggregator, G trigger, WindowRules rules)
-      : outlet_{wiring.outlets[0]}, clock_{&wiring.clock}, aggregator_{&aggregator}, trigger_(std::move(trigger)), rules_{rules} {}
+      : outlet_{wiring.outlets[0]},
+        clock_{&wiring.clock},
+        aggregator_{&aggregator},
+        trigger_(std::move(trigger)),
+        rules_{rules} {}
 
   /// Calls `fold(accumulator)` to add the record, which that may move from, and `key` with it.
   /// False if the window has expired.
   template <class T, class Fold>
-  bool add(const K& key, TimeWindow bounds, const T& record, Timestamp time, Timestamp watermark, Fold fold) {
+  bool add(const K& key, TimeWindow bounds, const T& record, Timestamp time, Timestamp watermark,
+           Fold fold) {
     const auto owner = keys_.try_emplace(key).first;
     Open* open = enter(owner->second, bounds, watermark);
     if (open == nullptr) {
@@ -167,7 +172,7 @@ class OpenWindows {
 
   /// If the address is not stale, calls `act(key, window)`, which says whether the window is over.
   template <class Act>
-  void visit(const Address& address, Booking Open::*booking, Timestamp time, Act act) {
+  void visit(const Address& address, Booking Open::* booking, Timestamp time, Act act) {
     const auto owner = keys_.find(address.first);
     if (owner == keys_.end()) return;
     const auto found = owner->second.find(address.second);
@@ -179,11 +184,13 @@ class OpenWindows {
   }
 
   /// Asks the trigger, if its timer is still set for `time`.
-  void ring(const K& key, Open& open, Timestamp TriggerTimers::*timer, Timestamp time, Timestamp watermark) {
+  void ring(const K& key, Open& open, Timestamp TriggerTimers::* timer, Timestamp time,
+            Timestamp watermark) {
     if (open.timers.*timer > time) return;
     open.timers.*timer = Timestamp::max();
     TriggerContext context{open.bounds, time, watermark, open.pending, open.timers, *clock_};
-    if (trigger_.onTimer(time, open.trigger, context) && open.pending > 0) fire(key, open, open.timing());
+    if (trigger_.onTimer(time, open.trigger, context) && open.pending > 0)
+      fire(key, open, open.timing());
   }
 
   void fire(const K& key, Open& open, Timing timing, bool last = false) {
@@ -191,7 +198,8 @@ class OpenWindows {
     open.timers = {};
     if (std::exchange(open.pending, 0) == 0 && discards) return;
     for (Pane<Unit, Result>& old : open.standing) {
-      sendPane<Send>(*outlet_, Pane<K, Result>{key, old.window, std::move(old.value), old.timing, true});
+      sendPane<Send>(*outlet_,
+                     Pane<K, Result>{key, old.window, std::move(old.value), old.timing, true});
     }
     open.standing.clear();
 

@@ -46,13 +46,16 @@ class ProcessOperator final : public PartOperator<P> {
     if constexpr (!std::is_void_v<Shared>) {
       if (input == 1) {
         using C = typename Cast::Record;
-        return forEachTimed<C>(batch, this->wiring.pulse, onWatermark, [this](C& record, std::size_t, Timestamp) {
-          this->part.onBroadcast(std::move(record), shared_);
-        });
+        return forEachTimed<C>(batch, this->wiring.pulse, onWatermark,
+                               [this](C& record, std::size_t, Timestamp) {
+                                 this->part.onBroadcast(std::move(record), shared_);
+                               });
       }
     }
     sides_.read(batch, input, onWatermark,
-                [this](auto side, const K& key, auto& record, Timestamp time) { take(side, key, record, time); });
+                [this](auto side, const K& key, auto& record, Timestamp time) {
+                  take(side, key, record, time);
+                });
   }
 
   [[nodiscard]] std::optional<Timestamp> deadline() const override {
@@ -126,7 +129,8 @@ class ProcessOperator final : public PartOperator<P> {
       events_.book(entry.eventBooking, *event.begin(), key);
     }
     if (!processing.empty()) {
-      if (!HasOnProcessingTimer<P, Context>) throw Error{"it sets a timer, but has no onProcessingTimer"};
+      if (!HasOnProcessingTimer<P, Context>)
+        throw Error{"it sets a timer, but has no onProcessingTimer"};
       alarms_.book(entry.alarmBooking, *processing.begin(), key);
     }
     if (!entry.state && event.empty() && processing.empty()) keys_.erase(position);
@@ -134,7 +138,8 @@ class ProcessOperator final : public PartOperator<P> {
 
   /// Takes the agenda's next keys, and calls `ring(position, time)` for each with a timer then.
   template <class Ring>
-  void runNext(Agenda<K>& agenda, Booking Entry::*booking, std::set<Timestamp> KeyTimers::*timers, Ring ring) {
+  void runNext(Agenda<K>& agenda, Booking Entry::* booking, std::set<Timestamp> KeyTimers::* timers,
+               Ring ring) {
     agenda.takeNext([&](Timestamp time, const K& key) {
       const Position position = keys_.find(key);
       if (position == keys_.end() || position->second.*booking != time) return;
@@ -145,17 +150,22 @@ class ProcessOperator final : public PartOperator<P> {
 
   void advance(Timestamp watermark) {
     watermark_ = watermark;
-    const auto expire = [this](Timestamp time) { expiry_.advance(time, [this](const K& key) { forget(key); }); };
+    const auto expire = [this](Timestamp time) {
+      expiry_.advance(time, [this](const K& key) { forget(key); });
+    };
     if constexpr (HasOnTimer<P, Context>) {
       for (auto next = events_.next(); next && *next <= watermark; next = events_.next()) {
         expire(justBefore(*next));
         outlet_->advance(justBefore(*next));
         outlet_->stamp(*next);
-        runNext(events_, &Entry::eventBooking, &KeyTimers::event, [this](Position position, Timestamp time) {
-          const bool mayRepeat = watermark_ < Timestamp::max() || time <= position->second.newest;
-          call(position, time, mayRepeat,
-               [&](State& state, Context& context) { this->part.onTimer(time, state, context); });
-        });
+        runNext(events_, &Entry::eventBooking, &KeyTimers::event,
+                [this](Position position, Timestamp time) {
+                  const bool mayRepeat =
+                      watermark_ < Timestamp::max() || time <= position->second.newest;
+                  call(position, time, mayRepeat, [&](State& state, Context& context) {
+                    this->part.onTimer(time, state, context);
+                  });
+                });
       }
     }
     expire(watermark);
@@ -166,10 +176,12 @@ class ProcessOperator final : public PartOperator<P> {
     if constexpr (HasOnProcessingTimer<P, Context>) {
       while (alarms_.dueBy(now)) {
         outlet_->stampLatest();
-        runNext(alarms_, &Entry::alarmBooking, &KeyTimers::processing, [&](Position position, Timestamp time) {
-          call(position, time, mayRepeat,
-               [&](State& state, Context& context) { this->part.onProcessingTimer(time, state, context); });
-        });
+        runNext(alarms_, &Entry::alarmBooking, &KeyTimers::processing,
+                [&](Position position, Timestamp time) {
+                  call(position, time, mayRepeat, [&](State& state, Context& context) {
+                    this->part.onProcessingTimer(time, state, context);
+                  });
+                });
       }
       if (events_.dueBy(watermark_)) advance(watermark_);
     }

@@ -35,7 +35,8 @@ class Slices {
     return filled_.empty() ? std::nullopt : std::optional{filled_.begin()->second.first.first};
   }
 
-  /// Calls `take(slice, key, accumulator)` for all that is in windows up to `index`, and forgets it.
+  /// Calls `take(slice, key, accumulator)` for all that is in windows up to `index`, and forgets
+  /// it.
   template <class Take>
   void drainUpTo(std::int64_t index, Take take) {
     while (!filled_.empty() && filled_.begin()->second.first.first <= index) {

@@ -19,9 +19,12 @@ class TestStream {
   TestStream(TestStream&&) noexcept = default;
   TestStream& operator=(TestStream&&) noexcept = default;
 
-  TestStream& add(T value, Timestamp time) & { return script(Kind::Record, time, std::move(value)); }
+  TestStream& add(T value, Timestamp time) & {
+    return script(Kind::Record, time, std::move(value));
+  }
   TestStream& advanceWatermark(Timestamp time) & {
-    if (time < std::exchange(watermark_, time)) throw Error{"a TestStream's watermark cannot go back"};
+    if (time < std::exchange(watermark_, time))
+      throw Error{"a TestStream's watermark cannot go back"};
     return script(Kind::Watermark, time);
   }
   TestStream& advanceProcessingTime(Duration span) & {
@@ -31,7 +34,9 @@ class TestStream {
 
   TestStream add(T value, Timestamp time) && { return std::move(add(std::move(value), time)); }
   TestStream advanceWatermark(Timestamp time) && { return std::move(advanceWatermark(time)); }
-  TestStream advanceProcessingTime(Duration span) && { return std::move(advanceProcessingTime(span)); }
+  TestStream advanceProcessingTime(Duration span) && {
+    return std::move(advanceProcessingTime(span));
+  }
 
   // As a spout.
   static void configure(Configurer& configurer) {

@@ -22,7 +22,12 @@ class TriggerContext {
  public:
   TriggerContext(TimeWindow window, Timestamp time, Timestamp watermark, std::uint64_t pending,
                  detail::TriggerTimers& timers, const detail::Clock& clock)
-      : window_{window}, time_{time}, watermark_{watermark}, pending_{pending}, timers_{&timers}, clock_{&clock} {}
+      : window_{window},
+        time_{time},
+        watermark_{watermark},
+        pending_{pending},
+        timers_{&timers},
+        clock_{&clock} {}
 
   [[nodiscard]] TimeWindow window() const { return window_; }
   /// Of the record or the timer.
@@ -46,10 +51,11 @@ class TriggerContext {
 
 /// Both calls say whether to give a pane now. It may also have `merge(State&, const State&)`.
 template <class G, class T>
-concept Trigger = requires(G& trigger, const T& record, typename G::State& state, TriggerContext& context) {
-  { trigger.onRecord(record, state, context) } -> std::convertible_to<bool>;
-  { trigger.onTimer(Timestamp{}, state, context) } -> std::convertible_to<bool>;
-};
+concept Trigger =
+    requires(G& trigger, const T& record, typename G::State& state, TriggerContext& context) {
+      { trigger.onRecord(record, state, context) } -> std::convertible_to<bool>;
+      { trigger.onTimer(Timestamp{}, state, context) } -> std::convertible_to<bool>;
+    };
 
 /// How often to give a pane: made by `everyCount` or `every`.
 class Cadence {
@@ -80,7 +86,9 @@ class WatermarkTrigger {
     if (context.watermark() >= context.window().end) return keep(late_, context);
     return early_ && keep(*early_, context);
   }
-  static bool onTimer(Timestamp /*time*/, State& /*state*/, TriggerContext& /*context*/) { return true; }
+  static bool onTimer(Timestamp /*time*/, State& /*state*/, TriggerContext& /*context*/) {
+    return true;
+  }
 
   [[nodiscard]] bool firesEarly() const { return early_.has_value(); }
   /// What is wrong with its cadences, if anything.

@@ -7,7 +7,8 @@
 
 namespace osprey {
 
-/// Each split of the input has its own copy. It may also have `onIdle(Timestamp now)`, giving the same.
+/// Each split of the input has its own copy. It may also have `onIdle(Timestamp now)`, giving the
+/// same.
 template <class G, class T>
 concept WatermarkGenerator = requires(G& generator, const T& record, Timestamp time) {
   { generator.onRecord(record, time) } -> std::convertible_to<std::optional<Timestamp>>;
@@ -51,7 +52,8 @@ class Watermarks {
 
   /// Diverts a record that is more than `limit` ahead of the newest so far. Time may really have
   /// jumped, as it does overnight, so the last of `believeAfter` such records in a row is accepted.
-  [[nodiscard]] Watermarks maxJump(Duration limit, std::int64_t believeAfter = defaultBelieveAfter) const {
+  [[nodiscard]] Watermarks maxJump(Duration limit,
+                                   std::int64_t believeAfter = defaultBelieveAfter) const {
     Watermarks changed = *this;
     changed.options_.maxJump = limit;
     changed.options_.believeAfter = believeAfter;

@@ -24,14 +24,18 @@ class WindowCombiner final : public Operator {
 
  public:
   WindowCombiner(const Wiring& wiring, std::pair<Grid, A>&& seed)
-      : outlet_{wiring.outlets[0]}, sides_{wiring}, slices_{seed.first}, aggregator_(std::move(seed.second)) {}
+      : outlet_{wiring.outlets[0]},
+        sides_{wiring},
+        slices_{seed.first},
+        aggregator_(std::move(seed.second)) {}
 
   void process(Batch& batch, std::size_t input) override {
     sides_.read(
         batch, input, [this](Timestamp watermark) { advance(watermark); },
         [this](Side<0>, const K& key, T& record, Timestamp time) {
           if (auto* table = slices_.tableAt(time)) {
-            auto& accumulator = valueAt(*table, key, [this] { return ++held_, aggregator_.create(); });
+            auto& accumulator =
+                valueAt(*table, key, [this] { return ++held_, aggregator_.create(); });
             addTo(aggregator_, accumulator, std::move(record), time);
           } else {
             outlet_->stamp(time);
@@ -58,11 +62,12 @@ class WindowCombiner final : public Operator {
   }
 
   void sendUpTo(std::int64_t window) {
-    slices_.drainUpTo(window, [this](const Slice& slice, const K& key, AccumulatorOf<A>& accumulator) {
-      --held_;
-      outlet_->stamp(slice.span.start);
-      emit<Part>(*outlet_, Part{key, Content{std::in_place_index<0>, std::move(accumulator)}});
-    });
+    slices_.drainUpTo(
+        window, [this](const Slice& slice, const K& key, AccumulatorOf<A>& accumulator) {
+          --held_;
+          outlet_->stamp(slice.span.start);
+          emit<Part>(*outlet_, Part{key, Content{std::in_place_index<0>, std::move(accumulator)}});
+        });
   }
 
   Outlet* outlet_;

@@ -1,5 +1,6 @@
 // Aggregates one or two keyed inputs by window. A tumbling or sliding window with no early pane is
-// filled through slices, and becomes an open window only at its end. Any other is one from the start.
+// filled through slices, and becomes an open window only at its end. Any other is one from the
+// start.
 #pragma once
 
 #include <osprey/dsl/time/lane.hpp>
@@ -42,7 +43,9 @@ class WindowOperator final : public Operator {
     };
     if (sides_) {
       sides_->read(batch, input, onWatermark,
-                   [this](auto side, const K& key, auto& record, Timestamp time) { take(side, key, record, time); });
+                   [this](auto side, const K& key, auto& record, Timestamp time) {
+                     take(side, key, record, time);
+                   });
     } else if constexpr (combinable) {
       forEachTimed<Part>(batch, wiring_.pulse, onWatermark,
                          [this](Part& part, std::size_t, Timestamp time) { takePart(part, time); });
@@ -93,13 +96,14 @@ class WindowOperator final : public Operator {
   bool takeSlowly(S side, const K& key, T& record, Timestamp time) {
     bool taken = false;
     const auto offer = [&](TimeWindow bounds) {
-      taken |= open_.add(key, bounds, std::as_const(record), time, watermark_, [&](Accumulator& accumulator) {
-        if constexpr (BuiltInWindow<W> && !overlaps) {
-          fold(side, accumulator, std::move(record), time);
-        } else {
-          fold(side, accumulator, std::as_const(record), time);
-        }
-      });
+      taken |= open_.add(key, bounds, std::as_const(record), time, watermark_,
+                         [&](Accumulator& accumulator) {
+                           if constexpr (BuiltInWindow<W> && !overlaps) {
+                             fold(side, accumulator, std::move(record), time);
+                           } else {
+                             fold(side, accumulator, std::as_const(record), time);
+                           }
+                         });
     };
     if constexpr (Sliceable<W, G>) {
       if (slices_) {
@@ -125,7 +129,8 @@ class WindowOperator final : public Operator {
   }
 
   void takePart(Part& part, Timestamp time) {
-    if (part.content.index() == 1) return take(Side<0>{}, part.key, std::get<1>(part.content), time);
+    if (part.content.index() == 1)
+      return take(Side<0>{}, part.key, std::get<1>(part.content), time);
     auto* table = slices_ ? slices_->tableAt(time) : nullptr;
     if (table == nullptr) throw Error{"a combiner's result came after its window had ended"};
     mergeInto(aggregator_, accumulatorIn(*table, part.key), std::get<0>(part.content));
@@ -142,7 +147,8 @@ class WindowOperator final : public Operator {
 
   /// Each result follows the watermark just before its cause, wherever the batches were cut.
   void runEvents(std::optional<Timestamp> limit = {}) {
-    for (auto next = open_.next(); next && *next <= limit.value_or(watermark_); next = open_.next()) {
+    for (auto next = open_.next(); next && *next <= limit.value_or(watermark_);
+         next = open_.next()) {
       advanceAll(wiring_, justBefore(*next));
       open_.runNext();
     }

@@ -13,7 +13,8 @@ template <class W>
 concept Window = requires(W& window, Timestamp time) {
   { window.assign(time) } -> detail::AnyRange;
   requires std::convertible_to<
-      typename detail::RangeOf<std::remove_cvref_t<decltype(window.assign(time))>>::Value, TimeWindow>;
+      typename detail::RangeOf<std::remove_cvref_t<decltype(window.assign(time))>>::Value,
+      TimeWindow>;
 };
 
 namespace detail {
