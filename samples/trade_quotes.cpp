@@ -1,5 +1,6 @@
-// Prints `symbol time price bid ask` for each trade, with the latest quote before it. The two feeds
-// push from threads of their own, each a little out of order, and the result is always the same.
+// Prints `symbol time price (bid, ask)` for each trade, with the latest quote before it. The two
+// feeds push from threads of their own, each a little out of order, and the result is always the
+// same.
 #include <osprey/osprey.hpp>
 #include <thread>
 

@@ -25,16 +25,17 @@ def compare(binaries: Path, workload: list[str], rounds: int) -> None:
         sys.exit(f"{workload[0]}: the answers differ: {answers}")
     medians = {name: statistics.median(run[name][1] for run in runs) for name in commands}
     for name, seconds in medians.items():
-        print(f"{workload[0]:6} {name:14} {seconds:6.2f} s {seconds / medians['plain loop']:6.2f}x")
+        print(f"{workload[0]:8} {name:14} {seconds:6.2f} s {seconds / medians['plain loop']:6.2f}x")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binaries", type=Path)
     parser.add_argument("--records", default="20000000")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    compare(args.binaries, ["keyed", args.records], args.rounds)
+    for name in ("ads", "keyed", "sliding", "session", "join"):
+        compare(args.binaries, [name, args.records], args.rounds)
     with tempfile.NamedTemporaryFile() as text:
         subprocess.run([args.binaries / "plain_loops", "text", args.records], check=True, stdout=text)
         compare(args.binaries, ["words", text.name], args.rounds)

@@ -34,9 +34,36 @@ class Samples(Case):
         self.assertEqual(result.stdout, "a open 2 1\n")
         self.assertEqual(result.stderr.count("skipped 1 line"), 2)
 
+    def test_login_bursts(self):
+        bursts = ["2001:db8::9 2025-03-04T10:15:02Z 5", "203.0.113.7 2025-03-04T09:30:05Z 6"]
+        self.assertEqual(self.lines("login_bursts", "-D", "year=2025", "--parallelism", 3), bursts)
+        self.assertEqual(self.lines("login_bursts", "-D", "year=2025", "-D", "gap=20s"), bursts[:1])
+        line = "{} 10:00:00 h sshd[1]: Failed password for {} from 192.0.2.1 port 1 ssh2\n"
+        log = line.format("Jan 1", "message repeated 9 times from 192.0.2.9 port 1") + line.format("Feb 30", "root")
+        result = run("login_bursts", "-", "-D", "year=2025", "-D", "threshold=1", input=log)
+        self.assertEqual(result.stdout, "192.0.2.1 2025-01-01T10:00:00Z 1\n")
+        self.assertIn("Feb 30", result.stderr)
+
+    def test_leaderboard(self):
+        result = run("leaderboard", "--parallelism", 2)
+        blue = [line for line in result.stdout.splitlines() if "blue" in line]
+        self.assertEqual(
+            blue, ["+ 1 blue 5 early", "- 1 blue 5 early", "+ 1 blue 5 on-time", "- 1 blue 5 on-time", "+ 1 blue 11 late"]
+        )
+        self.assertEqual(result.stderr, "9 points for red came too late\n")
+
+    def test_silent_sensors(self):
+        alerts = ["pump 2026-03-04T09:00:10Z 2026-03-04T09:00:25Z", "valve 2026-03-04T09:00:40Z 2026-03-04T09:01:10Z"]
+        self.assertEqual(self.lines("silent_sensors", "--parallelism", 3), alerts)
+
+    def test_trade_quotes(self):
+        spreads = [line.split(maxsplit=3)[3] for line in self.lines("trade_quotes", "--parallelism", 2)]
+        self.assertEqual(spreads, ["(99.9, 100.1)", "(100, 100.2)", "null", "(41.5, 41.7)"])
+
     def test_workloads_agree_with_their_plain_loops(self):
         text = self.write("text", run("plain_loops", "text", 300_000).stdout)
-        for workload in (["keyed", 3_000_000], ["words", text]):
+        timed = [[name, 1_500_000] for name in ("ads", "sliding", "session", "join")]
+        for workload in (["keyed", 3_000_000], ["words", text], *timed):
             expected = self.lines("plain_loops", *workload)[0].split()[:2]
             self.assertNotEqual(expected[0], "rows=0")
             for tasks in (1, 2):
