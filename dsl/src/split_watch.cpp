@@ -12,7 +12,8 @@ SplitWatch::SplitWatch(const Wiring& wiring, const WatermarkOptions& options, bo
 SplitWatch::Split& SplitWatch::open(SplitId id) {
   frontier_.open(id);
   const Duration waited = wiring_.clock.waited();
-  return splits_.try_emplace(id, Split{.lastSeen = waited, .lastAsked = waited}).first->second;
+  const Split fresh{.lastSeen = waited, .lastAsked = waited, .lastRead = wiring_.clock.now()};
+  return splits_.try_emplace(id, fresh).first->second;
 }
 
 SplitWatch::Split& SplitWatch::enter(SplitId id) {
@@ -26,7 +27,16 @@ SplitWatch::Split& SplitWatch::enter(SplitId id) {
 }
 
 void SplitWatch::leave(SplitId id) {
-  frontier_.advance(id, splits_.at(id).watermark);
+  Split& left = splits_.at(id);
+  frontier_.advance(id, left.watermark);
+  if (options_.idleAfter) {
+    // A task that one sender keeps busy never sleeps, and another may be silent all the while.
+    left.lastRead = wiring_.clock.now();
+    const Timestamp silentSince = minus(wiring_.clock.heard(), *options_.idleAfter);
+    for (auto& [other, split] : splits_) {
+      if (split.lastRead <= silentSince) frontier_.setIdle(other, split.idle = true);
+    }
+  }
   publish();
 }
 
@@ -61,7 +71,7 @@ void SplitWatch::wake(const std::function<std::optional<Timestamp>(SplitId)>& on
       split.raise(onIdle(id).value_or(split.watermark));
       frontier_.advance(id, split.watermark);
     }
-    split.idle = options_.idleAfter && waited - split.lastSeen >= *options_.idleAfter;
+    split.idle |= options_.idleAfter && waited - split.lastSeen >= *options_.idleAfter;
     frontier_.setIdle(id, split.idle);
   }
   publish();

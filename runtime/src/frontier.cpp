@@ -7,7 +7,10 @@ namespace osprey::detail {
 void Frontier::open(Id input) { inputs_.try_emplace(input); }
 
 void Frontier::end(Id input) {
-  inputs_.erase(input);
+  const auto found = inputs_.find(input);
+  if (found == inputs_.end()) return;
+  greatestEnded_ = std::max(greatestEnded_, found->second.watermark);
+  inputs_.erase(found);
   update();
 }
 
@@ -44,13 +47,13 @@ bool Frontier::counts(const Input& input) const {
 
 void Frontier::update() {
   std::optional<Timestamp> least;
-  Timestamp most = watermark_;
+  Timestamp most = std::max(watermark_, greatestEnded_);
   for (const auto& [id, input] : inputs_) {
     if (counts(input)) least = std::min(least.value_or(input.watermark), input.watermark);
     if (least == watermark_) return;
     most = std::max(most, input.watermark);
   }
-  // When all are idle, the result must not depend on which of them went quiet last.
+  // When all are idle, the result must not depend on which went quiet or ended last.
   watermark_ = least.value_or(idle() ? most : watermark_);
 }
 

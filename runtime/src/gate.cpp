@@ -34,6 +34,9 @@ SplitId Gate::merged(std::size_t sender, SplitId split) const {
 void Gate::accept(std::size_t sender, Batch& batch) {
   const Link& link = *senders_[sender].link;
   if (!link.holdsWatermark) batch.marks.clear();
+  // An infinite watermark says that this sender is done, and nothing about those that are idle.
+  const auto infinite = [](const Mark& mark) { return mark.watermark == Timestamp::max(); };
+  const bool done = senders_.size() > 1 && std::erase_if(batch.marks, infinite) > 0;
   if (!batch.marks.empty()) {
     const Timestamp ceiling = watermarks_.ceilingFor(sender);
     watermarks_.advance(sender, batch.marks.back().watermark);
@@ -42,6 +45,7 @@ void Gate::accept(std::size_t sender, Batch& batch) {
   }
   batch.split = merged(sender, batch.split);
   stage_->accept(batch, link.input);
+  if (done) watermarks_.end(sender);
   publish();
 }
 
@@ -75,22 +79,25 @@ void Gate::accept(std::size_t sender, const Control& message) {
 }
 
 void Gate::end(std::size_t sender) {
-  if (--sending_ == 0) return;
   watermarks_.end(sender);
+  if (--sending_ == 0) return raise(watermarks_.watermark());
   clocks_.end(sender);
   for (const SplitId split : std::exchange(senders_[sender].splits, {})) {
     stage_->accept({SplitEnded, merged(sender, split)});
   }
 }
 
+void Gate::raise(Timestamp watermark) {
+  if (watermark <= watermark_) return;
+  watermark_ = watermark;
+  Batch batch{nothing};
+  batch.marks.push_back({0, watermark});
+  stage_->accept(batch, 0);
+}
+
 void Gate::publish() {
-  const Timestamp watermark = watermarks_.empty() ? Timestamp::max() : watermarks_.watermark();
-  if (watermark > watermark_) {
-    watermark_ = watermark;
-    Batch batch{nothing};
-    batch.marks.push_back({0, watermark});
-    stage_->accept(batch, 0);
-  }
+  raise(watermarks_.watermark());
+  if (watermarks_.empty()) raise(Timestamp::max());
   if (clocks_.watermark() > clock_) {
     clock_ = clocks_.watermark();
     stage_->accept({.kind = ClockMoved, .time = clock_});

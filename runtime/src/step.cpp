@@ -143,6 +143,7 @@ void Step::receive(const Control& message) {
 }
 
 void Step::finish() {
+  for (Outlet* outlet : outlets_) outlet->expectEnd();
   if (timeOrder_) timeOrder_->finish();
   for (Outlet* outlet : outlets_) outlet->stampLatest();
   operator_->finish();
@@ -184,6 +185,10 @@ Timestamp Step::now() const { return component_->inputs.simulated ? simulatedNow
 
 Duration Step::waited() const {
   return component_->inputs.simulated ? simulatedNow_.time_since_epoch() : host_->waited();
+}
+
+Timestamp Step::heard() const {
+  return component_->inputs.simulated ? Timestamp::min() : host_->heard();
 }
 
 void Step::save(std::vector<SavedState>& state) {

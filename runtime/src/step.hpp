@@ -62,6 +62,7 @@ class Step final : public Receiver, private Clock {
 
   [[nodiscard]] Timestamp now() const override;
   [[nodiscard]] Duration waited() const override;
+  [[nodiscard]] Timestamp heard() const override;
   void finish();
   [[nodiscard]] bool owns(const StatePiece& piece) const;
 

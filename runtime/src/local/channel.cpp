@@ -26,7 +26,7 @@ void Channel::send(Batch& batch) {
 void Channel::send(const Control& message) { post(nullptr, message); }
 
 void Channel::post(Batch* batch, const Control& message) {
-  mailbox_->post({this, sent_++, batch, message});
+  mailbox_->post({this, sent_++, batch, message, std::chrono::steady_clock::now()});
 }
 
 void Channel::arrived(const Message& message) {

@@ -100,11 +100,13 @@ class LocalJob final : public Execution, private Crew {
     }
   }
 
-  /// Lets each source task that makes watermarks watch the others that the graph joins it to.
+  /// Lets each source task that makes watermarks watch the others whose watermarks meet its own.
   void align(const std::vector<std::vector<Task*>>& byComponent) {
     std::vector<std::size_t> group(byComponent.size());
     std::iota(group.begin(), group.end(), 0);
     for (const Link& link : topology_.links) {
+      const bool timed = link.holdsWatermark && topology_.components[link.from].carriage.times;
+      if (!link.chained && !timed) continue;
       std::ranges::replace(group, std::size_t{group[link.from]}, std::size_t{group[link.to]});
     }
     std::multimap<std::size_t, Task*> sources;

@@ -17,6 +17,7 @@ struct Message {
   std::uint64_t sequence = 0;
   Batch* batch = nullptr;  // null in a control message
   Control control{};
+  std::chrono::steady_clock::time_point sent{};
 };
 
 /// Has no bound of its own, since each channel limits what it posts. Once the context is shut

@@ -110,6 +110,7 @@ void Task::runBolt(Stage& stage, Mailbox& mailbox) {
     }
     Channel& channel = *message->channel;
     channel.arrived(*message);
+    heard_ = message->sent;
     if (message->batch != nullptr) {
       const std::size_t bytes = message->batch->bytes();
       gate.accept(channel.sender(), *message->batch);
@@ -128,6 +129,10 @@ std::optional<Duration> Task::tick(Stage& stage) const {
   const std::optional<Timestamp> deadline = stage.deadline();
   const Timestamp time = now();
   return deadline ? std::optional{std::max(*deadline, time) - time} : std::nullopt;
+}
+
+Timestamp Task::heard() const {
+  return heard_ ? now() - (std::chrono::steady_clock::now() - *heard_) : Timestamp::min();
 }
 
 void Task::abandon() {

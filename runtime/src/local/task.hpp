@@ -50,6 +50,7 @@ class Task final : public StageHost {
 
   [[nodiscard]] Timestamp now() const override { return crew_->now(); }
   [[nodiscard]] Duration waited() const override { return waited_; }
+  [[nodiscard]] Timestamp heard() const override;
 
   void runSpout(Stage& stage, std::uint64_t mostLead);
   void runBolt(Stage& stage, Mailbox& mailbox);
@@ -66,6 +67,7 @@ class Task final : public StageHost {
   std::unique_ptr<Mailbox> mailbox_;  // a spout has none
   std::vector<std::size_t> senders_;  // the link of each
   Duration waited_{};
+  std::optional<std::chrono::steady_clock::time_point> heard_;
   std::map<std::pair<std::size_t, std::size_t>, Channel> channels_;  // by link and target
 };
 

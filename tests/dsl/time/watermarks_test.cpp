@@ -182,4 +182,36 @@ TEST_CASE("a source that is far ahead in time waits for a slower one") {
   job.wait();
 }
 
+struct Steered {
+  struct State {};
+  using Shared = Ms;
+  static void onBroadcast(Ms time, Ms& latest) { latest = time; }
+  static void process(Ms time, State& /*state*/, osprey::KeyContext<int, Ms, Ms>& context) {
+    context.setTimer(at(time));
+  }
+  static void onTimer(Timestamp time, State& /*state*/, osprey::KeyContext<int, Ms, Ms>& context) {
+    context.push(msOf(time));
+  }
+};
+
+TEST_CASE("a source does not wait for a control stream that is behind it") {
+  Environment env{osprey::Config{}.set("osprey.watermark.lead", 100)};
+  std::atomic<bool> released = false;
+  const auto control = env.generate(1, [&](std::uint64_t) -> Ms {
+    waitUntil([&] { return released.load(); });
+    return 0;
+  });
+  constexpr std::uint64_t many = 200'000;
+  env.generate(many, [](std::uint64_t i) { return static_cast<Ms>(i); })
+      .eventTime(at)
+      .groupByKey([](Ms) { return 0; })
+      .process<Ms>(control.eventTime(at).broadcast(), Steered{})
+      .name("steered")
+      .forEach([](Ms) {});
+  osprey::Job job = env.start();
+  waitUntil([&] { return job.metrics().at("steered").recordsIn == many; });
+  released = true;
+  CHECK(job.wait().at("steered").recordsOut == many);
+}
+
 }  // namespace

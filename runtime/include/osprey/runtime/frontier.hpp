@@ -35,6 +35,7 @@ class Frontier {
   void update();
 
   std::map<Id, Input> inputs_;
+  Timestamp greatestEnded_ = Timestamp::min();
   Timestamp watermark_ = Timestamp::min();
 };
 

@@ -27,6 +27,7 @@ class Gate {
 
   [[nodiscard]] SplitId merged(std::size_t sender, SplitId split) const;
   void end(std::size_t sender);
+  void raise(Timestamp watermark);
   void publish();
 
   Stage* stage_;

@@ -67,6 +67,8 @@ class Clock {
   [[nodiscard]] virtual Timestamp now() const = 0;
   /// How long the task has slept for want of input. Waiting for a slow consumer does not count.
   [[nodiscard]] virtual Duration waited() const = 0;
+  /// When the task's latest message was sent. It has seen all that any sender gave before then.
+  [[nodiscard]] virtual Timestamp heard() const { return Timestamp::min(); }
 
  protected:
   ~Clock() = default;

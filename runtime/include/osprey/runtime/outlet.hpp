@@ -68,6 +68,7 @@ class alignas(cacheLine) Outlet {
   /// The records from here on come after this watermark, unless a later one was given before.
   void advance(Timestamp watermark) {
     if (watermark <= watermark_ || !carriage_.times) return;
+    if (ending_ && watermark == Timestamp::max()) return;
     settle();
     watermark_ = watermark;
   }
@@ -75,6 +76,10 @@ class alignas(cacheLine) Outlet {
   /// For records that come from no one input record: gives them the latest time so far, so that
   /// they are not late.
   void stampLatest() { stamp(std::max(time_, std::min(watermark_, justBefore(Timestamp::max())))); }
+
+  /// The end of the stream will follow, and stands for the infinite watermark. So what the
+  /// operators downstream emit at their own end is not late.
+  void expectEnd() { ending_ = true; }
 
   /// The records from here on belong to this split.
   void enterSplit(SplitId split);
@@ -106,6 +111,7 @@ class alignas(cacheLine) Outlet {
   BatchLimits limits_;
   Receiver* receiver_;
   bool sending_ = false;
+  bool ending_ = false;
   Carriage carriage_;
   SplitId split_ = wholeInput;
   std::byte* settled_ = nullptr;  // the batch knows of the records before this

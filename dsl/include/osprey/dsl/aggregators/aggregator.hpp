@@ -176,7 +176,7 @@ consteval bool checkAggregator() {
     }
     return selects;
   } else {
-    static_assert(Aggregator<A, T>,
+    static_assert(bool{Aggregator<A, T>},
                   "osprey: aggregate needs aggregators, such as count() or sum(f), or structs with "
                   "create(), add(acc, record), merge(acc, other) and result(acc)");
     static_assert(

@@ -31,7 +31,7 @@ class IntervalJoinOperator final : public Operator {
           if (watermark > watermark_) advance(watermark);
         },
         [this](auto side, const K& key, auto& record, Timestamp time) {
-          take(side, key, record, time);
+          this->take(side, key, record, time);
         });
   }
 
@@ -69,11 +69,10 @@ class IntervalJoinOperator final : public Operator {
     while (agenda_.dueBy(justBefore(watermark))) {
       agenda_.takeNext([this](Timestamp time, const K& key) {
         const auto entry = keys_.find(key);
-        if (entry == keys_.end() || entry->second.booking != time) return;
-        entry->second.booking.reset();
+        if (entry == keys_.end() || !entry->second.booking.take(time)) return;
         free(Side<0>{}, key, entry->second);
         free(Side<1>{}, key, entry->second);
-        if (!entry->second.booking) keys_.erase(entry);
+        if (!entry->second.booking.time) keys_.erase(entry);
       });
     }
     advanceAll(wiring_, watermark);

@@ -15,10 +15,13 @@ struct TypeList {};
 
 inline constexpr std::size_t mostFields = 100;
 
+/// Never called. It has a body since Clang compiles the constructor of an `optional` field with it.
 template <std::size_t>
 struct AnyField {
   template <class Field>
-  operator Field() const&&;  // NOLINT(google-explicit-constructor)
+  operator Field() const&& {  // NOLINT(google-explicit-constructor)
+    __builtin_unreachable();
+  }
 };
 
 template <class T>

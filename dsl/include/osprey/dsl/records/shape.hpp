@@ -156,7 +156,9 @@ struct ClearField {
   // NOLINTBEGIN(google-explicit-constructor)
   template <class Field>
     requires(!findWithin<Test, Field, Enclosing...>().has_value())
-  operator Field() const&&;
+  operator Field() const&& {
+    __builtin_unreachable();
+  }
   template <class Field>
     requires(findWithin<Test, Field, Enclosing...>().has_value())
   operator Field() const&& = delete;

@@ -43,9 +43,12 @@ class CountWindowOperator final : public Operator {
   }
 
   void finish() override {
+    Outlet& outlet = *wiring_.outlets[0];
     for (auto& [key, run] : runs_) {
-      if (run.filling || (run.count % shape_.slide != 0 && shape_.size > shape_.slide))
+      if (run.filling || (run.count % shape_.slide != 0 && shape_.size > shape_.slide)) {
+        outlet.stamp(std::max(run.last, outlet.watermark()));
         fire(key, run);
+      }
     }
   }
 
@@ -54,6 +57,7 @@ class CountWindowOperator final : public Operator {
  private:
   struct Run {
     std::int64_t count = 0;
+    Timestamp last{};
     std::optional<Spanned> filling;  // the slice that the next record goes to
     std::conditional_t<canOverlap, Lane<Spanning<A>>, Unit> lane;
   };
@@ -68,6 +72,7 @@ class CountWindowOperator final : public Operator {
     const auto entry = runs_.try_emplace(recordKey).first;
     auto& [key, run] = *entry;
     const std::int64_t position = run.count++;
+    run.last = time;
     if (lastWindowOf(position) < position / shape_.slide) {
       wiring_.outlets[1]->stamp(time);
       return emit<T>(*wiring_.outlets[1], std::move(record));

@@ -54,9 +54,9 @@ class Expiry {
   void sweep(Timestamp limit, Forget& forget) {
     while (agenda_.dueBy(limit)) {
       // A life never gets shorter, so it has one booking and that is never stale.
-      agenda_.takeNext([&](Timestamp /*time*/, const K& key) {
+      agenda_.takeNext([&](Timestamp time, const K& key) {
         Life& life = lives_.at(key);
-        life.booking.reset();
+        life.booking.take(time);
         if (life.end > limit) return agenda_.book(life.booking, life.end, key);
         lives_.erase(key);
         forget(key);

@@ -38,7 +38,7 @@ class KeyContext<K, U, void> {
       : key_{&key}, call_{&call}, out_{out} {}
 
   [[nodiscard]] const K& key() const { return *key_; }
-  /// Of the record or the timer. What is pushed has this time.
+  /// Of the record or the timer. What is pushed has this time, except from a processing timer.
   [[nodiscard]] Timestamp time() const { return call_->time; }
   [[nodiscard]] Timestamp watermark() const { return call_->watermark; }
   [[nodiscard]] Timestamp processingTime() const { return call_->clock->now(); }

@@ -7,6 +7,7 @@
 #include <osprey/dsl/time/agenda.hpp>
 #include <osprey/dsl/time/sides.hpp>
 #include <osprey/dsl/time/triggers.hpp>
+#include <set>
 
 namespace osprey::detail {
 
@@ -16,16 +17,6 @@ struct WindowRules {
 };
 
 /// `Send::send(outlet, pane)` turns a pane into records.
-template <class Send, class K, class R>
-void sendPane(Outlet& outlet, Pane<K, R>&& pane) {
-  if (pane.window.end == Timestamp::max()) {
-    outlet.stampLatest();
-  } else {
-    outlet.stamp(justBefore(pane.window.end));
-  }
-  Send::send(outlet, std::move(pane));
-}
-
 template <class K, class A, class G, class Send, bool Merges>
 class OpenWindows {
   using Accumulator = AccumulatorOf<A>;
@@ -50,10 +41,13 @@ class OpenWindows {
       if (owner->second.empty()) keys_.erase(owner);
       return false;
     }
-    TriggerContext context{open->bounds, time, watermark, ++open->pending, open->timers, *clock_};
+    open->newest = std::max(open->newest, time);
+    TriggerTimers set;
+    TriggerContext context{open->bounds, time, watermark, ++open->pending, set, *clock_};
     const bool fires = trigger_.onRecord(record, open->trigger, context);
     fold(open->accumulator);
     if (fires) fire(owner->first, *open, open->timing());
+    open->timers.keepEarlier(set);
     schedule(owner->first, *open);
     return true;
   }
@@ -69,8 +63,9 @@ class OpenWindows {
   /// The watermark at which `runNext` is due.
   [[nodiscard]] std::optional<Timestamp> next() const { return events_.next(); }
 
-  void runNext() {
-    events_.takeNext([this](Timestamp time, const Address& address) {
+  /// At the end of the input a trigger's timer cannot set another, which could go on for ever.
+  void runNext(bool inputEnded) {
+    events_.takeNext([&](Timestamp time, const Address& address) {
       visit(address, &Open::eventBooking, time, [&](const K& key, Open& open) {
         const bool expires = plus(open.bounds.end, rules_.lateness) <= time;
         if (open.awaitsEnd && open.bounds.end <= time) {
@@ -78,10 +73,16 @@ class OpenWindows {
           fire(key, open, Timing::OnTime, expires);
         }
         if (expires && open.pending > 0) fire(key, open, Timing::Late, true);
-        if (!expires) ring(key, open, &TriggerTimers::event, time, time);
+        if (!expires) ring(key, open, &TriggerTimers::event, time, time, !inputEnded);
         return expires;
       });
     });
+  }
+
+  /// A retraction has the time of the pane that it retracts, though the window may have grown
+  /// since. The watermark that goes downstream must not pass this until it has been sent.
+  [[nodiscard]] Timestamp hold() const {
+    return holds_.empty() ? Timestamp::max() : *holds_.begin();
   }
 
   [[nodiscard]] std::optional<Timestamp> deadline() const { return alarms_.next(); }
@@ -90,7 +91,7 @@ class OpenWindows {
     while (alarms_.dueBy(now)) {
       alarms_.takeNext([&](Timestamp time, const Address& address) {
         visit(address, &Open::alarmBooking, time, [&](const K& key, Open& open) {
-          ring(key, open, &TriggerTimers::processing, time, watermark);
+          ring(key, open, &TriggerTimers::processing, time, watermark, true);
           return false;
         });
       });
@@ -102,6 +103,7 @@ class OpenWindows {
     TimeWindow bounds;
     Accumulator accumulator;
     std::uint64_t pending = 0;  // records since the last pane
+    Timestamp newest = Timestamp::min();
     bool awaitsEnd = false;
     [[no_unique_address]] typename G::State trigger{};
     TriggerTimers timers{};
@@ -154,12 +156,12 @@ class OpenWindows {
     mergeInto(*aggregator_, open.accumulator, part.accumulator);
     if constexpr (requires { trigger_.merge(open.trigger, part.trigger); }) {
       trigger_.merge(open.trigger, part.trigger);
-    } else if (!open.eventBooking && open.pending == 0) {
+    } else if (!open.eventBooking.time && open.pending == 0) {
       open.trigger = std::move(part.trigger);  // a window that has only grown keeps its state
     }
     open.pending += part.pending;
-    open.timers = {std::min(open.timers.event, part.timers.event),
-                   std::min(open.timers.processing, part.timers.processing)};
+    open.newest = std::max(open.newest, part.newest);
+    open.timers.keepEarlier(part.timers);
     std::ranges::move(part.standing, std::back_inserter(open.standing));
   }
 
@@ -176,8 +178,7 @@ class OpenWindows {
     const auto owner = keys_.find(address.first);
     if (owner == keys_.end()) return;
     const auto found = owner->second.find(address.second);
-    if (found == owner->second.end() || found->second.*booking != time) return;
-    (found->second.*booking).reset();
+    if (found == owner->second.end() || !(found->second.*booking).take(time)) return;
     if (!act(owner->first, found->second)) return schedule(owner->first, found->second);
     owner->second.erase(found);
     if (owner->second.empty()) keys_.erase(owner);
@@ -185,12 +186,22 @@ class OpenWindows {
 
   /// Asks the trigger, if its timer is still set for `time`.
   void ring(const K& key, Open& open, Timestamp TriggerTimers::* timer, Timestamp time,
-            Timestamp watermark) {
+            Timestamp watermark, bool mayRepeat) {
     if (open.timers.*timer > time) return;
     open.timers.*timer = Timestamp::max();
-    TriggerContext context{open.bounds, time, watermark, open.pending, open.timers, *clock_};
-    if (trigger_.onTimer(time, open.trigger, context) && open.pending > 0)
+    TriggerTimers set;
+    TriggerContext context{open.bounds, time, watermark, open.pending, set, *clock_};
+    if (trigger_.onTimer(time, open.trigger, context) && open.pending > 0) {
       fire(key, open, open.timing());
+    }
+    if (mayRepeat) open.timers.keepEarlier(set);
+  }
+
+  void send(const Open& open, Pane<K, Result>&& pane) {
+    const bool endless = pane.window.end == Timestamp::max();
+    outlet_->stamp(endless ? std::max(open.newest, outlet_->watermark())
+                           : justBefore(pane.window.end));
+    Send::send(*outlet_, std::move(pane));
   }
 
   void fire(const K& key, Open& open, Timing timing, bool last = false) {
@@ -198,8 +209,9 @@ class OpenWindows {
     open.timers = {};
     if (std::exchange(open.pending, 0) == 0 && discards) return;
     for (Pane<Unit, Result>& old : open.standing) {
-      sendPane<Send>(*outlet_,
-                     Pane<K, Result>{key, old.window, std::move(old.value), old.timing, true});
+      send(open, {key, old.window, std::move(old.value), old.timing, true});
+      if (Merges && old.timing == Timing::Early)
+        holds_.erase(holds_.find(justBefore(old.window.end)));
     }
     open.standing.clear();
 
@@ -211,9 +223,10 @@ class OpenWindows {
     if constexpr (isCopyable<Result>) {
       if (rules_.mode == Accumulation::Retracting && !last) {
         open.standing.push_back({{}, pane.window, pane.value, timing});
+        if (Merges && timing == Timing::Early) holds_.insert(justBefore(pane.window.end));
       }
     }
-    sendPane<Send>(*outlet_, std::move(pane));
+    send(open, std::move(pane));
   }
 
   Outlet* outlet_;
@@ -222,6 +235,7 @@ class OpenWindows {
   G trigger_;
   WindowRules rules_;
   KeyTable<K, Windows> keys_;
+  std::multiset<Timestamp> holds_;
   Agenda<Address> events_;  // by the watermark
   Agenda<Address> alarms_;  // by the clock
 };

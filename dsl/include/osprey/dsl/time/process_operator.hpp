@@ -54,7 +54,7 @@ class ProcessOperator final : public PartOperator<P> {
     }
     sides_.read(batch, input, onWatermark,
                 [this](auto side, const K& key, auto& record, Timestamp time) {
-                  take(side, key, record, time);
+                  this->take(side, key, record, time);
                 });
   }
 
@@ -108,6 +108,8 @@ class ProcessOperator final : public PartOperator<P> {
     auto& [key, entry] = *position;
     Call current{time, watermark_, &entry.timers, &this->wiring.clock, mayRepeat};
     Context context = contextOf(key, current);
+    // A timer may bring back a state that has expired, which must then expire again.
+    if (!entry.state) expiry_.touch(key, std::min(time, watermark_), false);
     callback(entry.state ? *entry.state : entry.state.emplace(State{}), context);
     if (current.clearsState) entry.state.reset();
     settle(position);
@@ -142,8 +144,7 @@ class ProcessOperator final : public PartOperator<P> {
                Ring ring) {
     agenda.takeNext([&](Timestamp time, const K& key) {
       const Position position = keys_.find(key);
-      if (position == keys_.end() || position->second.*booking != time) return;
-      (position->second.*booking).reset();
+      if (position == keys_.end() || !(position->second.*booking).take(time)) return;
       (position->second.timers.*timers).erase(time) > 0 ? ring(position, time) : settle(position);
     });
   }

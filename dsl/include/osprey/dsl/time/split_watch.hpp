@@ -21,6 +21,7 @@ class SplitWatch {
     std::int64_t jumps = 0;  // in a row
     Duration lastSeen{};     // by the time that the task has waited
     Duration lastAsked{};    // the same, or when `onIdle` was last called
+    Timestamp lastRead{};    // by the clock
     bool idle = false;
 
     /// Gives the watermark of the whole stream.

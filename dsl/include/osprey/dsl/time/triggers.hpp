@@ -11,6 +11,11 @@ namespace detail {
 struct TriggerTimers {
   Timestamp event = Timestamp::max();
   Timestamp processing = Timestamp::max();
+
+  void keepEarlier(const TriggerTimers& other) {
+    event = std::min(event, other.event);
+    processing = std::min(processing, other.processing);
+  }
 };
 
 class Clock;
@@ -36,7 +41,8 @@ class TriggerContext {
   /// How many records have come since the window's last pane, this one included.
   [[nodiscard]] std::uint64_t pending() const { return pending_; }
 
-  // A window has one timer of each kind. Of two settings the earlier holds, and a pane clears both.
+  // A window has one timer of each kind. Of two settings the earlier holds. A pane clears both,
+  // but not what the call that asks for the pane sets.
   void setTimer(Timestamp time) { timers_->event = std::min(timers_->event, time); }
   void setProcessingTimer(Duration delay);
 

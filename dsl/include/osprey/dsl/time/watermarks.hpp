@@ -66,11 +66,13 @@ class Watermarks {
   detail::WatermarkOptions options_;
 };
 
+using LaggingWatermarks = Watermarks<detail::Lag>;
+
 /// The watermark is the newest time seen, less `delay`.
-[[nodiscard]] inline Watermarks<detail::Lag> outOfOrder(Duration delay) {
+[[nodiscard]] inline LaggingWatermarks outOfOrder(Duration delay) {
   return Watermarks{detail::Lag{delay}};
 }
 
-[[nodiscard]] inline Watermarks<detail::Lag> ascending() { return outOfOrder({}); }
+[[nodiscard]] inline LaggingWatermarks ascending() { return outOfOrder({}); }
 
 }  // namespace osprey

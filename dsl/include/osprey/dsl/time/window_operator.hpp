@@ -44,16 +44,20 @@ class WindowOperator final : public Operator {
     if (sides_) {
       sides_->read(batch, input, onWatermark,
                    [this](auto side, const K& key, auto& record, Timestamp time) {
-                     take(side, key, record, time);
+                     this->take(side, key, record, time);
                    });
     } else if constexpr (combinable) {
       forEachTimed<Part>(batch, wiring_.pulse, onWatermark,
                          [this](Part& part, std::size_t, Timestamp time) { takePart(part, time); });
     }
+    pass(watermark_);
   }
 
   [[nodiscard]] std::optional<Timestamp> deadline() const override { return open_.deadline(); }
-  void wake(Timestamp now) override { open_.wake(now, watermark_); }
+  void wake(Timestamp now) override {
+    open_.wake(now, watermark_);
+    pass(watermark_);
+  }
   void finish() override { advance(Timestamp::max()); }
   void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
 
@@ -142,15 +146,17 @@ class WindowOperator final : public Operator {
       if (slices_ && slices_->closesBy(watermark)) closeSlices(*slices_);
     }
     runEvents();
-    advanceAll(wiring_, watermark);
+    pass(watermark);
   }
+
+  void pass(Timestamp watermark) { advanceAll(wiring_, std::min(watermark, open_.hold())); }
 
   /// Each result follows the watermark just before its cause, wherever the batches were cut.
   void runEvents(std::optional<Timestamp> limit = {}) {
     for (auto next = open_.next(); next && *next <= limit.value_or(watermark_);
          next = open_.next()) {
-      advanceAll(wiring_, justBefore(*next));
-      open_.runNext();
+      if (*next < Timestamp::max()) pass(justBefore(*next));
+      open_.runNext(watermark_ == Timestamp::max());
     }
   }
 
@@ -159,14 +165,14 @@ class WindowOperator final : public Operator {
     while (index && shape_.window(*index).end <= watermark_) {
       const TimeWindow bounds = shape_.window(*index);
       runEvents(justBefore(bounds.end));
-      advanceAll(wiring_, justBefore(bounds.end));
-      close(slices, *index, bounds);
+      pass(justBefore(bounds.end));
+      closeWindow(slices, *index, bounds);
       index = lanes_.empty() ? slices.firstFilled() : *index + 1;
     }
     slices.closeUpTo(watermark_);
   }
 
-  void close(Slices<K, Accumulator>& slices, std::int64_t index, TimeWindow bounds) {
+  void closeWindow(Slices<K, Accumulator>& slices, std::int64_t index, TimeWindow bounds) {
     slices.drainUpTo(index, [&](const Slice& slice, const K& key, Accumulator& accumulator) {
       if constexpr (overlaps) {
         lanes_[key].append(slice.last, std::move(accumulator));

@@ -86,23 +86,29 @@ std::string flawOf(std::string_view what, Duration span, Duration least = Durati
 
 }  // namespace detail
 
-[[nodiscard]] inline detail::Tumbling tumbling(Duration size, Duration offset = {}) {
+using TumblingWindow = detail::Tumbling;
+using SlidingWindow = detail::Sliding;
+using SessionWindow = detail::Sessions;
+using detail::CountWindow;
+using detail::GlobalWindow;
+
+[[nodiscard]] inline TumblingWindow tumbling(Duration size, Duration offset = {}) {
   return {{size, size, offset}};
 }
 
-[[nodiscard]] inline detail::Sliding sliding(Duration size, Duration slide, Duration offset = {}) {
+[[nodiscard]] inline SlidingWindow sliding(Duration size, Duration slide, Duration offset = {}) {
   return {{size, slide, offset}};
 }
 
-[[nodiscard]] inline detail::Sessions sessions(Duration gap) { return {gap}; }
+[[nodiscard]] inline SessionWindow sessions(Duration gap) { return {gap}; }
 
-[[nodiscard]] inline detail::GlobalWindow globalWindow() { return {}; }
+[[nodiscard]] inline GlobalWindow globalWindow() { return {}; }
 
 /// After each `slide` records of a key, its last `size`.
-[[nodiscard]] inline detail::CountWindow countWindow(std::int64_t size, std::int64_t slide) {
+[[nodiscard]] inline CountWindow countWindow(std::int64_t size, std::int64_t slide) {
   return {size, slide};
 }
 
-[[nodiscard]] inline detail::CountWindow countWindow(std::int64_t size) { return {size, size}; }
+[[nodiscard]] inline CountWindow countWindow(std::int64_t size) { return {size, size}; }
 
 }  // namespace osprey
