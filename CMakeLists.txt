@@ -30,7 +30,8 @@ function(osprey_layer name)
   target_sources(osprey_${name} PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
   target_compile_features(osprey_${name} PUBLIC cxx_std_20)
   target_link_libraries(osprey_${name} PRIVATE fmt::fmt)
-  set_target_properties(osprey_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(osprey_${name} PROPERTIES
+    EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON UNITY_BUILD_BATCH_SIZE 0)
   install(TARGETS osprey_${name} EXPORT osprey FILE_SET HEADERS)
 endfunction()
 

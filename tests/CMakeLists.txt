@@ -8,8 +8,12 @@ foreach(program bench/workloads bench/plain_loops docs/readme)
   target_link_libraries(${name} PRIVATE osprey::osprey)
 endforeach()
 
-file(GLOB_RECURSE suites CONFIGURE_DEPENDS *_test.cpp support/*.cpp dsl/time/script.cpp)
-add_executable(osprey_tests ${suites})
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS *_test.cpp)
+set(support support/main.cpp support/files.cpp dsl/time/script.cpp)
+add_executable(osprey_tests ${suites} ${support})
+# Each suite has a namespace of its own, so that a unity build can join them.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(osprey_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
 target_link_libraries(osprey_tests PRIVATE osprey::osprey cppzmq doctest::doctest rapidcheck)
 # The runtime's suite also tests parts that have no public header.
 target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR})

@@ -8,7 +8,7 @@ WindowPlan::WindowPlan(const Port& input)
 
 Port WindowPlan::addOperator(std::string_view kind, const RecordType& result,
                              std::unique_ptr<OperatorFactory> factory) const {
-  if (*latest_ && (*latest_)->node().factory) latest_->reset();
+  if (std::optional<Port>& latest = *latest_; latest && latest->node().factory) latest.reset();
   const Port port = dropped().output(0);
   Node& node = port.node();
   node.kind = kind;

@@ -40,9 +40,10 @@ void TimeOrder::advance(Timestamp watermark) {
 
 void TimeOrder::give(Batch& from, std::size_t row, std::size_t input) {
   constexpr std::size_t longestRun = 1024;
+  const std::size_t rows = run_->size();
   const bool sameKind = input == runInput_ && &from.type() == &run_->type() &&
-                        (run_->size() == 0 || run_->times.empty() == from.times.empty());
-  if (!sameKind || run_->size() == longestRun) deliver();
+                        (rows == 0 || run_->times.empty() == from.times.empty());
+  if (!sameKind || rows == longestRun) deliver();
   if (!sameKind) run_ = std::make_unique<Batch>(from.type());
   runInput_ = input;
   run_->appendRow(from, row);

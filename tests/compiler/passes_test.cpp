@@ -1,6 +1,6 @@
 #include "graphs.hpp"
 
-namespace {
+namespace passes_test {
 
 using namespace osprey::detail;
 using test::edgesOf;
@@ -140,4 +140,4 @@ TEST_CASE("neighbours are chained unless records change task, or meet, or a shuf
       "1=3 key(k), 3>5 shuffle, 5>6 shuffle, 6=7 forward, 7>9 key(k), 3>10 forward, 5>10 forward");
 }
 
-}  // namespace
+}  // namespace passes_test

@@ -1,6 +1,6 @@
 #include "graphs.hpp"
 
-namespace {
+namespace printers_test {
 
 using namespace osprey::detail;
 
@@ -53,4 +53,4 @@ TEST_CASE("the topology refers to components by index") {
   CHECK(topology.tasks() == 3);
 }
 
-}  // namespace
+}  // namespace printers_test

@@ -4,7 +4,7 @@
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
-namespace {
+namespace config_test {
 
 using osprey::Config;
 using osprey::detail::ConfigAccess;
@@ -121,4 +121,4 @@ TEST_CASE("a flag that nothing reads is reported, with the key that was probably
         std::vector<std::string>{"-D: nothing reads treshold; did you mean threshold?"});
 }
 
-}  // namespace
+}  // namespace config_test

@@ -2,7 +2,7 @@
 
 #include "support/checks.hpp"
 
-namespace {
+namespace inlet_test {
 
 using osprey::Environment;
 using osprey::Inlet;
@@ -66,4 +66,4 @@ TEST_CASE("no writer waits for an environment that has gone") {
   CHECK_FALSE(inlet.push(2));
 }
 
-}  // namespace
+}  // namespace inlet_test

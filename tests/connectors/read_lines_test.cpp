@@ -7,7 +7,7 @@
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
-namespace {
+namespace read_lines_test {
 
 using osprey::readLines;
 using Strings = std::vector<std::string>;
@@ -99,4 +99,4 @@ TEST_CASE("a pipe's lines arrive as they are written, and a stop does not wait f
   CHECK(lines.get() == Strings(3, "line"));
 }
 
-}  // namespace
+}  // namespace read_lines_test

@@ -3,7 +3,7 @@
 
 #include "support/checks.hpp"
 
-namespace {
+namespace examples_test {
 
 struct Trade {
   std::string symbol;
@@ -140,7 +140,9 @@ class Price {
   std::int64_t ticks_;
 };
 
-}  // namespace
+}  // namespace examples_test
+
+using examples_test::Price;
 
 template <>
 struct osprey::Codec<Price> {

@@ -3,7 +3,7 @@
 
 #include "support/checks.hpp"
 
-namespace {
+namespace time_test {
 
 struct Sale {
   std::string shop;
@@ -62,4 +62,4 @@ TEST_CASE("a scripted test of a process") {
   CHECK(alerts.get() == std::vector<std::string>{"a has sold nothing for an hour"});
 }
 
-}  // namespace
+}  // namespace time_test

@@ -5,7 +5,7 @@
 
 #include "support/checks.hpp"
 
-namespace {
+namespace keyed_test {
 
 using osprey::Environment;
 using osprey::KeyValue;
@@ -227,4 +227,4 @@ TEST_CASE("a combiner that is full sends what it has, and the counts stay right"
   CHECK(counts.get() == std::vector<KeyValue<Number, Number>>{{2, keys}});
 }
 
-}  // namespace
+}  // namespace keyed_test

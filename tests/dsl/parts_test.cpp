@@ -3,7 +3,7 @@
 
 #include "support/checks.hpp"
 
-namespace {
+namespace parts_test {
 
 using osprey::Collector;
 using osprey::Configurer;
@@ -144,4 +144,4 @@ TEST_CASE("what a failure has cut short cannot be collected") {
   CHECK_REFUSED(numbers.get(), "without an error");
 }
 
-}  // namespace
+}  // namespace parts_test

@@ -6,7 +6,7 @@
 
 #include "support/checks.hpp"
 
-namespace {
+namespace random_pipelines_test {
 
 using Number = std::uint64_t;
 using Numbers = std::vector<Number>;
@@ -163,4 +163,4 @@ TEST_CASE("random pipelines give what a plain loop gives") {
   }
 }
 
-}  // namespace
+}  // namespace random_pipelines_test

@@ -15,7 +15,7 @@
 
 #include "support/checks.hpp"
 
-namespace {
+namespace records_test {
 
 using namespace osprey::detail;
 using osprey::Encodable;
@@ -88,7 +88,9 @@ struct Anything {
   int second;
 };
 
-}  // namespace
+}  // namespace records_test
+
+using records_test::Packed;
 
 template <>
 struct osprey::Codec<Packed> {
@@ -98,7 +100,7 @@ struct osprey::Codec<Packed> {
   static Packed decode(Reader& reader) { return {reader.read<char>(), reader.read<int>()}; }
 };
 
-namespace {
+namespace records_test {
 
 static_assert(Encodable<Order> && Encodable<Tree> && Encodable<Derived> && Encodable<Packed>);
 static_assert(shapeOf<UnnamedBase> == Shape::Tangled && shapeOf<UnnamedArray> == Shape::Tangled);
@@ -240,4 +242,4 @@ TEST_CASE("a Record converts a field only where nothing is lost") {
   CHECK_REFUSED(record.get<int>("absent"), "no field 'absent'. It has [n, text, wait, side]");
 }
 
-}  // namespace
+}  // namespace records_test

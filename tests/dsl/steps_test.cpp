@@ -10,7 +10,7 @@
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
-namespace {
+namespace steps_test {
 
 using osprey::Collector;
 using osprey::Environment;
@@ -182,4 +182,4 @@ TEST_CASE("an environment runs once, and its results are read after the end") {
   CHECK(test::contains(env.explain(), "all:CollectProducer[void]_2"));
 }
 
-}  // namespace
+}  // namespace steps_test

@@ -6,7 +6,7 @@
 
 #include "support/checks.hpp"
 
-namespace {
+namespace channel_test {
 
 using namespace osprey::detail;
 
@@ -85,4 +85,4 @@ TEST_CASE("a gap in the sequence is an error") {
   CHECK_REFUSED(line.take(), "message 1 came where 0 was due");
 }
 
-}  // namespace
+}  // namespace channel_test

@@ -9,7 +9,7 @@
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
-namespace {
+namespace engine_test {
 
 using osprey::Collector;
 using osprey::Config;
@@ -233,4 +233,4 @@ TEST_CASE("a failed job that nobody waits for says so") {
   CHECK(test::contains(errors.text(), "unheard"));
 }
 
-}  // namespace
+}  // namespace engine_test

@@ -4,7 +4,7 @@
 
 #include "support/checks.hpp"
 
-namespace {
+namespace outlet_test {
 
 using namespace osprey::detail;
 using osprey::Collector;
@@ -140,4 +140,4 @@ TEST_CASE("watermarks cut no batch, and lateness stays exact through a step and 
   }
 }
 
-}  // namespace
+}  // namespace outlet_test

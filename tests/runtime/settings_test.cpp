@@ -2,7 +2,7 @@
 
 #include "support/checks.hpp"
 
-namespace {
+namespace settings_test {
 
 osprey::detail::Settings read(std::string_view yaml) {
   return osprey::detail::readSettings(osprey::Config::fromYaml(yaml));
@@ -35,4 +35,4 @@ TEST_CASE("an unknown key suggests the nearest one") {
                 "did you mean osprey.operators.x.parallelism?");
 }
 
-}  // namespace
+}  // namespace settings_test

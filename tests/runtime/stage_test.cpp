@@ -7,7 +7,7 @@
 #include "dsl/src/pipeline.hpp"
 #include "support/checks.hpp"
 
-namespace {
+namespace stage_test {
 
 using namespace osprey::detail;
 using osprey::Collector;
@@ -165,4 +165,4 @@ TEST_CASE("state that cannot be encoded is refused when it is saved, in the oper
   CHECK(task.blamed->name() == "holding");
 }
 
-}  // namespace
+}  // namespace stage_test

@@ -1,7 +1,7 @@
 // What happens to watermarks, timers and result times when an input ends or falls silent.
 #include "script.hpp"
 
-namespace {
+namespace endings_test {
 
 using namespace test;
 using osprey::Environment;
@@ -197,4 +197,4 @@ TEST_CASE("a far booking stands on an agenda once, however often a near one disp
   CHECK(entries == 101);
 }
 
-}  // namespace
+}  // namespace endings_test

@@ -3,7 +3,7 @@
 
 #include "script.hpp"
 
-namespace {
+namespace joins_test {
 
 using namespace test;
 using osprey::Environment;
@@ -110,4 +110,4 @@ TEST_CASE("an interval join drops what is late, and frees what can have no partn
   CHECK(contains(job.metrics().warnings.at(0), "that were older than the watermark"));
 }
 
-}  // namespace
+}  // namespace joins_test

@@ -1,7 +1,7 @@
 // Keyed state and timers.
 #include "script.hpp"
 
-namespace {
+namespace process_test {
 
 using namespace test;
 using osprey::Environment;
@@ -232,4 +232,4 @@ TEST_CASE("what cannot work is refused") {
                 "step: the time of distinct is 0s");
 }
 
-}  // namespace
+}  // namespace process_test

@@ -3,7 +3,7 @@
 
 #include "script.hpp"
 
-namespace {
+namespace random_windows_test {
 
 using namespace test;
 using enum osprey::Accumulation;
@@ -197,7 +197,7 @@ TEST_CASE("panes less their retractions are the batch answer over the records no
     for (const auto& [key, outcome] : play(sample.rules, sample.steps, sample.config)) {
       // Of the records with one key and time, it is the last that come too late.
       for (const Ms time : outcome.dropped) {
-        const auto last = std::find_if(
+        const auto last = std::ranges::find_if(
             sample.steps.rbegin(), sample.steps.rend(), [&, own = key](const Step& step) {
               return step.kind == Step::Kind::Record && step.key == own && step.time == time;
             });
@@ -208,4 +208,4 @@ TEST_CASE("panes less their retractions are the batch answer over the records no
   }
 }
 
-}  // namespace
+}  // namespace random_windows_test

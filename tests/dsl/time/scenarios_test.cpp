@@ -2,7 +2,7 @@
 // and the book Streaming Systems have published, adjusted to the rules in docs/time.md.
 #include "script.hpp"
 
-namespace {
+namespace scenarios_test {
 
 using namespace test;
 using enum osprey::Accumulation;
@@ -187,4 +187,4 @@ TEST_CASE("each scenario gives its answer for every key, at any parallelism and 
   }
 }
 
-}  // namespace
+}  // namespace scenarios_test

@@ -6,7 +6,7 @@
 #include "script.hpp"
 #include "support/files.hpp"
 
-namespace {
+namespace watermarks_test {
 
 using namespace test;
 using osprey::Environment;
@@ -214,4 +214,4 @@ TEST_CASE("a source does not wait for a control stream that is behind it") {
   CHECK(job.wait().at("steered").recordsOut == many);
 }
 
-}  // namespace
+}  // namespace watermarks_test

@@ -2,7 +2,7 @@
 #include "script.hpp"
 #include "support/files.hpp"
 
-namespace {
+namespace windows_test {
 
 using namespace test;
 using osprey::Accumulation;
@@ -187,4 +187,4 @@ TEST_CASE("an aggregation of retracting panes is refused until a step subtracts 
   CHECK(total(true) == 3);
 }
 
-}  // namespace
+}  // namespace windows_test

@@ -137,7 +137,7 @@ class Timeline {
   }
 
   /// Call after the last row, for every outlet.
-  void leave(Outlet& outlet) { outlet.advance(lastWatermark()); }
+  void leave(Outlet& outlet) const { outlet.advance(lastWatermark()); }
 
   /// The last mark at or before `row`, or the earliest time if there is none.
   Timestamp watermarkAt(std::size_t row) {

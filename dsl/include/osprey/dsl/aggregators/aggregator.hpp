@@ -176,7 +176,8 @@ consteval bool checkAggregator() {
     }
     return selects;
   } else {
-    static_assert(bool{Aggregator<A, T>},
+    constexpr bool fits = Aggregator<A, T>;  // named, so that Clang does not explain the concept
+    static_assert(fits,
                   "osprey: aggregate needs aggregators, such as count() or sum(f), or structs with "
                   "create(), add(acc, record), merge(acc, other) and result(acc)");
     static_assert(

@@ -38,7 +38,7 @@ class EventTimeOperator final : public Operator {
         watch_{wiring, std::get<2>(seed), hearsIdleness} {}
 
   void process(Batch& batch, std::size_t /*input*/) override {
-    if (batch.size() == 0) return;
+    if (batch.records<T>().empty()) return;
     for (Outlet* outlet : wiring_.outlets) outlet->enterSplit(batch.split);
     Outlet& outlet = *wiring_.outlets[0];
     SplitWatch::Split& split = watch_.enter(batch.split);
