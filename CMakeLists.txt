@@ -17,6 +17,7 @@ include(.cmake/dependencies.cmake)
 # The layers use these as headers only, so an installed Osprey does not need them.
 find_package(CLI11 2.1 REQUIRED)
 find_package(cppzmq 4.9 REQUIRED)
+find_package(date REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_path(OSPREY_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 

@@ -2,8 +2,10 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(range-v3 REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp 0.7 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OspreyZeroMQ REQUIRED IMPORTED_TARGET libzmq>=4.3)
 

@@ -51,7 +51,7 @@ void build(osprey::Environment& env) {
   const auto threshold = env.config().get<std::int64_t>("threshold", 5);
 
   const auto [attempts, unreadable] =
-      env.from(osprey::readLines(paths))
+      env.from(osprey::readLines(paths).anyBytes())
           .name("read")
           .filter([](const std::string& line) {
             return line.find("Failed password for ") != std::string::npos;

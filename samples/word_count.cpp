@@ -23,7 +23,7 @@ void splitWords(const std::string& line, osprey::Collector<std::string>& out) {
 std::unordered_set<std::string> readWords(const std::string& path) {
   if (path.empty()) return {};
   osprey::Environment env;
-  const auto words = env.from(osprey::readLines(path))
+  const auto words = env.from(osprey::readLines(path).anyBytes())
                          .name("stop_words")
                          .flatMap<std::string>(splitWords)
                          .collect();
@@ -36,7 +36,7 @@ void build(osprey::Environment& env) {
   if (paths.empty()) paths = {SAMPLE_DATA "/osprey.txt"};
   const auto stopWords = readWords(env.config().get("stop_words", ""));
 
-  env.from(osprey::readLines(paths))
+  env.from(osprey::readLines(paths).anyBytes())
       .name("read")
       .flatMap<std::string>(splitWords)
       .filter([stopWords](const std::string& word) { return !stopWords.contains(word); })

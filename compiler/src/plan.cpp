@@ -25,7 +25,8 @@ std::vector<std::vector<NodeId>> findStages(const Graph& graph) {
 
 Plan compile(Graph graph, const Settings& settings) {
   Plan plan;
-  plan.written = validate(applySettings(nameOperators(std::move(graph)), settings, plan.warnings));
+  plan.written =
+      checkFiles(validate(applySettings(nameOperators(std::move(graph)), settings, plan.warnings)));
   plan.expanded = traceTime(fuseGroupings(expandMerges(plan.written)));
   plan.staged = settings.preaggregation ? preaggregate(plan.expanded) : plan.expanded;
   if (settings.chaining) plan.staged = chain(std::move(plan.staged));

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <optional>
 #include <osprey/config/setting.hpp>
+#include <osprey/config/text.hpp>
 
 namespace osprey::detail {
 
@@ -17,8 +18,6 @@ std::optional<Number> parseNumber(std::string_view text) {
   return number;
 }
 
-std::optional<bool> parseFlag(std::string_view text);
-std::optional<std::chrono::nanoseconds> parseDuration(std::string_view text);
 std::optional<std::uint64_t> parseByteCount(std::string_view text);
 
 /// The entry's text with `${VAR}` and `${VAR:-default}` filled in.

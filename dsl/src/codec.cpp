@@ -16,12 +16,18 @@ namespace chrono = std::chrono;
 constexpr unsigned bitsPerByte = 7;
 constexpr std::uint64_t more = 1U << bitsPerByte;
 
+// An element such as `Unit` takes no bytes, so the end of the bytes does not end its container.
+constexpr std::uint64_t mostEmptyElements = 1U << 16U;
+
 }  // namespace
 
 void Writer::writeSize(std::uint64_t size) {
   for (; size >= more; size /= more) bytes_->push_back(static_cast<char>((size % more) | more));
   bytes_->push_back(static_cast<char>(size));
 }
+
+Reader::Reader(std::string_view bytes, std::size_t maxDepth)
+    : rest_{bytes}, depthLeft_{maxDepth}, elementsLeft_{bytes.size() + mostEmptyElements} {}
 
 std::uint64_t Reader::readSize() {
   std::uint64_t size = 0;
@@ -61,6 +67,16 @@ chrono::year_month_day Codec<chrono::year_month_day>::decode(Reader& reader) {
 }
 
 namespace detail {
+
+Nesting::Nesting(Reader& reader) : reader_{&reader}, size_{reader.readSize()} {
+  if (reader.depthLeft_ == 0) throw Error{"cannot decode: it nests deeper than maxDepth allows"};
+  if (size_ > reader.elementsLeft_) {
+    throw Error{
+        fmt::format("cannot decode: {} bytes cannot hold {} elements", reader.remaining(), size_)};
+  }
+  --reader.depthLeft_;
+  reader.elementsLeft_ -= size_;
+}
 
 std::size_t readChoice(Reader& reader, std::size_t count) {
   const std::uint64_t choice = reader.readSize();

@@ -51,4 +51,21 @@ Configurer& Configurer::tickEvery(Duration interval) {
   return *this;
 }
 
+Configurer& Configurer::skipBadRecords() {
+  std::optional<detail::BadRecords>& policy = port_->node().inputs.badRecords;
+  if (!policy) throw Error{"skipBadRecords is for a spout with next(Collector<Output>&, Rejects&)"};
+  policy = detail::BadRecords::Skip;
+  return *this;
+}
+
+Configurer& Configurer::reads(std::string_view fileFolderOrGlob) {
+  port_->node().reads.emplace_back(fileFolderOrGlob);
+  return *this;
+}
+
+Configurer& Configurer::writes(std::string_view file) {
+  port_->node().writes.emplace_back(file);
+  return *this;
+}
+
 }  // namespace osprey

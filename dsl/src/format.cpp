@@ -24,11 +24,15 @@ void appendDate(std::string& line, std::chrono::year_month_day date) {
 }
 
 void appendTime(std::string& line, std::chrono::sys_seconds second, Duration fraction) {
+  if (fraction < Duration::zero()) {
+    constexpr std::chrono::seconds one{1};
+    return appendTime(line, second - one, fraction + one);
+  }
   const auto day = std::chrono::floor<std::chrono::days>(second);
   const std::chrono::hh_mm_ss clock{second - day};
   appendDate(line, day);
-  line += fmt::format("T{:02}:{:02}:{:02}.{:09}", clock.hours().count(), clock.minutes().count(),
-                      clock.seconds().count(), fraction.count());
+  fmt::format_to(std::back_inserter(line), "T{:02}:{:02}:{:02}.{:09}", clock.hours().count(),
+                 clock.minutes().count(), clock.seconds().count(), fraction.count());
   while (line.ends_with("000")) line.resize(line.size() - 3);
   if (line.ends_with('.')) line.pop_back();
   line += 'Z';

@@ -4,7 +4,7 @@
 #include <osprey/dsl/operators/group_by.hpp>
 #include <osprey/dsl/operators/print.hpp>
 #include <osprey/dsl/time/sides.hpp>
-#include <system_error>
+#include <osprey/runtime/descriptor.hpp>
 
 namespace osprey::detail {
 
@@ -14,10 +14,15 @@ void refuseToSave(const std::string& type) {
 
 void refuseToSaveTime() { throw Error{"its windows, timers or watermarks cannot be saved"}; }
 
-void writeToStdout(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw Error{"cannot write to stdout: " + std::generic_category().message(errno)};
+bool writeToStdout(std::string_view text) {
+  flockfile(stdout);
+  static_cast<void>(std::fflush(stdout));  // what the program itself has printed comes first
+  const std::error_code error = writeAll(fileno(stdout), text);
+  funlockfile(stdout);
+  if (error && error != std::errc::broken_pipe) {
+    throw Error{"cannot write to stdout: " + error.message()};
   }
+  return !error;
 }
 
 std::string listFields(const std::vector<std::string>& names) {

@@ -71,7 +71,7 @@ void Codec<Record>::encode(const Record& record, Writer& writer) {
   if (writer.form() == Writer::Form::Exact || std::ranges::is_sorted(record.fields_, {}, nameOf)) {
     writer.write(record.fields_);
   } else {
-    Record::Fields sorted = record.fields_;
+    detail::Fields sorted = record.fields_;
     std::ranges::sort(sorted, {}, nameOf);
     writer.write(sorted);
   }
@@ -79,7 +79,7 @@ void Codec<Record>::encode(const Record& record, Writer& writer) {
 
 Record Codec<Record>::decode(Reader& reader) {
   Record record;
-  record.fields_ = reader.read<Record::Fields>();
+  record.fields_ = reader.read<detail::Fields>();
   return record;
 }
 

@@ -7,8 +7,7 @@
 namespace osprey {
 
 std::ostream& operator<<(std::ostream& stream, Timing timing) {
-  if (timing == Timing::Early) return stream << "early";
-  return stream << (timing == Timing::Late ? "late" : "on-time");
+  return stream << detail::enumName(timing);
 }
 
 namespace detail {

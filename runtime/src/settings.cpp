@@ -87,6 +87,7 @@ class KeyReader {
     const Setting section = ConfigAccess::at(config_, "osprey");
     for (const std::string& path : section.paths()) {
       const Setting setting = section.child(path);
+      if ((setting.key() + '.').starts_with(std::string{sourcesSection} + '.')) continue;
       // A section that is left empty, such as `batch:`, is not a mistake.
       const bool known = std::ranges::any_of(known_, [&](const std::string& key) {
         return key == setting.key() || key.starts_with(setting.key() + '.');

@@ -74,7 +74,7 @@ class Step::Output final : private Receiver {
 Step::Step(const Component& component, std::size_t task, BatchLimits limits, const Config& config,
            StageHost& host, Counters& counters)
     : component_{&component},
-      context_{component.name, task, component.parallelism, config},
+      context_{component.name, task, component.parallelism, config, host.job()},
       host_{&host},
       counters_{&counters} {
   for (const RecordType* type : component.outputs) {
@@ -93,7 +93,7 @@ void Step::chain(std::size_t output, Step& next, std::size_t input) {
 }
 
 void Step::connect(std::size_t output, std::unique_ptr<Route> route, const Component& consumer) {
-  outputs_[output]->add(std::move(route), {consumer.name, 0, 1, context_.config()});
+  outputs_[output]->add(std::move(route), {consumer.name, 0, 1, context_.config(), host_->job()});
 }
 
 void Step::create(std::span<const SavedState> state) {

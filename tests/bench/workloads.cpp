@@ -85,7 +85,7 @@ Rows join(osprey::Environment& env, std::uint64_t count) {
 }
 
 Rows words(osprey::Environment& env, const std::string& path) {
-  return env.from(osprey::readLines(path))
+  return env.from(osprey::readLines(path).anyBytes())
       .flatMap<std::string_view>([](std::string_view line, auto& out) {
         bench::forEachWord(line, [&](std::string_view word) { out.push(word); });
       })

@@ -28,7 +28,7 @@ Topology topologyOf(std::size_t tasks, Build build) {
 }
 
 /// One task of the second stage, which writes down all that it sends.
-struct Harness final : StageHost, Receiver {
+struct Harness final : StageHost, Receiver, JobState {
   explicit Harness(const Topology& topology, std::size_t task = 0,
                    std::span<const SavedState> state = {})
       : stage{topology, 1, task, limits, config, *this} {
@@ -41,6 +41,11 @@ struct Harness final : StageHost, Receiver {
     for (const std::string& record : records) emit<std::string>(outlet, record);
     outlet.flush();
   }
+
+  JobState& job() override { return *this; }
+  [[nodiscard]] bool stopping() const override { return false; }
+  [[nodiscard]] bool failed() const override { return false; }
+  void stop() override {}
 
   void receive(Batch& batch) override { stage.accept(batch, 0); }
   void send(std::size_t /*link*/, std::size_t /*target*/, Batch& batch) override {

@@ -8,7 +8,7 @@
 namespace osprey::detail {
 namespace {
 
-std::string quoted(std::string_view text) {
+std::string inQuotes(std::string_view text) {
   std::string out = "\"";
   for (const char letter : text) {
     if (letter == '"' || letter == '\\') out += '\\';
@@ -27,13 +27,13 @@ std::string printDot(const Plan& plan) {
     out += fmt::format("  subgraph cluster_{0} {{\n    label=\"Stage_{0}{{{1}}}\";\n", stage++,
                        graph.at(members.front()).parallelism);
     for (const NodeId id : members) {
-      out += fmt::format("    {} [label={}];\n", id, quoted(labelOf(graph.at(id))));
+      out += fmt::format("    {} [label={}];\n", id, inQuotes(labelOf(graph.at(id))));
     }
     out += "  }\n";
   }
   for (const Edge& edge : graph.edges) {
     out += fmt::format("  {} -> {} [label={}, style={}];\n", edge.from, edge.to,
-                       quoted(labelOf(graph, edge)), edge.chained ? "dashed" : "solid");
+                       inQuotes(labelOf(graph, edge)), edge.chained ? "dashed" : "solid");
   }
   return out + "}\n";
 }

@@ -126,6 +126,7 @@ class LocalJob final : public Execution, private Crew {
 
   Pacer& pacer() override { return *pacer_; }
   [[nodiscard]] const Event& interrupted() const override { return interrupted_; }
+  [[nodiscard]] bool stopping() const override { return tasks_.front()->pulse().stopping(); }
   [[nodiscard]] bool failed() const override { return failed_; }
 
   void fail(const TaskContext& where, std::exception_ptr cause) noexcept override {

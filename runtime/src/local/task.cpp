@@ -54,7 +54,7 @@ void Task::run(const Settings& settings, const Config& config) noexcept {
     stage.accept(Control{Control::Kind::End});
   } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): the crew has the cause
   } catch (...) {
-    fail({head.name, index_, head.parallelism, config}, std::current_exception());
+    fail({head.name, index_, head.parallelism, config, *crew_}, std::current_exception());
   }
 }
 

@@ -11,13 +11,13 @@
 namespace osprey::detail {
 
 /// The job, as its tasks see it. Any thread may call it.
-class Crew {
+class Crew : public JobState {
  public:
   virtual Pacer& pacer() = 0;
   [[nodiscard]] virtual Timestamp now() const = 0;
   /// Set once the job is stopping or has failed.
   [[nodiscard]] virtual const Event& interrupted() const = 0;
-  [[nodiscard]] virtual bool failed() const = 0;
+
   virtual void fail(const TaskContext& where, std::exception_ptr cause) noexcept = 0;
 
  protected:
@@ -45,6 +45,7 @@ class Task final : public StageHost {
  private:
   void send(std::size_t link, std::size_t target, Batch& batch) override;
   void send(std::size_t link, std::size_t target, const Control& message) override;
+  JobState& job() override { return *crew_; }
   void rearm() override;
   void fail(const TaskContext& where, std::exception_ptr cause) noexcept override;
 

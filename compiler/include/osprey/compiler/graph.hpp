@@ -67,6 +67,9 @@ struct Node {
   std::string dropsBecause{};
   /// If the node's own arguments are wrong, how. It is reported later, when the node has its name.
   std::string flaw{};
+  /// Files, folders or globs.
+  std::vector<std::string> reads{};
+  std::vector<std::string> writes{};
   bool endless = false;
   bool waitsForEnd = false;
   std::optional<Preaggregation> preaggregation{};

@@ -15,6 +15,9 @@ Graph applySettings(Graph graph, const Settings& settings, std::vector<std::stri
 /// Throws `Error`, naming the operator, if the graph cannot run.
 Graph validate(Graph graph);
 
+/// Throws `UsageError` if the job would write a file that it reads, or write one twice.
+Graph checkFiles(Graph graph);
+
 /// Joins the inputs of each merge straight to its consumers.
 Graph expandMerges(Graph graph);
 

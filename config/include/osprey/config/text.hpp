@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +11,12 @@ namespace osprey::detail {
 
 /// In the largest unit that loses nothing: `250ms`, `5min`.
 std::string formatDuration(std::chrono::nanoseconds duration);
+
+/// A number and a unit, such as `250ms` or `1.5 h`.
+std::optional<std::chrono::nanoseconds> parseDuration(std::string_view text);
+
+/// `true`, `yes` or `on`, or their opposites, in any letter case.
+std::optional<bool> parseFlag(std::string_view text);
 
 /// The shortest text that reads back as the same number.
 std::string formatNumber(double number);

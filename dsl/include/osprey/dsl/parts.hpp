@@ -3,13 +3,24 @@
 
 #include <osprey/dsl/collector.hpp>
 #include <osprey/dsl/pipeline.hpp>
+#include <osprey/dsl/rejects.hpp>
 
 namespace osprey {
 
+namespace detail {
+
 template <class S>
-concept Spout = requires(S& spout, Collector<typename S::Output>& out) {
-  { spout.next(out) } -> std::same_as<Poll>;
+concept RejectingSpout = requires(S& spout, Collector<typename S::Output>& out, Rejects& rejects) {
+  { spout.next(out, rejects) } -> std::same_as<Poll>;
 };
+
+}  // namespace detail
+
+template <class S>
+concept Spout =
+    detail::RejectingSpout<S> || requires(S& spout, Collector<typename S::Output>& out) {
+      { spout.next(out) } -> std::same_as<Poll>;
+    };
 
 template <class B, class T, class U>
 concept Bolt =
@@ -39,6 +50,11 @@ class Configurer {
   /// The bolt gives nothing before `finish`, so its input must end.
   Configurer& waitsForEnd();
   Configurer& tickEvery(Duration interval);
+  /// What the spout gives to its `Rejects` is counted, and does not fail the job.
+  Configurer& skipBadRecords();
+  /// A plan is refused if it writes a file that it reads, or has two parts that write one file.
+  Configurer& reads(std::string_view fileFolderOrGlob);
+  Configurer& writes(std::string_view file);
 
  private:
   friend detail::Access;

@@ -8,6 +8,7 @@ namespace osprey {
 
 template <class T>
 class Collected;
+struct BadRecord;
 
 namespace detail {
 
@@ -61,6 +62,7 @@ class StreamProducer : public detail::Tunable<StreamProducer<T>> {
   template <class F> [[nodiscard]] StreamProducer peek(F function) const;
   template <class U = detail::Deduced, class F> [[nodiscard]] auto flatMap(F function) const;
   template <class F> [[nodiscard]] auto tryMap(F function) const;
+  [[nodiscard]] StreamProducer<BadRecord> badRecords() const;
   template <class U, class B> [[nodiscard]] auto transform(B bolt) const;
 
   template <class... Others> [[nodiscard]] StreamProducer merge(const Others&... others) const;

@@ -74,6 +74,9 @@ class Clock {
   ~Clock() = default;
 };
 
+/// What becomes of input that a spout cannot make a record of.
+enum class BadRecords : std::uint8_t { Fail, Skip, Divert };
+
 /// What the plan knows about an operator's inputs.
 struct Inputs {
   /// For each input, the key that it is grouped by, or null.
@@ -84,6 +87,8 @@ struct Inputs {
   bool combined = false;
   bool inTimeOrder = false;
   std::optional<Duration> stateTtl{};
+  /// Set for a spout that can reject input.
+  std::optional<BadRecords> badRecords{};
 };
 
 /// What an operator is made with. All of it outlives the operator.

@@ -15,7 +15,7 @@ struct OperatorReport {
   std::size_t parallelism = 0;
   std::uint64_t recordsIn = 0;
   std::uint64_t recordsOut = 0;
-  /// Those that came too late for a window or a join, or that `maxJump` diverted.
+  /// A source's bad records, those too late for a window or a join, and those past `maxJump`.
   std::uint64_t recordsDropped = 0;
 };
 

@@ -6,6 +6,9 @@
 
 namespace osprey::detail {
 
+/// The keys under this one are not the engine's. Sources read and check them.
+inline constexpr std::string_view sourcesSection = "osprey.read";
+
 /// What may wait between one sending task and one receiving task.
 struct QueueLimits {
   std::size_t batches;

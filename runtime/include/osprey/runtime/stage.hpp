@@ -27,6 +27,7 @@ class StageHost : public Clock {
   virtual void send(std::size_t link, std::size_t target, Batch& batch) = 0;
   virtual void send(std::size_t link, std::size_t target, const Control& message) = 0;
 
+  virtual JobState& job() = 0;
   virtual Pulse& pulse() = 0;
   /// Lowers the pulse and sees that it is raised again. Throws `Abandoned` if the job has failed.
   virtual void rearm() = 0;

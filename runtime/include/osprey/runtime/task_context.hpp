@@ -5,12 +5,31 @@
 #include <string>
 
 namespace osprey {
+namespace detail {
+
+/// The job, as its parts see it. Any thread may call it.
+class JobState {
+ public:
+  [[nodiscard]] virtual bool stopping() const = 0;
+  [[nodiscard]] virtual bool failed() const = 0;
+  virtual void stop() = 0;
+
+ protected:
+  ~JobState() = default;
+};
+
+}  // namespace detail
 
 /// Valid from `setup` to the end of `teardown`.
 class TaskContext {
  public:
-  TaskContext(std::string name, std::size_t index, std::size_t parallelism, const Config& config)
-      : name_{std::move(name)}, index_{index}, parallelism_{parallelism}, config_{&config} {}
+  TaskContext(std::string name, std::size_t index, std::size_t parallelism, const Config& config,
+              detail::JobState& job)
+      : name_{std::move(name)},
+        index_{index},
+        parallelism_{parallelism},
+        config_{&config},
+        job_{&job} {}
 
   /// The operator's name.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -19,11 +38,19 @@ class TaskContext {
   [[nodiscard]] std::size_t parallelism() const { return parallelism_; }
   [[nodiscard]] const Config& config() const { return *config_; }
 
+  // A part that waits for something outside the job should look at these now and then.
+  /// Whether the job has been told to stop, or has failed.
+  [[nodiscard]] bool jobStopping() const { return job_->stopping(); }
+  [[nodiscard]] bool jobFailed() const { return job_->failed(); }
+  /// Ends the sources, as Ctrl-C does.
+  void stopJob() const { job_->stop(); }
+
  private:
   std::string name_;
   std::size_t index_;
   std::size_t parallelism_;
   const Config* config_;
+  detail::JobState* job_;
 };
 
 }  // namespace osprey

@@ -20,6 +20,9 @@ consteval bool checkMovable() {
   return std::is_move_constructible_v<Part>;
 }
 
+/// Gives a spout's node its second output.
+void addRejects(Node& node);
+
 template <class Part>
 class PartOperator : public Operator {
  public:
@@ -71,6 +74,7 @@ Port addPart(const Port& input, Node::Role role, std::string_view kind, Part par
       requires { part.teardown(); } || !requires { &Part::teardown; },
       "osprey: teardown takes no arguments");
   Port port = addOperator<Op, Outputs...>(input, role, kind, std::move(part));
+  if constexpr (RejectingSpout<Part>) addRejects(port.node());
   if constexpr (requires(Part& seed, Configurer& configurer) { seed.configure(configurer); }) {
     Configurer configurer{port};
     static_cast<Factory<Op, Part>&>(*port.node().factory).seed.configure(configurer);

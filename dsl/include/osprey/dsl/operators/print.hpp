@@ -7,24 +7,28 @@
 namespace osprey {
 namespace detail {
 
-/// In one piece, so that the lines of several tasks do not mix. Throws `Error` if it cannot.
-void writeToStdout(std::string_view text);
+/// In one piece, so that the lines of several tasks do not mix. False if stdout's reader has gone,
+/// as after `| head`. Throws `Error` if it cannot write for another reason.
+bool writeToStdout(std::string_view text);
 
 template <class T>
 class PrintSink {
  public:
+  void setup(const TaskContext& task) { task_ = &task; }
+
   void write(const T& record) {
     appendLine(lines_, record);
     if (lines_.size() >= mostBytes) flush();
   }
 
   void flush() {
-    writeToStdout(lines_);
+    if (!writeToStdout(lines_)) task_->stopJob();
     lines_.clear();
   }
 
  private:
   static constexpr std::size_t mostBytes = 1U << 16U;
+  const TaskContext* task_ = nullptr;
   std::string lines_;
 };
 
@@ -32,12 +36,9 @@ class PrintSink {
 
 template <class T>
 StreamConsumer StreamProducer<T>::print() const {
-  if constexpr (detail::isPrintable<T>) {
+  if constexpr (detail::checkPrintable<T>()) {
     return StreamConsumer{detail::addLoneSink<T>(port_, "PrintProducer", detail::PrintSink<T>{})};
   } else {
-    static_assert(detail::never<T>,
-                  "osprey: print cannot look inside this record or a part of it: give that type "
-                  "an operator<<, or name its fields with OSPREY_FIELDS");
     return StreamConsumer{port_};
   }
 }

@@ -4,7 +4,8 @@
 #include <osprey/dsl/operators/part.hpp>
 #include <osprey/dsl/stream.hpp>
 
-namespace osprey::detail {
+namespace osprey {
+namespace detail {
 
 template <class S>
 class SpoutOperator final : public PartOperator<S> {
@@ -17,7 +18,7 @@ class SpoutOperator final : public PartOperator<S> {
     constexpr int mostCalls = 64;
     const Pulse& pulse = this->wiring.pulse;
     for (int calls = 1;; ++calls) {
-      const Poll answer = this->part.next(out_);
+      const Poll answer = next();
       if (answer != Poll::More || calls == mostCalls || pulse.due() || pulse.beaten() ||
           pulse.stopping())
         return answer;
@@ -36,7 +37,16 @@ class SpoutOperator final : public PartOperator<S> {
   }
 
  private:
+  Poll next() {
+    if constexpr (RejectingSpout<S>) {
+      return this->part.next(out_, rejects_);
+    } else {
+      return this->part.next(out_);
+    }
+  }
+
   Collector<typename S::Output> out_;
+  Rejects rejects_{this->wiring};
 };
 
 template <class S>
@@ -48,4 +58,14 @@ auto addSpout(const std::shared_ptr<Pipeline>& pipeline, std::string_view kind, 
   }
 }
 
-}  // namespace osprey::detail
+/// The second output of the spout at `port`. Throws `Error` if it has none.
+Port badRecordsOf(const Port& port);
+
+}  // namespace detail
+
+template <class T>
+StreamProducer<BadRecord> StreamProducer<T>::badRecords() const {
+  return StreamProducer<BadRecord>{detail::badRecordsOf(port_)};
+}
+
+}  // namespace osprey

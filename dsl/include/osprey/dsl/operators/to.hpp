@@ -72,6 +72,8 @@ template <class S>
 StreamConsumer StreamProducer<T>::to(S sink) const {
   if constexpr (!detail::checkMovable<S>()) {
     return StreamConsumer{port_};
+  } else if constexpr (requires { sink.template sink<T>(); }) {
+    return to(sink.template sink<T>());
   } else if constexpr (Sink<S, T>) {
     return StreamConsumer{detail::addSink<T>(port_, "SinkProducer", std::move(sink))};
   } else {

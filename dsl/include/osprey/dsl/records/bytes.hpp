@@ -2,10 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 
 namespace osprey {
+namespace detail {
+class Nesting;
+}
 
 /// Specialise this for a type that Osprey cannot encode on its own, with
 /// `static void encode(const T&, Writer&)` and `static T decode(Reader&)`.
@@ -40,6 +44,8 @@ class Reader {
  public:
   /// `bytes` must outlive the reader.
   explicit Reader(std::string_view bytes) : rest_{bytes} {}
+  /// For bytes from outside. Containers may nest this deep, and the work is bounded by the size.
+  Reader(std::string_view bytes, std::size_t maxDepth);
 
   template <class T>
   [[nodiscard]] T read();
@@ -49,10 +55,30 @@ class Reader {
   [[nodiscard]] std::size_t remaining() const { return rest_.size(); }
 
  private:
+  friend detail::Nesting;
+
   std::string_view rest_;
+  std::size_t depthLeft_ = std::numeric_limits<std::size_t>::max();
+  std::uint64_t elementsLeft_ = std::numeric_limits<std::uint64_t>::max();
 };
 
 namespace detail {
+
+/// Lives while a container is decoded, and holds it to the reader's limits.
+class Nesting {
+ public:
+  /// Reads the container's size.
+  explicit Nesting(Reader& reader);
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { ++reader_->depthLeft_; }
+
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+
+ private:
+  Reader* reader_;
+  std::uint64_t size_;
+};
 
 /// Reads which of `count` alternatives follows.
 std::size_t readChoice(Reader& reader, std::size_t count);

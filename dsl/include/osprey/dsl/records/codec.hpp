@@ -130,7 +130,8 @@ template <class T>
 T decodeContainer(Reader& reader) {
   using Element = typename T::value_type;
   std::vector<Element> elements;
-  for (std::uint64_t left = reader.readSize(); left > 0; --left) {
+  const Nesting nesting{reader};
+  for (std::uint64_t left = nesting.size(); left > 0; --left) {
     elements.push_back(reader.read<Element>());
   }
   if constexpr (std::same_as<T, std::vector<Element>>) {

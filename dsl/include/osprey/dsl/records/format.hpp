@@ -4,6 +4,7 @@
 #include <iosfwd>
 #include <osprey/config/text.hpp>
 #include <osprey/dsl/records/calendar.hpp>
+#include <osprey/dsl/records/enum_names.hpp>
 #include <osprey/runtime/time.hpp>
 
 namespace osprey::detail {
@@ -39,13 +40,21 @@ struct LacksFormat {
 template <class T>
 inline constexpr bool isPrintable = !findWithin<LacksFormat, T>();
 
+template <class T>
+consteval bool checkPrintable() {
+  static_assert(isPrintable<T>,
+                "osprey: print and writeLines cannot look inside this record or a part of it: give "
+                "that type an operator<<, or name its fields with OSPREY_FIELDS");
+  return isPrintable<T>;
+}
+
 void appendNumber(std::string& line, std::int64_t number);
 void appendNumber(std::string& line, std::uint64_t number);
 void appendNumber(std::string& line, double number);
 void appendNumber(std::string& line, float number);
 void appendDate(std::string& line, std::chrono::year_month date);
 void appendDate(std::string& line, std::chrono::year_month_day date);
-/// ISO 8601 in UTC, with as many decimals as it needs.
+/// ISO 8601 in UTC, with as many decimals as it needs. The fraction may be negative.
 void appendTime(std::string& line, std::chrono::sys_seconds second, Duration fraction);
 void appendStreamed(std::string& line, const void* value,
                     void (*write)(std::ostream&, const void*));
@@ -97,7 +106,8 @@ void appendValue(std::string& line, const T& value) {
   } else if constexpr (shape == Shape::Number) {
     appendScalar(line, value);
   } else if constexpr (shape == Shape::Enum) {
-    appendScalar(line, static_cast<std::underlying_type_t<T>>(value));
+    line += enumName(value);
+    if (enumName(value).empty()) appendScalar(line, static_cast<std::underlying_type_t<T>>(value));
   } else if constexpr (shape == Shape::Text) {
     line += value;
   } else if constexpr (shape == Shape::Duration) {
@@ -107,7 +117,7 @@ void appendValue(std::string& line, const T& value) {
                  : formatNumber(seconds.count()) + 's';
   } else if constexpr (shape == Shape::TimePoint) {
     if constexpr (std::same_as<typename T::clock, std::chrono::system_clock>) {
-      const auto second = std::chrono::floor<std::chrono::seconds>(value);
+      const auto second = std::chrono::time_point_cast<std::chrono::seconds>(value);
       appendTime(line, second, std::chrono::floor<Duration>(value - second));
     } else {
       appendValue(line, value.time_since_epoch());

@@ -13,6 +13,10 @@ namespace detail {
 using FieldValue = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double,
                                 std::string, Timestamp, Duration>;
 
+using Fields = std::vector<std::pair<std::string, FieldValue>>;
+
+struct RecordAccess;
+
 template <class T>
 consteval bool fitsField() {
   if constexpr (Optional<T>) {
@@ -113,13 +117,19 @@ class Record {
 
  private:
   friend Codec<Record>;
-  using Fields = std::vector<std::pair<std::string, detail::FieldValue>>;
+  friend detail::RecordAccess;
 
   [[nodiscard]] const detail::FieldValue& at(std::string_view name) const;
   void put(std::string_view name, detail::FieldValue value);
   [[noreturn]] void refuse(std::string_view name, const std::string& wanted) const;
 
-  Fields fields_;
+  detail::Fields fields_;
+};
+
+struct detail::RecordAccess {
+  /// Whoever adds to them keeps their names distinct.
+  static Fields& fields(Record& record) { return record.fields_; }
+  static const Fields& fields(const Record& record) { return record.fields_; }
 };
 
 template <>

@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <iosfwd>
+#include <osprey/dsl/records/enum_names.hpp>
 #include <osprey/dsl/records/results.hpp>
 #include <osprey/runtime/time.hpp>
 
@@ -19,7 +20,11 @@ OSPREY_FIELDS(TimeWindow, start, end);
 /// Whether a pane came before, as or after the watermark reached the end of its window.
 enum class Timing : std::uint8_t { Early, OnTime, Late };
 
-/// `early`, `on-time` or `late`.
+constexpr auto ospreyNames(std::type_identity<Timing> /*type*/) {
+  return std::to_array<detail::Named<Timing>>(
+      {{"early", Timing::Early}, {"on-time", Timing::OnTime}, {"late", Timing::Late}});
+}
+
 std::ostream& operator<<(std::ostream& stream, Timing timing);
 
 /// How the panes of one window relate to each other.

@@ -1,13 +1,12 @@
-#include "blocks.hpp"
+#include "files/blocks.hpp"
 
 namespace osprey::detail {
 
 std::optional<Block> Blocks::next() {
-  constexpr std::uint64_t blockBytes = 1U << 20U;
   while (coming_.file < files_.size()) {
     Block block = coming_;
-    if (tasks_ > 1 && block.begin + blockBytes < files_[block.file].size) {
-      block.end = coming_.begin += blockBytes;
+    if (tasks_ > 1 && block.begin + Block::bytes < files_[block.file].size) {
+      block.end = coming_.begin += Block::bytes;
     } else {
       coming_ = {.file = block.file + 1};
     }

@@ -2,14 +2,16 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <span>
 
-#include "listing.hpp"
+#include "files/listing.hpp"
 
 namespace osprey::detail {
 
-/// Stands for the lines that start from byte `begin` up to byte `end`.
+/// Stands for the records that start from byte `begin` up to byte `end`.
 struct Block {
+  static constexpr std::uint64_t bytes = 1U << 20U;
   /// The last block of a file takes whatever is there when it is read.
   static constexpr std::uint64_t toTheEnd = std::numeric_limits<std::uint64_t>::max();
 

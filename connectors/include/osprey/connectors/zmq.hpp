@@ -1,0 +1,139 @@
+// Reads and writes ZeroMQ sockets, a record to a message.
+#pragma once
+
+#include <osprey/connectors/sink.hpp>
+#include <osprey/connectors/source.hpp>
+
+namespace osprey {
+namespace detail {
+
+using DecodeBinary = void (*)(Reader& reader, void* record);
+
+// What the record type does not have is null, and a format that needs it is a `UsageError`.
+std::shared_ptr<Origin> zmqOrigin(const ReadOptions& options, const Schema* schema,
+                                  DecodeBinary binary);
+std::unique_ptr<Writing> zmqWriting(const WriteOptions& options, Encode encode);
+
+template <class T>
+inline constexpr Format usualFormat = std::same_as<T, std::string> ? Format::Text : Format::Json;
+
+template <class T>
+inline constexpr bool fitsMessage = hasSchema<T> && isNamedIfStruct<T>;
+
+template <class T>
+Encode encoderFor(Format format) {
+  if constexpr (isPrintable<T>) {
+    if (format == Format::Text) return encodeText<T>;
+  }
+  if constexpr (fitsMessage<T>) {
+    if (format == Format::Json) return jsonEncoder(schemaOf<T>());
+  }
+  if constexpr (Encodable<T>) {
+    if (format == Format::Binary) {
+      return [](std::string& out, const void* record) { Writer{out}.write(as<T>(record)); };
+    }
+  }
+  return {};
+}
+
+/// What both ends of a socket can be told.
+template <class Self, class Base, class O>
+class SocketCalls : public Base {
+ public:
+  using Base::Base;
+
+  [[nodiscard]] Self bind() const { return this->with(&O::binds, true); }
+  [[nodiscard]] Self connect() const { return this->with(&O::binds, false); }
+  [[nodiscard]] Self text() const { return this->with(&O::format, Format::Text); }
+  [[nodiscard]] Self json() const { return this->with(&O::format, Format::Json); }
+  [[nodiscard]] Self binary() const { return this->with(&O::format, Format::Binary); }
+  /// ZeroMQ's high-water mark, for each peer.
+  [[nodiscard]] Self queueSize(int messages) const { return this->with(&O::queueSize, messages); }
+};
+
+}  // namespace detail
+
+template <class T>
+class ZmqSource : public detail::SocketCalls<ZmqSource<T>, detail::DecodingOptions<ZmqSource<T>>,
+                                             detail::ReadOptions> {
+  using O = detail::ReadOptions;
+
+ public:
+  using ZmqSource::SocketCalls::SocketCalls;
+
+  /// SUB instead of PULL, for the messages that start with `topic`.
+  [[nodiscard]] ZmqSource subscribe(std::string topic = {}) const {
+    return this->with(&O::topic, std::move(topic));
+  }
+
+  /// The stream ends when this message has come so many times.
+  [[nodiscard]] ZmqSource endAt(std::string message, std::size_t senders = 1) const {
+    return this->with(&O::endMark, std::move(message)).with(&O::peers, senders);
+  }
+
+  /// For `Environment::from`.
+  [[nodiscard]] detail::SourceSpout<T> spout() const {
+    static_assert(std::default_initializable<T>,
+                  "osprey: a record that is read needs a default constructor");
+    const detail::Schema* schema = nullptr;
+    detail::DecodeBinary binary = nullptr;
+    if constexpr (detail::fitsMessage<T> && detail::startsEmpty<T>) schema = &detail::schemaOf<T>();
+    if constexpr (Encodable<T>) {
+      binary = [](Reader& reader, void* record) { detail::as<T>(record) = reader.read<T>(); };
+    }
+    return detail::SourceSpout<T>{zmqOrigin(this->options(), schema, binary)};
+  }
+};
+
+class ZmqSink : public detail::SocketCalls<ZmqSink, detail::Chained<ZmqSink, detail::WriteOptions>,
+                                           detail::WriteOptions> {
+  using O = detail::WriteOptions;
+
+ public:
+  using SocketCalls::SocketCalls;
+
+  /// PUB instead of PUSH. A topic is sent as a frame of its own, before the record.
+  [[nodiscard]] ZmqSink publish(std::string topic = {}) const {
+    return with(&O::topic, std::move(topic));
+  }
+
+  /// With `publish`, waits for so many subscribers, and from then on for the slowest.
+  [[nodiscard]] ZmqSink waitForSubscribers(std::size_t count = 1) const {
+    return with(&O::peers, count);
+  }
+
+  /// Sends this message when the stream has ended.
+  [[nodiscard]] ZmqSink endWith(std::string message) const {
+    return with(&O::endMark, std::move(message));
+  }
+
+  /// How long a job that is stopping waits for a peer that takes nothing.
+  [[nodiscard]] ZmqSink linger(Duration time) const { return with(&O::linger, time); }
+
+  /// For `StreamProducer::to`.
+  template <class T>
+  [[nodiscard]] detail::ConnectorSink<T> sink() const {
+    detail::WriteOptions settled = options();
+    const detail::Format format = settled.format.value_or(detail::usualFormat<T>);
+    settled.format = format;
+    return detail::ConnectorSink<T>{zmqWriting(settled, detail::encoderFor<T>(format))};
+  }
+};
+
+// The endpoint is ZeroMQ's, such as `tcp://127.0.0.1:5555`, or just a port on this machine.
+
+template <class T = std::string>
+[[nodiscard]] ZmqSource<T> readZmq(std::string_view endpoint) {
+  detail::ReadOptions options;
+  options.endpoint = endpoint;
+  options.format = detail::usualFormat<T>;
+  return ZmqSource<T>{std::move(options)};
+}
+
+[[nodiscard]] inline ZmqSink writeZmq(std::string_view endpoint) {
+  detail::WriteOptions options;
+  options.endpoint = endpoint;
+  return ZmqSink{std::move(options)};
+}
+
+}  // namespace osprey

@@ -1,0 +1,66 @@
+#include "files/file_reader.hpp"
+
+#include "files/listing.hpp"
+#include "flaw.hpp"
+
+namespace osprey::detail {
+
+FileReader::FileReader(std::string path, const Decoding& decoding, bool grows)
+    : decoding_{&decoding},
+      grows_{grows},
+      input_{std::move(path), decoding.options.encoding.value_or("")},
+      name_{input_.path() == standardStream ? "stdin" : input_.path()} {}
+
+void FileReader::goTo(Position from, std::uint64_t limit) {
+  limit_ = limit;
+  if (from.offset <= position().offset) return;
+  wanted_ = from;
+  if (cutter_ && layout_) restartCutter(std::move(cutter_->buffer()), layout_->rules);
+}
+
+/// `text` is the last that the input has given.
+void FileReader::restartCutter(std::string text, const Cutter::Rules& rules) {
+  text.erase(0, wanted_.offset - (input_.offset() - text.size()));
+  if (wanted_.offset > input_.offset()) input_.skipTo(wanted_.offset);
+  cutter_.emplace(rules, wanted_, std::move(text));
+}
+
+Poll FileReader::next(Intake* intake) {
+  const std::optional<bool> more = input_.read(cutter_ ? cutter_->buffer() : head_);
+  if (!more) return Poll::Idle;
+  const bool ended = !*more && !grows_;
+  if (ended) input_.expectEnd();
+  cut(intake, ended);
+  return *more && (!cutter_ || position().offset < limit_) ? Poll::More : Poll::Done;
+}
+
+Position FileReader::skipTo(std::uint64_t offset) {
+  limit_ = offset;
+  while (next(nullptr) != Poll::Done) {
+  }
+  limit_ = Cutter::noLimit;
+  return position();
+}
+
+void FileReader::flush(Intake& intake) {
+  if (cutter_ || !head_.empty()) cut(&intake, true);
+}
+
+void FileReader::cut(Intake* intake, bool ended) {
+  if (!layout_) {
+    try {
+      layout_ = findLayout(head_, ended, *decoding_);
+    } catch (const Flaw& flaw) {
+      refuseToRead(input_.path(), flaw.describe());
+    }
+    if (!layout_) return;
+    if (wanted_.offset <= layout_->start.offset) wanted_ = layout_->start;
+    restartCutter(std::move(head_), layout_->rules);
+  }
+  if (!cutter_) return;
+  while (const std::optional<Cutter::Piece> piece = cutter_->next(ended, limit_)) {
+    if (intake != nullptr) deliver(*intake, *layout_, name_, *piece);
+  }
+}
+
+}  // namespace osprey::detail

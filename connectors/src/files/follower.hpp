@@ -1,0 +1,11 @@
+// Reads files for ever, as they grow, rotate and appear. docs/connectors.md has the rules.
+#pragma once
+
+#include "formats/layout.hpp"
+
+namespace osprey::detail {
+
+/// Throws `Error` if a path's folder does not exist. The arguments must outlive the reading.
+std::unique_ptr<Reading> followFiles(const Decoding& decoding, Positions& positions);
+
+}  // namespace osprey::detail

@@ -1,0 +1,81 @@
+#include "formats/cutter.hpp"
+
+namespace osprey::detail {
+
+std::string& Cutter::buffer() { return buffer_.erase(0, std::exchange(start_, 0)); }
+
+// A quote that is never closed would swallow the rows after it. That shows when the input or the
+// limit is reached, or when a later line has a quote that does not end a cell. The bad record then
+// ends with the line on which the quote opened.
+std::optional<Cutter::Piece> Cutter::next(bool ended, std::uint64_t limit) {
+  if ((position_.skipping && !skipLine()) || position_.offset >= limit) return std::nullopt;
+  const std::size_t room = rules_.maxBytes + 2;  // with CR LF
+  const std::string_view text = std::string_view{buffer_}.substr(start_, room);
+  const bool whole = ended && text.size() < room;
+
+  std::size_t lineEnd = text.find(rules_.lineEnd, std::min(openQuote_, searched_));
+  while (true) {
+    if (openQuote_ == nowhere) {
+      const std::size_t quote =
+          rules_.separator ? text.substr(0, lineEnd).find('"', searched_) : nowhere;
+      if (quote == nowhere && lineEnd != nowhere) return take(text, lineEnd);
+      searched_ = quote == nowhere ? text.size() : quote + 1;
+      if (quote == nowhere) break;
+      if (startsCell(text, quote)) openQuote_ = quote;
+      continue;
+    }
+    searched_ = std::min(text.find('"', searched_), text.size());
+    const std::size_t after = text.find_first_not_of(' ', searched_ + 1);
+    if (searched_ == text.size() || (after == nowhere && !whole)) break;
+    if (after == ++searched_ && text[after] == '"') {
+      ++searched_;
+      continue;
+    }
+    if (lineEnd < searched_) {
+      const char next = after == nowhere ? '\n' : text[after];
+      if (next != rules_.separator && next != '\r' && next != '\n')
+        return take(text, lineEnd, Defect::OpenQuote);
+      lineEnd = text.find(rules_.lineEnd, searched_);
+    }
+    openQuote_ = nowhere;
+  }
+
+  if (text.empty() || (!whole && text.size() < room)) return std::nullopt;
+  if (lineEnd != nowhere) return take(text, lineEnd, Defect::OpenQuote);
+  if (whole)
+    return take(text, text.size(), openQuote_ == nowhere ? Defect::None : Defect::OpenQuote);
+  position_.skipping = true;
+  return take(text, text.size(), Defect::TooLong);
+}
+
+bool Cutter::skipLine() {
+  const std::size_t end = buffer_.find(rules_.lineEnd, start_);
+  position_.skipping = end == nowhere;
+  advance((position_.skipping ? buffer_.size() : end + 1) - start_);
+  if (!position_.skipping) ++position_.line;
+  return !position_.skipping;
+}
+
+bool Cutter::startsCell(std::string_view text, std::size_t quote) const {
+  while (quote > 0 && text[quote - 1] == ' ') --quote;
+  return quote == 0 || text[quote - 1] == rules_.separator;
+}
+
+Cutter::Piece Cutter::take(std::string_view text, std::size_t end, Defect defect) {
+  Piece piece{text.substr(0, end), position_.line, defect};
+  if (searched_ > 0) position_.line += std::ranges::count(piece.text, rules_.lineEnd);
+  if (end < text.size()) ++position_.line;
+  advance(std::min(end + 1, text.size()));
+  searched_ = 0;
+  openQuote_ = nowhere;
+  if (piece.text.ends_with('\r')) piece.text.remove_suffix(1);
+  if (piece.text.size() > rules_.maxBytes) piece.defect = Defect::TooLong;
+  return piece;
+}
+
+void Cutter::advance(std::size_t bytes) {
+  start_ += bytes;
+  position_.offset += bytes;
+}
+
+}  // namespace osprey::detail

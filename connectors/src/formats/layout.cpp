@@ -1,0 +1,80 @@
+#include "formats/layout.hpp"
+
+#include "flaw.hpp"
+#include "formats/csv.hpp"
+#include "formats/json.hpp"
+#include "formats/text_decoder.hpp"
+
+namespace osprey::detail {
+namespace {
+
+constexpr std::size_t bytesForLineEnd = 1U << 16U;
+constexpr std::size_t bytesForHeader = 1U << 20U;
+
+void refuseOtherKinds(std::string_view head, const ReadOptions& options) {
+  const bool halfZeros =
+      head.size() >= 4 && (head[0] == 0) != (head[1] == 0) && (head[2] == 0) != (head[3] == 0);
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF") ||
+      (halfZeros && !options.anyBytes)) {
+    const std::string name = head[0] == 0                             ? "UTF-16BE"
+                             : head[0] == '\xFF' || head[0] == '\xFE' ? "UTF-16"
+                                                                      : "UTF-16LE";
+    throw Flaw{"it is UTF-16, not UTF-8: save it as UTF-8, or give encoding(\"{}\"){}", name,
+               orKey("encoding=" + name)};
+  }
+  if (head.starts_with("\x1F\x8B"))
+    throw Flaw{"it is compressed: end its name in .gz, or pipe it through zcat"};
+  if (head.starts_with("PK\x03\x04") || head.starts_with("\xD0\xCF\x11\xE0")) {
+    throw Flaw{"it is a spreadsheet or an archive, not text: export it as CSV, or unpack it"};
+  }
+}
+
+}  // namespace
+
+std::optional<Layout> findLayout(std::string_view head, bool ended, const Decoding& decoding) {
+  const ReadOptions& options = decoding.options;
+  const std::string_view first = head.substr(0, bytesForLineEnd);
+  const bool hasFeed = first.find('\n') != std::string_view::npos;
+  if (!hasFeed && !ended && first.size() < bytesForLineEnd) return std::nullopt;
+  refuseOtherKinds(head, options);
+
+  // The very last byte could be half of a CR LF.
+  const bool returnsOnly = !hasFeed && first.find('\r') < bytesForLineEnd - 1;
+  Layout layout{.rules = {options.maxRecordBytes, returnsOnly ? '\r' : '\n'},
+                .start = {.offset = head.starts_with(byteOrderMark) ? byteOrderMark.size() : 0},
+                .decoder = nullptr};
+  if (options.format == Format::Text) {
+    layout.decoder = std::make_unique<TextDecoder>(*decoding.schema, options);
+  } else if (options.format == Format::Json) {
+    layout.decoder = jsonDecoder(*decoding.schema, options);
+  } else {
+    const std::vector<Column> columns = columnsOf(*decoding.schema);
+    std::optional<CsvHeader> header =
+        findHeader({head.substr(layout.start.offset), layout.start, layout.rules.lineEnd, ended,
+                    head.size() >= bytesForHeader},
+                   columns, options);
+    if (!header) return std::nullopt;
+    if (!options.anyBytes) requireUtf8(header->text);
+    layout.rules.separator = header->separator;
+    layout.start = header->start;
+    layout.decoder = csvDecoder(std::move(*header), columns, options);
+  }
+  return layout;
+}
+
+void deliver(Intake& intake, const Layout& layout, std::string_view source,
+             const Cutter::Piece& piece) {
+  const Place place{source, piece.line};
+  if (piece.defect == Cutter::Defect::None) {
+    deliver(intake, *layout.decoder, place, piece.text);
+  } else if (piece.defect == Cutter::Defect::TooLong) {
+    reject(intake, place, piece.text.substr(0, excerptBytes), tooLong(layout.rules.maxBytes));
+  } else {
+    reject(intake, place, piece.text,
+           Flaw{"a quote in {} is not closed at the end of a cell, within the {} bytes that "
+                "maxRecordBytes allows",
+                shown(piece.text), layout.rules.maxBytes});
+  }
+}
+
+}  // namespace osprey::detail

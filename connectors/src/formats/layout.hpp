@@ -1,0 +1,29 @@
+// What the start of a file says about how to read the rest.
+#pragma once
+
+#include "formats/cutter.hpp"
+
+namespace osprey::detail {
+
+/// A format, its options, and the type of its records.
+struct Decoding {
+  ReadOptions options;
+  const Schema* schema;
+};
+
+struct Layout {
+  Cutter::Rules rules;
+  /// Of the first record.
+  Position start;
+  std::unique_ptr<Decoder> decoder;
+};
+
+/// Nothing if more of the file is needed. `ended` says that there is no more. Throws `Flaw` if the
+/// file cannot be read at all. `decoding` must outlive the layout.
+std::optional<Layout> findLayout(std::string_view head, bool ended, const Decoding& decoding);
+
+/// Gives the intake the record that the piece holds, or a bad one.
+void deliver(Intake& intake, const Layout& layout, std::string_view source,
+             const Cutter::Piece& piece);
+
+}  // namespace osprey::detail

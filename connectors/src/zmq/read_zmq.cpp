@@ -1,0 +1,98 @@
+#include "flaw.hpp"
+#include "read_options.hpp"
+#include "zmq/message_decoder.hpp"
+#include "zmq/socket.hpp"
+
+namespace osprey::detail {
+namespace {
+
+class ZmqReading final : public Reading {
+ public:
+  ZmqReading(const ReadOptions& options, std::unique_ptr<Decoder> decoder, Position& position)
+      : options_{&options},
+        decoder_{std::move(decoder)},
+        position_{&position},
+        outer_{options.topic ? zmq::socket_type::sub : zmq::socket_type::pull, options} {
+    // ZeroMQ drops a peer that passes its limit, and tells no one. So that one is set well above
+    // ours, as a bound on memory.
+    constexpr std::size_t leastCap = std::size_t{64} << 20U;
+    outer_.socket.set(zmq::sockopt::maxmsgsize,
+                      static_cast<std::int64_t>(std::max(4 * options.maxRecordBytes, leastCap)));
+    if (options.topic) outer_.socket.set(zmq::sockopt::subscribe, *options.topic);
+    outer_.attach(options.endpoint, options.binds.value_or(!options.topic));
+  }
+
+  Poll next(Intake& intake) override {
+    if (leftToDrain_ && (*leftToDrain_)-- == 0) return Poll::Done;
+    // The frames of a message come together. Those before the last are a topic or an envelope.
+    do {
+      if (!uninterrupted([&] { return outer_.socket.recv(frame_, zmq::recv_flags::dontwait); })) {
+        return leftToDrain_ ? Poll::Done : Poll::Idle;
+      }
+    } while (frame_.more());
+
+    const std::string_view text = frame_.to_string_view();
+    const Place place{options_->endpoint, position_->line++, "message"};
+    if (text == options_->endMark) return ++ends_ < options_->peers ? Poll::More : Poll::Done;
+    if (text.size() > options_->maxRecordBytes) {
+      reject(intake, place, text.substr(0, excerptBytes), tooLong(options_->maxRecordBytes));
+    } else {
+      deliver(intake, *decoder_, place, text);
+    }
+    return Poll::More;
+  }
+
+  /// It signals only a change, which is enough since `Idle` follows a failed `recv`.
+  [[nodiscard]] int waitOn() const override { return outer_.socket.get(zmq::sockopt::fd); }
+
+  /// Takes what has arrived, but does not let a busy sender keep the job going.
+  bool drain() override {
+    leftToDrain_ = 2 * static_cast<std::size_t>(options_->queueSize);
+    return true;
+  }
+
+ private:
+  const ReadOptions* options_;
+  std::unique_ptr<Decoder> decoder_;
+  Position* position_;
+  OuterSocket outer_;
+  zmq::message_t frame_;
+  std::size_t ends_ = 0;
+  std::optional<std::size_t> leftToDrain_;
+};
+
+class ZmqOrigin final : public Origin {
+ public:
+  ZmqOrigin(ReadOptions options, const Schema* schema, DecodeBinary binary)
+      : options_{std::move(options)}, schema_{schema}, binary_{binary} {}
+
+  void configure(Configurer& configurer) override {
+    settleOptions(options_, configurer.config());
+    options_.endpoint = checkedEndpoint(options_);
+    decoder_ = messageDecoder(options_, schema_, binary_);
+    configurer.kind("ReadZmqProducer")
+        .single("it reads one socket; call shuffle() to spread what follows");
+    if (!options_.endMark) configurer.endless();
+    if (options_.skipsBadRecords.value_or(false)) configurer.skipBadRecords();
+  }
+
+  std::unique_ptr<Reading> open(const TaskContext& /*task*/, Positions& positions) override {
+    positions[0].path = options_.endpoint;
+    return std::make_unique<ZmqReading>(options_, std::move(decoder_), positions[0].position);
+  }
+
+ private:
+  ReadOptions options_;
+  const Schema* schema_;
+  DecodeBinary binary_;
+  std::unique_ptr<Decoder> decoder_;
+};
+
+}  // namespace
+
+std::shared_ptr<Origin> zmqOrigin(const ReadOptions& options, const Schema* schema,
+                                  DecodeBinary binary) {
+  return std::make_shared<ZmqOrigin>(options, schema, binary);
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,61 @@
+#include "zmq/socket.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
+#include <osprey/config/error.hpp>
+
+#include "values/numbers.hpp"
+
+namespace osprey::detail {
+
+std::string checkedEndpoint(const SocketOptions& options) {
+  if (options.queueSize < 1) throw UsageError{"queueSize must be at least 1"};
+  std::string endpoint = options.endpoint;
+  if (endpoint.find(':') == std::string::npos && parseExactly<int>(endpoint))
+    endpoint.insert(0, ":");
+  if (endpoint.starts_with(':')) endpoint.insert(0, "localhost");
+  if (endpoint.find("://") == std::string::npos) endpoint.insert(0, "tcp://");
+  boost::replace_first(endpoint, "tcp://localhost:", "tcp://127.0.0.1:");
+
+  const auto refuse = [&](std::string_view cause) {
+    return UsageError{fmt::format("'{}' is no endpoint: {}", options.endpoint, cause)};
+  };
+  if (endpoint.starts_with("inproc://"))
+    throw refuse("inproc needs a shared context; use an Inlet or forEach");
+  // ZeroMQ itself would wrap a port that is too large.
+  const std::string_view port = std::string_view{endpoint}.substr(endpoint.rfind(':') + 1);
+  if (endpoint.starts_with("tcp://") && parseExactly<std::uint16_t>(port).value_or(0) == 0) {
+    throw refuse(
+        "write one such as tcp://127.0.0.1:5555 or ipc:///tmp/feed, with a port from 1 to 65535");
+  }
+  return endpoint;
+}
+
+OuterSocket::OuterSocket(zmq::socket_type type, const SocketOptions& options)
+    : socket{context, type} {
+  socket.set(zmq::sockopt::linger, 0);
+  socket.set(zmq::sockopt::sndhwm, options.queueSize);
+  socket.set(zmq::sockopt::rcvhwm, options.queueSize);
+}
+
+void OuterSocket::attach(const std::string& endpoint, bool binds) {
+  const auto refuse = [&](std::string_view cause) {
+    return Error{fmt::format("cannot {} {}: {}", binds ? "bind" : "connect to", endpoint, cause)};
+  };
+  // ZeroMQ deletes whatever is at the path.
+  constexpr std::string_view ipc = "ipc://";
+  if (std::error_code missing; binds && endpoint.starts_with(ipc)) {
+    const auto status = std::filesystem::symlink_status(endpoint.substr(ipc.size()), missing);
+    if (exists(status) && !is_socket(status)) throw refuse("there is a file at that path");
+  }
+  try {
+    if (endpoint.starts_with("tcp://[")) socket.set(zmq::sockopt::ipv6, true);
+    uninterrupted([&] { binds ? socket.bind(endpoint) : socket.connect(endpoint); });
+  } catch (const zmq::error_t& error) {
+    throw refuse(error.what());
+  }
+}
+
+}  // namespace osprey::detail

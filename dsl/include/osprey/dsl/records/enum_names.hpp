@@ -1,0 +1,40 @@
+// Names for the values of an enum, found by argument-dependent lookup.
+#pragma once
+
+#include <array>
+#include <osprey/config/fields.hpp>
+
+/// Names the values of `Type`, for files and `print`. Write it in the type's own namespace.
+#define OSPREY_ENUM(Type, ...)                                                                   \
+  [[maybe_unused]] constexpr auto ospreyNames(::std::type_identity<Type>) {                      \
+    return ::std::array{                                                                         \
+        BOOST_PP_SEQ_FOR_EACH(OSPREY_DETAIL_NAME, Type, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))}; \
+  }                                                                                              \
+  static_assert(true)
+
+#define OSPREY_DETAIL_NAME(unused, Type, value) \
+  ::osprey::detail::Named<Type>{BOOST_PP_STRINGIZE(value), Type::value},
+
+namespace osprey::detail {
+
+template <class Value>
+struct Named {
+  std::string_view name;
+  Value value;
+};
+
+template <class T>
+concept HasNames = requires { ospreyNames(std::type_identity<T>{}); };
+
+/// Empty if the value has no name.
+template <class Enum>
+constexpr std::string_view enumName([[maybe_unused]] Enum value) {
+  if constexpr (HasNames<Enum>) {
+    for (const Named<Enum>& each : ospreyNames(std::type_identity<Enum>{})) {
+      if (each.value == value) return each.name;
+    }
+  }
+  return {};
+}
+
+}  // namespace osprey::detail

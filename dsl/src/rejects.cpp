@@ -1,0 +1,36 @@
+#include <fmt/format.h>
+
+#include <osprey/dsl/operators/spout.hpp>
+#include <osprey/runtime/log.hpp>
+
+namespace osprey {
+
+void Rejects::push(BadRecord record) {
+  constexpr std::uint64_t mostShown = 3;
+  const auto policy = wiring_->inputs.badRecords;
+  if (policy == detail::BadRecords::Fail) throw Error{record.message};
+  if (policy == detail::BadRecords::Skip && ++skipped_ <= mostShown) {
+    detail::warn(fmt::format("{} skips {}", wiring_->task.name(), record.message));
+  }
+  detail::emit<BadRecord>(*wiring_->outlets[1], std::move(record));
+}
+
+namespace detail {
+
+void addRejects(Node& node) {
+  node.outputs.push_back(&recordType<BadRecord>);
+  node.inputs.badRecords = BadRecords::Fail;
+  node.dropsBecause = "that it could not read; badRecords() gives them";
+}
+
+Port badRecordsOf(const Port& port) {
+  Node& node = port.node();
+  if (!node.inputs.badRecords) {
+    throw Error{"badRecords() is called on the stream that from() gives for a connector"};
+  }
+  node.inputs.badRecords = BadRecords::Divert;
+  return port.output(1);
+}
+
+}  // namespace detail
+}  // namespace osprey

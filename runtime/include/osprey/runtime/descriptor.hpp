@@ -1,0 +1,34 @@
+// File descriptors: owning one, and writing to one.
+#pragma once
+
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+namespace osprey::detail {
+
+/// Closes the descriptor when it goes. A negative number is none.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_{number} {}
+  Descriptor(Descriptor&& other) noexcept : number_{std::exchange(other.number_, -1)} {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+/// What `errno` holds.
+std::error_code lastError();
+
+/// Waits until all is written. A reader that has gone gives `broken_pipe`, and no SIGPIPE.
+std::error_code writeAll(int descriptor, std::string_view bytes) noexcept;
+
+}  // namespace osprey::detail

@@ -1,0 +1,41 @@
+#include <poll.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <osprey/runtime/descriptor.hpp>
+
+namespace osprey::detail {
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+std::error_code lastError() { return {errno, std::generic_category()}; }
+
+// The signal is held back for this thread alone, since its handling belongs to the program.
+std::error_code writeAll(int descriptor, std::string_view bytes) noexcept {
+  sigset_t pipeSignal;
+  sigset_t before;
+  sigemptyset(&pipeSignal);
+  sigaddset(&pipeSignal, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &pipeSignal, &before);
+
+  std::error_code error;
+  while (!bytes.empty() && !error) {
+    if (const ssize_t count = write(descriptor, bytes.data(), bytes.size()); count >= 0) {
+      bytes.remove_prefix(count);
+    } else if (errno == EAGAIN) {
+      pollfd writable{.fd = descriptor, .events = POLLOUT, .revents = 0};
+      poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      error = lastError();
+    }
+  }
+
+  constexpr timespec noWait{};
+  if (error == std::errc::broken_pipe) sigtimedwait(&pipeSignal, nullptr, &noWait);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return error;
+}
+
+}  // namespace osprey::detail

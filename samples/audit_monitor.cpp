@@ -1,0 +1,110 @@
+// Follows an HDFS audit log, and writes an alert in JSON as soon as a user opens a sensitive path,
+// or is denied too often. data/audit_monitor.yaml has the rules. With no log, it reads its own
+// once.
+//
+//   audit_monitor [LOG...] [--config FILE] [-D follow=false] [-D from_end=true] [-D output=FILE]
+#include <filesystem>
+#include <iostream>
+#include <osprey/osprey.hpp>
+
+#include "hdfs_audit.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Event {
+  osprey::Timestamp time;
+  hdfs::Access access;
+  std::string path;
+};
+
+enum class Reason : std::uint8_t { SensitivePath, TooManyDenials };
+OSPREY_ENUM(Reason, SensitivePath, TooManyDenials);
+
+struct Alert {
+  osprey::Timestamp time;
+  Reason reason{};
+  std::string user;
+  std::string path;
+  bool denied = false;
+};
+OSPREY_FIELDS(Alert, time, reason, user, path, denied);
+
+Alert alertFor(const Event& event, Reason reason) {
+  return {event.time, reason, event.access.user, event.path, event.access.denied};
+}
+
+Event parse(std::string_view line) {
+  hdfs::Access access = hdfs::parseAccess(line);
+  const std::string rest = hdfs::field(line, "src=", "\t");  // a path may have spaces in it
+  return {osprey::parseTimestamp(line.substr(0, line.find(' ', line.find(':')))), std::move(access),
+          rest.substr(0, rest.rfind(" dst="))};
+}
+
+/// `/a/b` is within `/a`, and `/ab` is not.
+bool isWithin(const fs::path& path, const fs::path& folder) {
+  const fs::path rest = path.lexically_normal().lexically_relative(folder);
+  return !rest.empty() && *rest.begin() != "..";
+}
+
+/// Alerts on a user's `limit`th denial within any `window`, and then counts afresh.
+struct Denials {
+  std::size_t limit = 1;
+  osprey::Duration window{};
+
+  using State = std::vector<osprey::Timestamp>;
+  using Context = osprey::KeyContext<std::string, Alert>;
+
+  void process(const Event& event, State& recent, Context& context) const {
+    std::erase_if(recent, [&](osprey::Timestamp time) { return abs(event.time - time) >= window; });
+    recent.push_back(event.time);
+    if (recent.size() < limit) return;
+    context.push(alertFor(event, Reason::TooManyDenials));
+    context.clearState();
+  }
+};
+OSPREY_FIELDS(Denials, limit, window);
+
+void build(osprey::Environment& env) {
+  osprey::Config& config = env.config();
+  config.addDefaults(osprey::Config::fromFile(SAMPLE_DATA "/audit_monitor.yaml"));
+  const auto sensitive = config.get<std::vector<fs::path>>("sensitive");
+  const auto denials = config.get<Denials>("denials");
+  if (!std::ranges::all_of(sensitive, &fs::path::is_absolute)) {
+    throw osprey::UsageError{"each sensitive path must start with /"};
+  }
+  std::vector<std::string> paths = env.args();
+  const bool follows = config.get("follow", !paths.empty());
+  if (paths.empty()) paths = {SAMPLE_DATA "/hdfs-audit.log"};
+
+  const auto log =
+      osprey::readLines(paths).anyBytes().follow(follows).fromEnd(config.get("from_end", false));
+  const auto [events, others] = env.from(log).name("read").filter(hdfs::hasText).tryMap(parse);
+
+  const auto opened =
+      events
+          .filter([sensitive](const Event& event) {
+            return event.access.command == "open" &&
+                   std::ranges::any_of(sensitive, std::bind_front(isWithin, event.path));
+          })
+          .map([](const Event& event) { return alertFor(event, Reason::SensitivePath); });
+
+  const auto denied = events.eventTime(&Event::time, osprey::outOfOrder(denials.window))
+                          .filter([](const Event& event) { return event.access.denied; })
+                          .groupByKey([](const Event& event) { return event.access.user; })
+                          .stateTtl(denials.window)
+                          .process<Alert>(denials)
+                          .name("denials");
+
+  opened.merge(denied)
+      .to(osprey::writeJsonLines(config.get("output", "-")).append())
+      .name("alerts");
+  others.forEach([](const auto& failure) {
+    std::cerr << "skipped, with " << failure.message << ": " << failure.record << '\n';
+  });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) { return osprey::run(argc, argv, build); }
