@@ -1,8 +1,16 @@
 find_package(doctest 2.4 REQUIRED)
-find_package(Python3 3.9 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-foreach(program bench/workloads bench/plain_loops docs/readme)
+# The first Python on the path may not be the one that the system's packages are for.
+function(has_pyzmq result python)
+  execute_process(COMMAND ${python} -c "import zmq" RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(PYTHON_WITH_PYZMQ python3 VALIDATOR has_pyzmq REQUIRED)
+
+foreach(program bench/workloads bench/plain_loops docs/readme end_to_end/relay)
   cmake_path(GET program FILENAME name)
   add_executable(${name} ${program}.cpp)
   target_link_libraries(${name} PRIVATE osprey::osprey)
@@ -14,9 +22,9 @@ add_executable(osprey_tests ${suites} ${support})
 # Each suite has a namespace of its own, so that a unity build can join them.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(osprey_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
-target_link_libraries(osprey_tests PRIVATE osprey::osprey cppzmq doctest::doctest rapidcheck)
-# The runtime's suite also tests parts that have no public header.
-target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR})
+target_link_libraries(osprey_tests PRIVATE osprey::osprey cppzmq fmt::fmt doctest::doctest rapidcheck)
+# Some suites also test parts that have no public header.
+target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR} ../connectors/src)
 # Each test instantiates operators of its own, and optimising them all fully takes minutes.
 target_compile_options(osprey_tests PRIVATE $<$<CONFIG:Release>:-Og>)
 
@@ -29,9 +37,16 @@ file(GLOB scripts CONFIGURE_DEPENDS end_to_end/test_*.py)
 foreach(script ${scripts})
   cmake_path(GET script STEM name)
   string(REPLACE test_ "" name ${name})
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
+  add_test(NAME ${name} COMMAND ${PYTHON_WITH_PYZMQ} -B ${script})
   set_tests_properties(${name} PROPERTIES
     LABELS ${name}
     TIMEOUT 900
     ENVIRONMENT "OSPREY_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
 endforeach()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_executable(fuzz_decoders EXCLUDE_FROM_ALL fuzz/decoders.cpp)
+  target_include_directories(fuzz_decoders PRIVATE . ../connectors/src)
+  target_link_libraries(fuzz_decoders PRIVATE osprey::osprey fmt::fmt)
+  target_link_options(fuzz_decoders PRIVATE -fsanitize=fuzzer)
+endif()

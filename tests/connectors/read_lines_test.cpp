@@ -1,28 +1,24 @@
 #include <sys/stat.h>
 
+#include <filesystem>
 #include <fstream>
-#include <osprey/osprey.hpp>
 #include <random>
 
-#include "support/checks.hpp"
-#include "support/files.hpp"
+#include "connectors/jobs.hpp"
 
 namespace read_lines_test {
 
 using osprey::readLines;
-using Strings = std::vector<std::string>;
+using test::Strings;
 
 Strings linesOf(const osprey::LineSource& source, std::size_t tasks = 1) {
-  osprey::Environment env{test::withParallelism(tasks)};
-  const auto lines = env.from(source).collect();
-  env.execute();
-  return lines.get();
+  return test::recordsOf(source, test::withParallelism(tasks));
 }
 
 TEST_CASE("line ends and a byte-order mark are not part of a line") {
   test::Folder folder;
   const auto read = [&](std::string_view text) {
-    return linesOf(readLines(folder.write("f", text)));
+    return linesOf(readLines(folder.write("f", text)).anyBytes());
   };
   CHECK(read("a\n\nb\n") == Strings{"a", "", "b"});
   CHECK(read("a\r\n\r\nb") == Strings{"a", "", "b"});
@@ -53,9 +49,44 @@ TEST_CASE("input that cannot be read is refused with its path and the cause") {
   CHECK_REFUSED(linesOf(readLines(folder.path("*.csv")), 2), "*.csv': no file matches it");
   CHECK_REFUSED(linesOf(readLines(folder.write("wide", "\xFF\xFEx"))), "wide': it is UTF-16");
   CHECK_REFUSED(linesOf(readLines(folder.write("packed", "\x1F\x8B\x08"))), "it is compressed");
-  CHECK_REFUSED(linesOf(readLines(folder.write("long", "123\r\n1234\n")).maxLineBytes(3)),
-                "the line at byte 5 is longer than 3 bytes");
-  CHECK_REFUSED(linesOf(readLines("/dev/zero").maxLineBytes(1 << 20)), "the line at byte 0");
+  CHECK_REFUSED(linesOf(readLines(folder.write("book", "PK\x03\x04"))), "export it as CSV");
+  CHECK_REFUSED(linesOf(readLines(folder.write("long", "123\r\n1234\n")).maxRecordBytes(3)),
+                "long, line 2: the record is longer than 3 bytes");
+  CHECK_REFUSED(linesOf(readLines("/dev/zero").maxRecordBytes(1 << 20)),
+                "line 1: the record is longer");
+  std::filesystem::create_directory(folder.path("empty"));
+  CHECK_REFUSED(linesOf(readLines(folder.path("empty"))), "the folder has no files");
+}
+
+TEST_CASE("text that is not UTF-8 is refused, until its encoding is given") {
+  test::Folder folder;
+  const auto latin = readLines(folder.write("latin", "ok\ncaf\xE9\n"));
+  CHECK_REFUSED(linesOf(latin), "line 2: the text is not UTF-8 at byte 4, 0xE9");
+  CHECK(linesOf(latin.encoding("windows-1252")) == Strings{"ok", "café"});
+  CHECK_REFUSED(linesOf(latin.encoding("ASCII")), "it is not ASCII at byte 7");
+  CHECK_REFUSED(linesOf(latin.encoding("klingon")), "there is no encoding 'klingon'");
+
+  std::string wide = "\xFF\xFE";
+  for (int i = 0; i < 50'000; ++i) wide.append("\x3D\xD8\x00\xDE\n", 6);  // across chunks
+  CHECK(linesOf(readLines(folder.write("wide", wide)).encoding("UTF-16"), 2) ==
+        Strings(50'000, "😀"));
+  CHECK_REFUSED(linesOf(readLines(folder.write("cut", wide + 'x')).encoding("UTF-16")),
+                "ends within a character");
+}
+
+TEST_CASE("gzip is read whole, in several members, and is refused if it is cut short or damaged") {
+  test::Folder folder;
+  Strings lines;
+  for (int i = 0; i < 30'000; ++i) lines.push_back(std::to_string(i * 7919));
+  test::writeAll(lines, osprey::writeLines(folder.path("a.gz")));
+  std::string packed = folder.read("a.gz");
+  REQUIRE(packed.starts_with("\x1F\x8B"));
+  CHECK(linesOf(readLines(folder.path("a.gz")), 2) == lines);
+  CHECK(linesOf(readLines(folder.write("two.gz", packed + packed))).size() == 2 * lines.size());
+  CHECK_REFUSED(linesOf(readLines(folder.write("cut.gz", packed.substr(0, packed.size() - 5)))),
+                "cut short");
+  packed[packed.size() - 6] ^= 1;
+  CHECK_REFUSED(linesOf(readLines(folder.write("bad.gz", packed))), "damaged");
 }
 
 TEST_CASE("tasks share a large file, and each line is read once wherever the blocks fall") {

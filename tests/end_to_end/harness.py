@@ -1,6 +1,7 @@
 """What the end-to-end tests share. CTest gives the build folder and the compiler."""
 
 import os
+import select
 import subprocess
 import tempfile
 import unittest
@@ -36,6 +37,14 @@ class Case(unittest.TestCase):
         result = run(name, *args, **options)
         self.assertEqual(result.returncode, 0, result.stderr)
         return sorted(result.stdout.splitlines())
+
+    def next_line(self, process):
+        """Reads no further than the line, so that the next wait is a true one."""
+        line = b""
+        while not line.endswith(b"\n"):
+            self.assertTrue(select.select([process.stdout], [], [], TIMEOUT)[0], "timed out")
+            line += os.read(process.stdout.fileno(), 1) or self.fail("the output has ended")
+        return line[:-1].decode()
 
     def start(self, name, *args, **options):
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)

@@ -14,6 +14,8 @@ struct Special : Sale { int extra; };
 struct [[gnu::packed]] Packed { char kind; int price; };
 struct Flags { unsigned a : 1; unsigned b : 1; };
 class Secret { public: int get() const { return value; } private: int value = 0; };
+struct Vault { Secret secret; };
+OSPREY_FIELDS(Vault, secret);
 struct Handle { int descriptor; };
 OSPREY_OPAQUE(Handle);
 struct Label { std::string_view text; };
@@ -69,6 +71,13 @@ MISTAKES = {
     "env.from(1)": "from needs a range",
     "env.generate(1, [] { return 1; })": "generate needs a callable",
     "env.from(std::vector<Secret>{}).print()": "operator<<",
+    'env.from(std::vector<Secret>{}).to(osprey::writeLines())': "operator<<",
+    'osprey::readCsv<Sale>("f")': "named with OSPREY_FIELDS",
+    'osprey::readJsonLines<Sale>("f")': "named with OSPREY_FIELDS",
+    "sales.to(osprey::writeCsv())": "named with OSPREY_FIELDS",
+    "sales.to(osprey::writeJsonLines())": "named with OSPREY_FIELDS",
+    'env.from(osprey::readCsv<Vault>("f"))': "CSV and JSON hold numbers",
+    "env.from(std::vector<Vault>{}).to(osprey::writeJsonLines())": "CSV and JSON hold numbers",
 }
 
 

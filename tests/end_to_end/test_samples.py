@@ -1,11 +1,36 @@
 """Runs each sample and workload as a user would, against answers worked out here."""
 
+import json
 import random
 import re
+import resource
+import signal
+import time
 import unittest
 from collections import Counter
+from datetime import datetime, timedelta
+from pathlib import Path
 
-from harness import Case, run
+from harness import TIMEOUT, Case, run
+
+
+def ticks_and_candles(count):
+    pick = random.Random(1)
+    ticks = [(n / 4, f"S{pick.randrange(9)}", pick.randrange(1, 9999) / 100, pick.randrange(99)) for n in range(count)]
+    minutes = {}
+    for second, symbol, price, volume in ticks:
+        minutes.setdefault((symbol, second // 60 * 60), []).append((price, volume))
+
+    def iso(second):
+        return (datetime(2024, 3, 14) + timedelta(seconds=second)).isoformat() + "Z"
+
+    candles = ["symbol,minute,open,high,low,close,volume"]
+    for (symbol, minute), rows in minutes.items():
+        prices, volumes = zip(*rows)
+        candles.append(f"{symbol},{iso(minute)},{prices[0]:g},{max(prices):g},{min(prices):g},{prices[-1]:g},{sum(volumes)}")
+    ticks.sort(key=lambda tick: tick[0] + pick.uniform(0, 5))
+    rows = [",".join(map(str, [iso(second), *rest])) for second, *rest in ticks]
+    return "\n".join(["time,symbol,price,volume", *rows]), sorted(candles)
 
 
 class Samples(Case):
@@ -59,6 +84,74 @@ class Samples(Case):
     def test_trade_quotes(self):
         spreads = [line.split(maxsplit=3)[3] for line in self.lines("trade_quotes", "--parallelism", 2)]
         self.assertEqual(spreads, ["(99.9, 100.1)", "(100, 100.2)", "null", "(41.5, 41.7)"])
+
+    def test_stock_ticker(self):
+        self.assertIn("ACME,2026-03-04T14:30:00Z,100.05,100.4,99.95,99.95,1000", self.lines("stock_ticker"))
+        text, candles = ticks_and_candles(100_000)
+        ticks, output = self.write("ticks.csv", text), self.folder / "candles.csv"
+        self.assertEqual(self.lines("stock_ticker", "-", input=text), candles)
+        self.assertEqual(self.lines("stock_ticker", ticks, "--parallelism", 3, "-D", f"output={output}"), [])
+        self.assertEqual(sorted(output.read_text().splitlines()), candles)
+
+        head = self.start("stock_ticker", ticks)
+        self.next_line(head)
+        head.stdout.close()
+        self.assertEqual((head.wait(TIMEOUT), head.stderr.read()), (0, b""))
+
+        def fill_the_disk():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+        result = run("stock_ticker", ticks, "-D", f"output={output}", preexec_fn=fill_the_disk)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn(f"cannot write '{output}'", result.stderr)
+
+    def test_the_key_that_a_message_names_settles_the_doubt(self):
+        for time_, price in (("01/02/1970", "1"), ("2678400", "1"), ("01/02/70", "1"), ("1970-02-01", '"1,000"')):
+            ticks = self.write("ticks.csv", f"time,symbol,price,volume\n{time_},A,{price},1\n")
+            key = re.search(r"\(or -D (\S+)\)", run("stock_ticker", ticks).stderr)[1]
+            self.assertRegex(self.lines("stock_ticker", ticks, "-D", key)[0], "^A,1970-02-01T00:00:00Z,1")
+
+    def test_ad_report(self):
+        clicks = ["clicks country Kenya 2", "clicks country Norway 1", "clicks gender F 3"]
+        countries = [f"impressions country {each}" for each in ("Kenya 3", "Norway 2", "Peru 1")]
+        genders = [f"impressions gender {each}" for each in ("F 3", "M 2", "UNKNOWN 1")]
+        self.assertEqual(self.lines("ad_report"), clicks + countries + genders)
+        plan = run("ad_report", "--print-dag", "-D", "osprey.operators.filterImps.parallelism=3").stdout
+        tasks = dict(re.findall(r"(\w+):\w+Producer\[.*?\]_\d+\{(\d+)\}", plan))
+        self.assertEqual([tasks[name] for name in ("filterImps", "filterClicks", "impClickJoin")], ["3", "5", "10"])
+
+    def test_audit_monitor_alerts_as_its_log_grows_and_rotates(self):
+        self.assertEqual(len(self.lines("audit_monitor")), 4)
+
+        def log(minute, allowed, path):
+            with open(self.folder / "audit.log", "a") as file:
+                file.write(f"2026-01-01 00:{minute:02}:00,000 INFO a: allowed={allowed}\tugi=eve\tcmd=open\tsrc={path}\tdst=null\n")
+
+        def alert():
+            found = json.loads(self.next_line(process))
+            return found["reason"], found["path"]
+
+        log(0, "true", "/secrets2/a")
+        log(0, "true", '/secrets/a "b"')
+        rules = self.write("rules.yaml", "sensitive: [/secrets/]\ndenials: {limit: 3, window: 5min}")
+        process = self.start("audit_monitor", self.folder / "audit.log", "--config", rules)
+        self.assertEqual(alert(), ("SensitivePath", '/secrets/a "b"'))
+        for minute in (1, 4, 7):
+            log(minute, "false", f"/{minute}")
+        (self.folder / "audit.log").rename(self.folder / "audit.log.1")
+        log(8, "false", "/8")
+        self.assertEqual(alert(), ("TooManyDenials", "/8"))
+
+        def wakings():
+            statuses = "".join(path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/status"))
+            return sum(map(int, re.findall(r"ctxt_switches:\s+(\d+)", statuses)))
+
+        before, start = wakings(), time.monotonic()
+        time.sleep(2)
+        self.assertLess((wakings() - before) / (time.monotonic() - start), 20)
+        process.terminate()
+        self.assertEqual(process.communicate(timeout=TIMEOUT), (b"", b""))
 
     def test_workloads_agree_with_their_plain_loops(self):
         text = self.write("text", run("plain_loops", "text", 300_000).stdout)

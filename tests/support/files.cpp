@@ -26,6 +26,16 @@ std::string Folder::write(const std::string& name, std::string_view content) {  
   return file;
 }
 
+void Folder::append(const std::string& name, std::string_view content) const {
+  std::ofstream{path(name), std::ios::binary | std::ios::app} << content;
+}
+
+std::string Folder::read(const std::string& name) const {
+  std::ostringstream content;
+  content << std::ifstream{path(name)}.rdbuf();
+  return content.str();
+}
+
 Capture::Capture(std::FILE* stream) : stream_{stream}, saved_{dup(fileno(stream))} {
   static_cast<void>(std::fflush(stream));
   const int file = creat(folder_.path("captured").c_str(), S_IRUSR | S_IWUSR);
@@ -45,9 +55,7 @@ void Capture::release() {
 
 std::string Capture::text() {
   release();
-  std::ostringstream content;
-  content << std::ifstream{folder_.path("captured")}.rdbuf();
-  return content.str();
+  return folder_.read("captured");
 }
 
 }  // namespace test

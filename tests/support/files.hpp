@@ -17,6 +17,8 @@ class Folder {
   [[nodiscard]] std::string path(const std::string& name = {}) const { return root_ + '/' + name; }
   /// Gives the file's path.
   std::string write(const std::string& name, std::string_view content);
+  void append(const std::string& name, std::string_view content) const;
+  [[nodiscard]] std::string read(const std::string& name) const;
 
  private:
   std::string root_;

@@ -10,7 +10,6 @@ namespace osprey::detail {
 namespace {
 
 namespace dom = simdjson::dom;
-using Kind = Schema::Kind;
 
 template <class Wanted>
 Wanted expect(dom::element element, std::string_view wanted) {
@@ -37,6 +36,8 @@ std::string textOfElement(dom::element element) {
 }
 
 class JsonDecoder final : public Decoder {
+  using Kind = Schema::Kind;
+
  public:
   JsonDecoder(const Schema& schema, const ReadOptions& options)
       : schema_{&schema}, spelling_{&options}, plainOptions_{options} {

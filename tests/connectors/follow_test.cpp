@@ -1,0 +1,145 @@
+#include <filesystem>
+#include <fstream>
+
+#include "connectors/jobs.hpp"
+
+namespace follow_test {
+
+namespace fs = std::filesystem;
+using osprey::readLines;
+using test::Strings;
+
+/// A job that follows a source.
+template <class T = std::string>
+class Tail {
+ public:
+  template <class Source>
+  explicit Tail(const Source& source)
+      : records_{env_.from(source.follow()).collect().name("tail")}, job_{env_.start()} {}
+
+  void await(std::size_t count) {
+    test::waitUntil([&] { return job_.metrics().at("tail").recordsIn >= count; });
+  }
+
+  std::vector<T> stopAt(std::size_t count) {
+    await(count);
+    job_.stop();
+    job_.wait();
+    return records_.get();
+  }
+
+ private:
+  osprey::Environment env_;
+  osprey::Collected<T> records_;
+  osprey::Job job_;
+};
+
+TEST_CASE("a followed file holds a half-written line until it ends") {
+  test::Folder folder;
+  Tail tail{readLines(folder.write("log", "foo\nba"))};
+  tail.await(1);
+  folder.append("log", "r\nhalf");
+  CHECK(tail.stopAt(2) == Strings{"foo", "bar"});
+}
+
+TEST_CASE("a renamed file is drained, and neither it nor its successor is read twice") {
+  for (const char* pattern : {"log", "log*", ""}) {
+    CAPTURE(std::string{pattern});
+    test::Folder folder;
+    folder.write("log", "a\nb\n");
+    Tail tail{readLines(folder.path(pattern))};
+    tail.await(2);
+    fs::rename(folder.path("log"), folder.path("log.1"));
+    folder.append("log.1", "c\n");
+    folder.append("log", "d\n");
+    tail.await(4);
+    folder.append("log.1", "e\n");
+    CHECK(test::sorted(tail.stopAt(5)) == Strings{"a", "b", "c", "d", "e"});
+  }
+}
+
+TEST_CASE("a file that is emptied or replaced is read from its start, even if it is longer now") {
+  test::Folder folder;
+  Tail tail{readLines(folder.write("log", "first\n"))};
+  tail.await(1);
+  folder.write("log", "2\n");
+  tail.await(2);
+  folder.write("log", "the third\n");
+  tail.await(3);
+  fs::remove(folder.path("log"));
+  folder.write("log", "the third\n");
+  CHECK(tail.stopAt(4) == Strings{"first", "2", "the third", "the third"});
+}
+
+TEST_CASE("the copy that copytruncate or gzip makes gives only what was missed") {
+  test::Folder folder;
+  folder.write("log", "a\nb\n");
+  Tail tail{readLines(folder.path())};
+  tail.await(2);
+  test::writeAll(Strings{"a", "b", "missed"}, osprey::writeLines(folder.path("log.1.gz")));
+  folder.write("log", "new\n");
+  CHECK(test::sorted(tail.stopAt(4)) == Strings{"a", "b", "missed", "new"});
+}
+
+TEST_CASE("new files are found, in new folders too, each with a header of its own") {
+  test::Folder folder;
+  folder.write("1.csv", "shop,amount\na,1\n");
+  Tail<test::Sale> tail{osprey::readCsv<test::Sale>(folder.path())};
+  tail.await(1);
+  folder.write("2.csv", "amount;sh");
+  folder.write("later/3.csv", "amount,shop\n2,b\n");
+  tail.await(2);
+  folder.append("2.csv", "op\n3,5;\"c\n");
+  folder.append("2.csv", "d\"\n");
+  CHECK(tail.stopAt(3) == test::Sales{{"a", 1}, {"b", 2}, {"c\nd", 3.5}});
+}
+
+TEST_CASE("more files are followed than are kept open") {
+  constexpr int files = 300;
+  test::Folder folder;
+  for (int i = 0; i < files; ++i) folder.write(std::to_string(i), "1\n");
+  Tail tail{readLines(folder.path())};
+  tail.await(files);
+  for (int i = 0; i < files; ++i) folder.append(std::to_string(i), "2\n");
+  const Strings lines = tail.stopAt(std::size_t{2} * files);
+  CHECK(std::ranges::count(lines, "1") == files);
+  CHECK(std::ranges::count(lines, "2") == files);
+}
+
+TEST_CASE("fromEnd leaves out what is there, and a file may come later, but not its folder") {
+  test::Folder folder;
+  test::Capture errors{stderr};
+  Tail tail{readLines({folder.write("log", "old\n"), folder.path("later")}).fromEnd()};
+  // The job's start is not seen from here, so write until a line comes after it.
+  std::jthread writer{[&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(1ms)) folder.append("log", "new\n");
+  }};
+  tail.await(1);
+  writer = {};
+  const Strings lines = tail.stopAt(1);
+  CHECK(lines == Strings(lines.size(), "new"));
+  CHECK(test::contains(errors.text(), "waiting for '" + folder.path("later")));
+
+  CHECK_REFUSED(test::recordsOf(readLines(folder.path("no/log")).follow()),
+                "its folder does not exist");
+  osprey::Environment env;
+  env.from(readLines(folder.path("log")).follow()).countAll().print();
+  CHECK_REFUSED(env.explain(), "window");
+}
+
+TEST_CASE("a writer that rotates as fast as it can loses no line and repeats none") {
+  test::Folder folder;
+  folder.write("log", "");
+  Tail tail{readLines(folder.path("log*"))};
+  Strings lines;
+  for (int file = 0; file < 40; ++file) {
+    std::ofstream log{folder.path("log"), std::ios::app};
+    for (int line = 0; line < 200; ++line) {
+      if (line == 150) fs::rename(folder.path("log"), folder.path("log." + std::to_string(file)));
+      log << lines.emplace_back("line " + std::to_string(lines.size())) << std::flush << '\n';
+    }
+  }
+  CHECK(test::sorted(tail.stopAt(lines.size())) == test::sorted(lines));
+}
+
+}  // namespace follow_test

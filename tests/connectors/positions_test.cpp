@@ -1,0 +1,90 @@
+#include <filesystem>
+
+#include "connectors/jobs.hpp"
+
+namespace positions_test {
+
+using namespace osprey::detail;
+using osprey::Poll;
+using test::Sale;
+
+/// Stands where the engine would, so that a reading can be ended at any point and started again.
+class Driver final : Intake, JobState {
+ public:
+  explicit Driver(ReadOptions options) : options_{std::move(options)} {}
+
+  test::Sales sales;
+  std::vector<std::uint64_t> badLines;
+
+  /// Starts afresh from `positions`, as another process would.
+  Poll run(Positions& positions, int calls, std::size_t index = 0, std::size_t tasks = 1) {
+    const osprey::Config config;
+    const osprey::TaskContext task{"read", index, tasks, config, *this};
+    const std::shared_ptr<Origin> origin = fileOrigin(options_, schemaOf<Sale>());
+    const std::unique_ptr<Reading> reading = origin->open(task, positions);
+    Poll answer = Poll::More;
+    for (const std::size_t before = sales.size(); answer == Poll::More && calls > 0;) {
+      answer = reading->next(*this);
+      if (sales.size() > before) --calls;
+    }
+    return answer;
+  }
+
+ private:
+  void take(Decoder& decoder, std::string_view text) override {
+    if (Sale sale; decoder.decode(text, &sale)) sales.push_back(sale);
+  }
+  void reject(osprey::BadRecord record) override { badLines.push_back(record.line); }
+  void openSplits(std::span<const std::uint64_t> /*splits*/) override {}
+  void enterSplit(std::uint64_t /*split*/) override {}
+  void endSplit(std::uint64_t /*split*/) override {}
+  [[nodiscard]] bool stopping() const override { return false; }
+  [[nodiscard]] bool failed() const override { return false; }
+  void stop() override {}
+
+  ReadOptions options_;
+};
+
+TEST_CASE("files are read on from their positions, with no record lost or repeated") {
+  constexpr int rows = 2'500;
+  const test::Folder folder;
+  test::Sales sales;
+  for (const char* name : {"a.csv", "b.csv.gz"}) {
+    test::Strings lines{"Title", "shop,amount"};
+    for (int row = 0; row < rows; ++row) {
+      const Sale& sale = sales.emplace_back(
+          Sale{std::string(1000, 'x') + '\n', static_cast<double>(sales.size())});
+      lines.push_back('"' + sale.shop + "\"," + std::to_string(sale.amount));
+    }
+    lines.emplace_back("bad");
+    test::writeAll(lines, osprey::writeLines(folder.path(name)));
+  }
+  for (const std::size_t tasks : {1, 2}) {
+    Driver driver{fileOptions(Format::Csv, folder.path())};
+    for (std::size_t task = 0; task < tasks; ++task) {
+      Positions positions;
+      while (driver.run(positions, 7, task, tasks) != Poll::Done) {
+      }
+    }
+    std::ranges::sort(driver.sales, {}, &Sale::amount);
+    CHECK((driver.sales == sales));
+    CHECK(driver.badLines == std::vector<std::uint64_t>(2, (2 * rows) + 3));
+  }
+}
+
+TEST_CASE("a followed file is found again after it has been rotated") {
+  test::Folder folder;
+  ReadOptions options = fileOptions(Format::Csv, folder.path("log*"));
+  options.follows = true;
+  Driver driver{options};
+  Positions positions;
+  folder.write("log", "shop,amount\na,1\nb,");
+  CHECK(driver.run(positions, 100) == Poll::Idle);
+  folder.append("log", "2\n");
+  std::filesystem::rename(folder.path("log"), folder.path("log.1"));
+  folder.write("log", "shop,amount\nc,3\n");
+  CHECK(driver.run(positions, 100) == Poll::Idle);
+  CHECK(driver.sales == test::Sales{{"a", 1}, {"b", 2}, {"c", 3}});
+}
+
+}  // namespace positions_test

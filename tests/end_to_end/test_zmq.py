@@ -1,0 +1,105 @@
+"""Runs the ZeroMQ connectors against plain pyzmq sockets, on the loopback address."""
+
+import json
+import signal
+import socket
+import struct
+import time
+import unittest
+
+import zmq
+from harness import TIMEOUT, Case
+
+COUNT = 20_000
+LINES = [f"line {n} {'é' * (n % 50)}".encode() for n in range(COUNT)]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+class Sockets(Case):
+    def relay(self, direction, port, given=b"", **settings):
+        flags = [f"-D{key}={value}" for key, value in settings.items()]
+        with open(self.write("in", given.decode())) as stdin, open(self.folder / "out", "w") as stdout:
+            return self.start("relay", direction, port, *flags, stdin=stdin, stdout=stdout)
+
+    def peer(self, kind, port, binds):
+        peer = zmq.Context.instance().socket(kind)
+        self.addCleanup(peer.close, 0)
+        peer.rcvtimeo = peer.sndtimeo = TIMEOUT * 1000
+        (peer.bind if binds else peer.connect)(f"tcp://127.0.0.1:{port}")
+        return peer
+
+    def output_of(self, process):
+        self.assertEqual(process.wait(TIMEOUT), 0, process.stderr.read())
+        return (self.folder / "out").read_bytes().splitlines()
+
+    def test_pull_binds_or_connects(self):
+        for binds in (True, False):
+            process = self.relay("in", port := free_port(), bind=binds)
+            push = self.peer(zmq.PUSH, port, not binds)
+            for line in [*LINES, b"END"]:
+                push.send(line)
+            self.assertEqual(self.output_of(process), LINES)
+
+    def test_push_loses_nothing_to_a_peer_that_is_late_and_slow(self):
+        for binds in (True, False):
+            process = self.relay("out", port := free_port(), b"\n".join(LINES), bind=binds)
+            time.sleep(0.5)
+            pull = self.peer(zmq.PULL, port, not binds)
+            received = []
+            for n in range(COUNT):
+                time.sleep(0.5 if n in (1, COUNT - 3000) else 0)
+                received.append(pull.recv())
+            self.assertEqual(received, LINES)
+            self.output_of(process)
+
+    def test_sub_takes_its_topic(self):
+        process = self.relay("in", port := free_port(), format="json", topic="quotes")
+        pub = self.peer(zmq.XPUB, port, True)
+        self.assertEqual(pub.recv(), b"\x01quotes")
+        for frames in ([b"news", b"none"], [b"quotes.eu", b'{"size": 5, "symbol": "A"}'], [b"quotes", b"END"]):
+            pub.send_multipart(frames)
+        self.assertEqual(self.output_of(process), [b'{"symbol":"A","size":5}'])
+
+    def test_pub_can_wait_for_its_subscriber(self):
+        quotes = [{"symbol": "A" * 100, "size": n} for n in range(COUNT)]
+        given = "\n".join(map(json.dumps, quotes)).encode()
+        process = self.relay("out", port := free_port(), given, format="json", topic="quotes")
+        time.sleep(0.3)
+        sub = self.peer(zmq.SUB, port, False)
+        sub.subscribe("quo")
+        time.sleep(0.5)
+        received = [sub.recv_multipart() for _ in quotes]
+        self.assertEqual([(topic, json.loads(body)) for topic, body in received], [(b"quotes", each) for each in quotes])
+        self.output_of(process)
+
+    def test_binary_is_as_documented(self):
+        message, line = b"\x04ACME" + struct.pack("<i", -7), b'{"symbol":"ACME","size":-7}'
+        process = self.relay("out", port := free_port(), line, format="binary")
+        self.assertEqual(self.peer(zmq.PULL, port, True).recv(), message)
+        self.output_of(process)
+        process = self.relay("in", port := free_port(), format="binary")
+        push = self.peer(zmq.PUSH, port, False)
+        push.send(message)
+        push.send(b"END")
+        self.assertEqual(self.output_of(process), [line])
+
+    def test_a_bad_message_is_named(self):
+        process = self.relay("in", port := free_port(), format="json")
+        self.peer(zmq.PUSH, port, False).send(b'{"symbol": "A", "size": "big"}')
+        self.assertEqual(process.wait(TIMEOUT), 1)
+        self.assertIn(f"127.0.0.1:{port}, message 1, column 'size': 'big'".encode(), process.stderr.read())
+
+    def test_a_lone_message_is_passed_on_and_a_signal_ends_the_job(self):
+        process = self.start("relay", "in", port := free_port())
+        self.peer(zmq.PUSH, port, False).send(b"one")
+        self.assertEqual(self.next_line(process), "one")
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(TIMEOUT), 0)
+
+
+if __name__ == "__main__":
+    unittest.main()

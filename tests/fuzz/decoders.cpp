@@ -1,0 +1,174 @@
+// A libFuzzer target for each decoder. Beside crashes, they look for records that depend on where
+// the chunks fall, and for records that do not read back equal. The first byte picks the options.
+//
+//   fuzz_decoders --lines|--csv|--json|--values|--binary [libFuzzer's arguments]
+#include <iostream>
+
+#include "connectors/specimen.hpp"
+#include "flaw.hpp"
+#include "formats/csv.hpp"
+#include "formats/json.hpp"
+#include "formats/layout.hpp"
+#include "values/scalars.hpp"
+#include "values/text.hpp"
+#include "zmq/message_decoder.hpp"
+
+namespace {
+
+using namespace osprey::detail;
+using namespace std::chrono_literals;
+using osprey::Record;
+using test::imageOf;
+using test::Specimen;
+
+void require(bool holds, std::string_view rule, std::string_view text) {
+  if (holds) return;
+  std::cerr << "broken: " << rule << '\n' << text << '\n';
+  std::abort();
+}
+
+ReadOptions optionsFor(Format format, std::uint8_t bits = 0) {
+  ReadOptions options;
+  options.format = format;
+  if ((bits & 1U) != 0) options.maxRecordBytes = 60;
+  if ((bits & 2U) != 0) options.decimalMark = ',';
+  if ((bits & 4U) != 0) options.dateOrder = osprey::DateOrder::MonthFirst;
+  if ((bits & 8U) != 0) options.epochUnit = options.durationUnit = 1ms;
+  if ((bits & 16U) != 0) options.timeFormat = "%d/%b/%y %T%z";
+  return options;
+}
+
+template <class T>
+class File final : Intake {
+ public:
+  std::vector<T> records;
+  std::vector<std::uint64_t> badLines;
+
+  /// The header is looked for in the whole text, and the rest comes in chunks.
+  File(std::string_view text, const ReadOptions& options, std::size_t chunk = std::string::npos) {
+    const Decoding decoding{options, &schemaOf<T>()};
+    std::optional<Layout> layout;
+    try {
+      layout = findLayout(text, true, decoding);
+    } catch (const Flaw&) {
+      return;
+    }
+    if (!layout) return require(false, "a whole file has a layout", text);
+    Cutter cutter{layout->rules, layout->start};
+    text.remove_prefix(layout->start.offset);
+    for (bool ended = false; !ended; text.remove_prefix(std::min(chunk, text.size()))) {
+      ended = text.empty();
+      cutter.buffer() += text.substr(0, chunk);
+      while (const auto piece = cutter.next(ended)) deliver(*this, *layout, "fuzz", *piece);
+    }
+  }
+
+ private:
+  void take(Decoder& decoder, std::string_view text) override {
+    if (T record{}; decoder.decode(text, &record)) records.push_back(std::move(record));
+  }
+  void reject(osprey::BadRecord record) override {
+    require(isUtf8(record.message), "a message is UTF-8", record.message);
+    badLines.push_back(record.line);
+  }
+  void openSplits(std::span<const std::uint64_t> /*splits*/) override {}
+  void enterSplit(std::uint64_t /*split*/) override {}
+  void endSplit(std::uint64_t /*split*/) override {}
+};
+
+template <class T>
+std::string written(const std::vector<T>& records, Format format) {
+  CsvEncoder csv{schemaOf<T>(), {}};
+  std::string text = format == Format::Csv ? csv.header(&records.front()) + '\n' : "";
+  for (const T& record : records) {
+    format == Format::Csv ? csv.appendRow(text, &record) : appendJson(text, schemaOf<T>(), &record);
+    text += '\n';
+  }
+  return text;
+}
+
+template <class T, Format Kind>
+void fuzzFile(std::uint8_t bits, std::string_view text) {
+  const File<T> whole{text, optionsFor(Kind, bits)};
+  const File<T> chunked{text, optionsFor(Kind, bits), 1U + (bits >> 5U)};
+  require(imageOf(whole.records) == imageOf(chunked.records) && whole.badLines == chunked.badLines,
+          "chunks do not count", text);
+  if (Kind == Format::Text || whole.records.empty()) return;
+  const std::string again = written(whole.records, Kind);
+  require(imageOf(File<T>{again, optionsFor(Kind)}.records) == imageOf(whole.records),
+          "records read back", again);
+}
+
+template <class T>
+void fuzzValue(std::uint8_t bits, std::string_view text) {
+  const Schema& schema = schemaOf<T>();
+  const ReadOptions options = optionsFor(Format::Text, bits);
+  const ReadOptions none;
+  T value{};
+  std::string again;
+  try {
+    readScalar(text, schema, &value, {&options});
+    appendScalarText(again, schema, schema.get(&value));
+  } catch (const std::runtime_error&) {  // a flaw, or a year that has no spelling
+    return;
+  }
+  T back{};
+  readScalar(again, schema, &back, {&none});
+  require(imageOf(back) == imageOf(value), "a value reads back", again);
+}
+
+template <class T>
+void fuzzBinary(std::uint8_t /*bits*/, std::string_view bytes) {
+  const ReadOptions options = optionsFor(Format::Binary);
+  const DecodeBinary decode = [](osprey::Reader& reader, void* record) {
+    as<T>(record) = reader.read<T>();
+  };
+  T value{};
+  try {
+    messageDecoder(options, nullptr, decode)->decode(bytes, &value);
+  } catch (const Flaw&) {
+    return;
+  }
+  std::string again;
+  osprey::Writer{again}.write(value);
+  require(imageOf(osprey::Reader{again}.read<T>()) == imageOf(value), "bytes read back", again);
+}
+
+using Target = void (*)(std::uint8_t, std::string_view);
+
+std::vector<Target> targetsOf(std::string_view flag) {
+  using namespace std::chrono;
+  if (flag == "--lines") return {fuzzFile<std::string, Format::Text>};
+  if (flag == "--csv") return {fuzzFile<Specimen, Format::Csv>, fuzzFile<Record, Format::Csv>};
+  if (flag == "--json") return {fuzzFile<Specimen, Format::Json>, fuzzFile<Record, Format::Json>};
+  if (flag == "--binary") return {fuzzBinary<Specimen>, fuzzBinary<Record>};
+  require(flag == "--values", "the first argument names a decoder", flag);
+  return {fuzzValue<bool>,
+          fuzzValue<std::int16_t>,
+          fuzzValue<std::uint64_t>,
+          fuzzValue<float>,
+          fuzzValue<double>,
+          fuzzValue<test::Colour>,
+          fuzzValue<osprey::Timestamp>,
+          fuzzValue<sys_days>,
+          fuzzValue<nanoseconds>,
+          fuzzValue<hours>,
+          fuzzValue<duration<double>>};
+}
+
+std::vector<Target> targets;
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer's
+extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
+  targets = targetsOf(*count > 1 ? (*arguments)[1] : "");
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  if (size == 0) return 0;
+  for (const Target target : targets) target(data[0], {data + 1, size - 1});
+  return 0;
+}
+// NOLINTEND(readability-identifier-naming, readability-non-const-parameter)
