@@ -16,10 +16,19 @@ void FollowedFile::note(const InputFile& file) {
 }
 
 void FollowedFile::open() {
-  auto reader = std::make_unique<FileReader>(saved_->path, *decoding_, true);
   struct stat status{};
+  const auto isThis = [&] {
+    return describeFile({}, status).deviceAndInode == saved_->deviceAndInode;
+  };
+  std::unique_ptr<FileReader> reader;
+  try {
+    reader = std::make_unique<FileReader>(saved_->path, *decoding_, true);
+  } catch (const Error&) {
+    if (stat(saved_->path.c_str(), &status) == 0 && isThis()) throw;
+    return;
+  }
   fstat(reader->descriptor(), &status);
-  if (describeFile({}, status).deviceAndInode != saved_->deviceAndInode) return;
+  if (!isThis()) return;
   reader_ = std::move(reader);
   reader_->goTo(saved_->position);
   watch_ = watcher_->watchFile(reader_->descriptor());

@@ -29,7 +29,7 @@ class FollowedFile {
 
   /// Takes in what a listing has found.
   void seen(const InputFile& file);
-  /// Stays closed if its name now means another file. Throws `Error` if it cannot be read.
+  /// Stays closed if it has lost its name. Throws `Error` if it cannot be read.
   void open();
   void close();
 
