@@ -76,12 +76,12 @@ class ZmqSource : public detail::SocketCalls<ZmqSource<T>, detail::DecodingOptio
     static_assert(std::default_initializable<T>,
                   "osprey: a record that is read needs a default constructor");
     const detail::Schema* schema = nullptr;
-    detail::DecodeBinary binary = nullptr;
+    detail::DecodeBinary decode = nullptr;
     if constexpr (detail::fitsMessage<T> && detail::startsEmpty<T>) schema = &detail::schemaOf<T>();
     if constexpr (Encodable<T>) {
-      binary = [](Reader& reader, void* record) { detail::as<T>(record) = reader.read<T>(); };
+      decode = [](Reader& reader, void* record) { detail::as<T>(record) = reader.read<T>(); };
     }
-    return detail::SourceSpout<T>{zmqOrigin(this->options(), schema, binary)};
+    return detail::SourceSpout<T>{zmqOrigin(this->options(), schema, decode)};
   }
 };
 
