@@ -16,7 +16,9 @@ foreach(program bench/workloads bench/plain_loops docs/readme end_to_end/relay)
   target_link_libraries(${name} PRIVATE osprey::osprey)
 endforeach()
 
-file(GLOB_RECURSE suites CONFIGURE_DEPENDS *_test.cpp)
+set(OSPREY_SUITES . CACHE STRING "Build only the suites whose paths match this expression")
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(FILTER suites INCLUDE REGEX ${OSPREY_SUITES})
 set(support support/main.cpp support/files.cpp dsl/time/script.cpp)
 add_executable(osprey_tests ${suites} ${support})
 # Each suite has a namespace of its own, so that a unity build can join them.
@@ -28,7 +30,9 @@ target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR} ../conne
 # Each test instantiates operators of its own, and optimising them all fully takes minutes.
 target_compile_options(osprey_tests PRIVATE $<$<CONFIG:Release>:-Og>)
 
-foreach(layer config runtime compiler dsl connectors docs)
+list(TRANSFORM suites REPLACE "/.*" "" OUTPUT_VARIABLE layers)
+list(REMOVE_DUPLICATES layers)
+foreach(layer ${layers})
   add_test(NAME ${layer}_suite COMMAND osprey_tests --source-file=*/tests/${layer}/*)
   set_tests_properties(${layer}_suite PROPERTIES LABELS unit TIMEOUT 600)
 endforeach()

@@ -12,7 +12,7 @@ using test::Side;
 
 /// One cell of a CSV file, as a source of any options would read it.
 template <class T>
-T read(std::string_view cell, osprey::detail::ReadOptions options = {}) {
+T read(std::string_view cell, const osprey::detail::ReadOptions& options = {}) {
   T value{};
   try {
     readScalar(cell, osprey::detail::schemaOf<T>(), &value, {&options});

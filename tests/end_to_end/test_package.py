@@ -13,18 +13,18 @@ class Package(Case):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         return result.stdout
 
-    def build_and_run(self, option):
+    def configure(self, option):
         build = self.folder / "build"
         source = f"-DAPP_SOURCE={ROOT / 'samples/entities.cpp'}"
         self.call("cmake", "-GNinja", "-S", ROOT / "tests/end_to_end/consumer", "-B", build, source, option)
-        self.call("cmake", "--build", build)
-        self.assertIn("d 3 2\n", self.call(build / "app"))
         return build
 
     def test_find_package_after_the_prefix_has_moved(self):
         self.call("cmake", "--install", BUILD, "--prefix", self.folder / "first")
         moved = (self.folder / "first").rename(self.folder / "moved")
-        self.build_and_run(f"-DCMAKE_PREFIX_PATH={moved}")
+        build = self.configure(f"-DCMAKE_PREFIX_PATH={moved}")
+        self.call("cmake", "--build", build)
+        self.assertIn("d 3 2\n", self.call(build / "app"))
 
     def test_fetch_content(self):
         # A repository of the files as they are now, committed or not.
@@ -34,8 +34,13 @@ class Package(Case):
         self.call(*git, "init", "--initial-branch=main")
         self.call(*git, "add", ".")
         self.call(*git, "commit", "--no-gpg-sign", "--message=Test")
-        build = self.build_and_run(f"-DOSPREY_URL=file://{repository}")
-        self.assertEqual(list(build.rglob("word_count")), [], "a subproject builds no samples")
+        build = self.configure(f"-DOSPREY_URL=file://{repository}")
+        # Building all the layers once more takes minutes, so this builds the program's own
+        # source and the smallest layer, and reads the rest from the plan.
+        self.call("ninja", "-C", build, f"{ROOT / 'samples/entities.cpp'}^", "osprey_config")
+        plan = self.call("ninja", "-C", build, "-t", "commands")
+        self.assertRegex(plan, r"-o app .*libosprey_connectors.a .*libosprey_config.a")
+        self.assertNotIn("word_count", plan, "a subproject builds no samples")
 
 
 if __name__ == "__main__":

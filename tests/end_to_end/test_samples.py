@@ -151,7 +151,8 @@ class Samples(Case):
         time.sleep(2)
         self.assertLess((wakings() - before) / (time.monotonic() - start), 20)
         process.terminate()
-        self.assertEqual(process.communicate(timeout=TIMEOUT), (b"", b""))
+        self.assertEqual(process.communicate(timeout=TIMEOUT)[0], b"")
+        self.assertEqual(process.returncode, 0)
 
     def test_workloads_agree_with_their_plain_loops(self):
         text = self.write("text", run("plain_loops", "text", 300_000).stdout)

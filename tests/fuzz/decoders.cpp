@@ -53,7 +53,8 @@ class File final : Intake {
     } catch (const Flaw&) {
       return;
     }
-    if (!layout) return require(false, "a whole file has a layout", text);
+    require(layout.has_value(), "a whole file has a layout", text);
+    if (!layout) return;
     Cutter cutter{layout->rules, layout->start};
     text.remove_prefix(layout->start.offset);
     for (bool ended = false; !ended; text.remove_prefix(std::min(chunk, text.size()))) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace osprey::detail {
 
 std::string labelOf(const Node& node) {
@@ -26,7 +28,8 @@ std::string groupingOf(const Edge& edge) {
 
 std::string labelOf(const Graph& graph, const Edge& edge) {
   const std::vector<const RecordType*>& outputs = graph.at(edge.from).outputs;
-  if (outputs.size() == 1) return groupingOf(edge);
+  const bool usesSideOutput = std::ranges::any_of(graph.edgesOutOf(edge.from), &Edge::output);
+  if (!usesSideOutput) return groupingOf(edge);
   return fmt::format("{} of {}", groupingOf(edge), outputs[edge.output]->name());
 }
 

@@ -58,8 +58,9 @@ void FileReader::cut(Intake* intake, bool ended) {
     restartCutter(std::move(head_), layout_->rules);
   }
   if (!cutter_) return;
+  const Layout& layout = *layout_;
   while (const std::optional<Cutter::Piece> piece = cutter_->next(ended, limit_)) {
-    if (intake != nullptr) deliver(*intake, *layout_, name_, *piece);
+    if (intake != nullptr) deliver(*intake, layout, name_, *piece);
   }
 }
 

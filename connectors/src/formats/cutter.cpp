@@ -15,25 +15,15 @@ std::optional<Cutter::Piece> Cutter::next(bool ended, std::uint64_t limit) {
 
   std::size_t lineEnd = text.find(rules_.lineEnd, std::min(openQuote_, searched_));
   while (true) {
-    if (openQuote_ == nowhere) {
-      const std::size_t quote =
-          rules_.separator ? text.substr(0, lineEnd).find('"', searched_) : nowhere;
-      if (quote == nowhere && lineEnd != nowhere) return take(text, lineEnd);
-      searched_ = quote == nowhere ? text.size() : quote + 1;
-      if (quote == nowhere) break;
-      if (startsCell(text, quote)) openQuote_ = quote;
-      continue;
+    if (openQuote_ == nowhere && !findOpeningQuote(text.substr(0, lineEnd))) {
+      if (lineEnd != nowhere) return take(text, lineEnd);
+      searched_ = text.size();
+      break;
     }
-    searched_ = std::min(text.find('"', searched_), text.size());
-    const std::size_t after = text.find_first_not_of(' ', searched_ + 1);
-    if (searched_ == text.size() || (after == nowhere && !whole)) break;
-    if (after == ++searched_ && text[after] == '"') {
-      ++searched_;
-      continue;
-    }
+    const std::optional<char> after = findClosingQuote(text, whole);
+    if (!after) break;
     if (lineEnd < searched_) {
-      const char next = after == nowhere ? '\n' : text[after];
-      if (next != rules_.separator && next != '\r' && next != '\n')
+      if (after != rules_.separator && after != '\r' && after != '\n')
         return take(text, lineEnd, Defect::OpenQuote);
       lineEnd = text.find(rules_.lineEnd, searched_);
     }
@@ -56,9 +46,28 @@ bool Cutter::skipLine() {
   return !position_.skipping;
 }
 
-bool Cutter::startsCell(std::string_view text, std::size_t quote) const {
-  while (quote > 0 && text[quote - 1] == ' ') --quote;
-  return quote == 0 || text[quote - 1] == rules_.separator;
+bool Cutter::findOpeningQuote(std::string_view line) {
+  while (rules_.separator) {
+    const std::size_t quote = line.find('"', searched_);
+    if (quote == nowhere) break;
+    searched_ = quote + 1;
+    const std::size_t before = line.substr(0, quote).find_last_not_of(' ');
+    if (before == nowhere || line[before] == rules_.separator) {
+      openQuote_ = quote;
+      return true;
+    }
+  }
+  return false;
+}
+
+std::optional<char> Cutter::findClosingQuote(std::string_view text, bool whole) {
+  for (;; ++searched_) {
+    searched_ = std::min(text.find('"', searched_), text.size());
+    const std::size_t after = text.find_first_not_of(' ', searched_ + 1);
+    if (searched_ == text.size() || (after == nowhere && !whole)) return std::nullopt;
+    const bool doubled = after == ++searched_ && text[after] == '"';
+    if (!doubled) return after == nowhere ? '\n' : text[after];
+  }
 }
 
 Cutter::Piece Cutter::take(std::string_view text, std::size_t end, Defect defect) {

@@ -45,7 +45,10 @@ class Cutter {
 
   /// False if the line's end has not come.
   bool skipLine();
-  [[nodiscard]] bool startsCell(std::string_view text, std::size_t quote) const;
+  /// Only a quote that starts a cell opens.
+  bool findOpeningQuote(std::string_view line);
+  /// Gives what follows the quote and any spaces, if that has come.
+  std::optional<char> findClosingQuote(std::string_view text, bool whole);
   Piece take(std::string_view text, std::size_t end, Defect defect = Defect::None);
   void advance(std::size_t bytes);
 

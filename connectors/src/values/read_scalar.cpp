@@ -102,7 +102,7 @@ Wide floorTo(Wide number, std::int64_t step) {
 void readInto(std::string_view text, const Schema& schema, void* value, const Spelling& spelling) {
   using enum Schema::Kind;
   if (schema.kind == Text) {
-    if (text.size() <= schema.most) return schema.set(value, {.text = text});
+    if (Wide{text.size()} <= schema.most) return schema.set(value, {.text = text});
     throw Flaw{"does not fit in {} byte{}", schema.most, schema.most == 1 ? "" : "s"};
   }
   text = trimmed(text);

@@ -10,14 +10,14 @@ constexpr std::array stopSignals{SIGINT, SIGTERM};
 
 // A handler can reach nothing but a global. Only `osprey::run` gets here, never an embedded job.
 std::atomic<const Event*> awaited = nullptr;
-std::atomic<std::chrono::steady_clock::time_point> firstCame;
+std::atomic<std::chrono::nanoseconds> firstCame{};
 
 /// `timeout` and some supervisors signal the process and then its group, and mean it once.
 constexpr std::chrono::milliseconds echo{200};
 
 void onSignal(int number) {
   const int savedErrno = errno;
-  const auto now = std::chrono::steady_clock::now();
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
   if (awaited != nullptr) firstCame = now;
   if (const Event* event = awaited.exchange(nullptr)) {
     event->set();

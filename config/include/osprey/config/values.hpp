@@ -28,7 +28,7 @@ constexpr void refuseConfigType() {
 template <AnyDuration T>
 T readDuration(const Setting& setting) {
   using std::chrono::nanoseconds;
-  using Rep = typename T::rep;
+  using Rep = T::rep;
   constexpr auto most = std::numeric_limits<std::int64_t>::max();
   if constexpr (std::floating_point<Rep>) {
     return setting.duration(nanoseconds{1}, most);
@@ -67,7 +67,7 @@ void readValue(const Setting& setting, T& value) {
       if (const Setting field = setting.child(name); field.given()) readValue(field, member);
     });
   } else if constexpr (Map<T>) {
-    using Item = typename T::mapped_type;
+    using Item = T::mapped_type;
     value.clear();
     for (const std::string& name :
          HasFields<Item> || Map<Item> ? setting.names() : setting.paths()) {

@@ -19,14 +19,14 @@ struct Unfixed<std::pair<const Key, Value>> : std::type_identity<std::pair<Key, 
 
 template <class R>
 struct RangeOf {
-  using Value = typename Unfixed<::ranges::range_value_t<R>>::type;
+  using Value = Unfixed<::ranges::range_value_t<R>>::type;
   static auto begin(R& range) { return ::ranges::begin(range); }
   static auto end(R& range) { return ::ranges::end(range); }
 };
 
 template <std::ranges::input_range R>
 struct RangeOf<R> {
-  using Value = typename Unfixed<std::ranges::range_value_t<R>>::type;
+  using Value = Unfixed<std::ranges::range_value_t<R>>::type;
   static auto begin(R& range) { return std::ranges::begin(range); }
   static auto end(R& range) { return std::ranges::end(range); }
 };

@@ -83,7 +83,7 @@ class StreamProducer : public detail::Tunable<StreamProducer<T>> {
   [[nodiscard]] auto countAll() const;
 
   template <class F> StreamConsumer forEach(F function) const;
-  template <class S> StreamConsumer to(S sink) const;
+  template <class S> StreamConsumer to(S sink) const;  // NOLINT(performance-unnecessary-value-param)
   StreamConsumer print() const;
   [[nodiscard]] Collected<T> collect() const;
   // clang-format on

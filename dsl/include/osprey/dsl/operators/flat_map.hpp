@@ -9,7 +9,7 @@ namespace detail {
 
 template <class Many>
 struct ElementOf {
-  using Type = typename RangeOf<Many>::Value;
+  using Type = RangeOf<Many>::Value;
 };
 
 template <class T>

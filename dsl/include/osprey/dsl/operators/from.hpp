@@ -11,7 +11,7 @@ namespace detail {
 template <class R>
 class RangeSpout {
   using Range = RangeOf<R>;
-  using Value = typename Range::Value;
+  using Value = Range::Value;
 
  public:
   using Output = std::conditional_t<CharPointer<Value>, std::string, Value>;

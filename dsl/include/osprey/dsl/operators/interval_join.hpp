@@ -103,7 +103,7 @@ template <class Other>
 auto KeyedStreamProducer<K, T>::intervalJoin(const Other& other, Duration lower,
                                              Duration upper) const {
   if constexpr (detail::checkPartner<K, Other>()) {
-    using R = typename Other::value_type;
+    using R = Other::value_type;
     if constexpr (detail::checkPairable<T, R>()) {
       const detail::Port port =
           detail::addOperator<detail::IntervalJoinOperator<K, T, R>, Joined<K, T, R>, bool>(

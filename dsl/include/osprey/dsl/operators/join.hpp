@@ -61,7 +61,7 @@ template <bool KeepsLeft, bool KeepsRight, class K, class L, class Other, class 
 auto addJoin(const KeyedStreamProducer<K, L>& left, const Other& right, std::string_view kind,
              W window) {
   if constexpr (checkPartner<K, Other>()) {
-    using R = typename Other::value_type;
+    using R = Other::value_type;
     using Row = Joined<K, std::conditional_t<KeepsRight, std::optional<L>, L>,
                        std::conditional_t<KeepsLeft, std::optional<R>, R>>;
     if constexpr (checkPairable<L, R>() && checkWindow<W, L, R>()) {
@@ -77,7 +77,7 @@ template <class K, class T>
 template <class Other, class W>
 auto KeyedStreamProducer<K, T>::coGroup(const Other& other, W shape) const {
   if constexpr (detail::checkPartner<K, Other>()) {
-    using R = typename Other::value_type;
+    using R = Other::value_type;
     if constexpr (detail::checkWindow<W, T, R>()) {
       using Row = Pane<K, typename detail::CoGroup<T, R>::Both>;
       return detail::addCoGroup<Row, detail::SendPane>(*this, other, "CoGroupProducer",

@@ -8,15 +8,14 @@ namespace osprey {
 namespace detail {
 
 template <class P, class T, class Context>
-concept Processes = requires(P& process, T& record, typename P::State& state, Context& context) {
+concept Processes = requires(P& process, T& record, P::State& state, Context& context) {
   process.process(std::move(record), state, context);
 } && std::is_default_constructible_v<typename P::State>;
 
 template <class P, class T, class Context>
-concept ProcessesOther =
-    requires(P& process, T& record, typename P::State& state, Context& context) {
-      process.processOther(std::move(record), state, context);
-    };
+concept ProcessesOther = requires(P& process, T& record, P::State& state, Context& context) {
+  process.processOther(std::move(record), state, context);
+};
 
 template <class K, class U, class P, class Cast, class T, class... Other>
 consteval bool checkProcess() {
@@ -68,9 +67,9 @@ auto KeyedStreamProducer<K, T>::process(P logic) const {
 template <class K, class T>
 template <class U, class Other, class P>
 auto KeyedStreamProducer<K, T>::process(const Other& other, P logic) const {
-  using R = typename Other::value_type;
+  using R = Other::value_type;
   const detail::Port& first = detail::Access::port(*this);
-  if constexpr (requires(R& record, typename P::Shared& shared) {
+  if constexpr (requires(R& record, P::Shared& shared) {
                   logic.onBroadcast(std::move(record), shared);
                 }) {
     const detail::Port control = detail::Access::port(other).broadcast();

@@ -128,7 +128,7 @@ T decodeVariant(std::size_t index, Reader& reader) {
 
 template <class T>
 T decodeContainer(Reader& reader) {
-  using Element = typename T::value_type;
+  using Element = T::value_type;
   std::vector<Element> elements;
   const Nesting nesting{reader};
   for (std::uint64_t left = nesting.size(); left > 0; --left) {

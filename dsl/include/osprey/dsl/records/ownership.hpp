@@ -36,7 +36,7 @@ struct Own {
 
 /// The type that keeps a `T`: text becomes a `std::string`, and `std::tie` a tuple of values.
 template <class T>
-using Owned = typename Own<std::decay_t<T>>::Type;
+using Owned = Own<std::decay_t<T>>::Type;
 
 template <class... Parts>
 struct Own<std::tuple<Parts...>> {

@@ -109,7 +109,7 @@ inline constexpr Shape shapeOf = findShape<std::remove_const_t<T>>();
 template <class T>
 decltype(auto) membersOf(const T& product) {
   if constexpr (TupleLike<T>) {
-    return (product);
+    return product;
   } else if constexpr (HasFields<T>) {
     return withFields<T>([&](auto... fields) { return std::tie(product.*fields.member...); });
   } else {

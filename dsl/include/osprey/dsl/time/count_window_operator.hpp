@@ -29,7 +29,7 @@ struct Spanning {
 /// record that no pane has covered.
 template <class K, class T, class A>
 class CountWindowOperator final : public Operator {
-  using Spanned = typename Spanning<A>::Spanned;
+  using Spanned = Spanning<A>::Spanned;
   static constexpr bool canOverlap = isCopyable<Spanned>;
 
  public:

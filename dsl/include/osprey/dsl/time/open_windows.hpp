@@ -105,7 +105,7 @@ class OpenWindows {
     std::uint64_t pending = 0;  // records since the last pane
     Timestamp newest = Timestamp::min();
     bool awaitsEnd = false;
-    [[no_unique_address]] typename G::State trigger{};
+    [[no_unique_address]] G::State trigger{};
     TriggerTimers timers{};
     Booking eventBooking{};
     Booking alarmBooking{};

@@ -9,12 +9,12 @@
 namespace osprey::detail {
 
 template <class P, class Context>
-concept HasOnTimer = requires(P& process, typename P::State& state, Context& context) {
+concept HasOnTimer = requires(P& process, P::State& state, Context& context) {
   process.onTimer(Timestamp{}, state, context);
 };
 
 template <class P, class Context>
-concept HasOnProcessingTimer = requires(P& process, typename P::State& state, Context& context) {
+concept HasOnProcessingTimer = requires(P& process, P::State& state, Context& context) {
   process.onProcessingTimer(Timestamp{}, state, context);
 };
 
@@ -28,8 +28,8 @@ struct Broadcast {
 /// `Cast` is a `Broadcast`, of `void` if there is none. `In` are the keyed inputs.
 template <class K, class U, class P, class Cast, class... In>
 class ProcessOperator final : public PartOperator<P> {
-  using State = typename P::State;
-  using Shared = typename Cast::Shared;
+  using State = P::State;
+  using Shared = Cast::Shared;
   using Context = KeyContext<K, U, Shared>;
 
  public:
@@ -45,7 +45,7 @@ class ProcessOperator final : public PartOperator<P> {
     };
     if constexpr (!std::is_void_v<Shared>) {
       if (input == 1) {
-        using C = typename Cast::Record;
+        using C = Cast::Record;
         return forEachTimed<C>(batch, this->wiring.pulse, onWatermark,
                                [this](C& record, std::size_t, Timestamp) {
                                  this->part.onBroadcast(std::move(record), shared_);
@@ -84,7 +84,7 @@ class ProcessOperator final : public PartOperator<P> {
     Booking eventBooking;
     Booking alarmBooking;
   };
-  using Position = typename KeyTable<K, Entry>::iterator;
+  using Position = KeyTable<K, Entry>::iterator;
 
   template <std::size_t I, class T>
   void take(Side<I> /*side*/, const K& key, T& record, Timestamp time) {

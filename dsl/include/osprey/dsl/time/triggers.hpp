@@ -57,11 +57,10 @@ class TriggerContext {
 
 /// Both calls say whether to give a pane now. It may also have `merge(State&, const State&)`.
 template <class G, class T>
-concept Trigger =
-    requires(G& trigger, const T& record, typename G::State& state, TriggerContext& context) {
-      { trigger.onRecord(record, state, context) } -> std::convertible_to<bool>;
-      { trigger.onTimer(Timestamp{}, state, context) } -> std::convertible_to<bool>;
-    };
+concept Trigger = requires(G& trigger, const T& record, G::State& state, TriggerContext& context) {
+  { trigger.onRecord(record, state, context) } -> std::convertible_to<bool>;
+  { trigger.onTimer(Timestamp{}, state, context) } -> std::convertible_to<bool>;
+};
 
 /// How often to give a pane: made by `everyCount` or `every`.
 class Cadence {
