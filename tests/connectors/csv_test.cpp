@@ -19,7 +19,9 @@ TEST_CASE("CSV as people save it reads like a clean file") {
            "shop\tamount\na\t1.5\nb\t2\n",
            "shop|amount\na|1.5\nb|2\n",
            "shop;amount\na;1,5\nb;2\n",
-           "sep=;\nshop;amount\na;1.5\nb;2\n",
+           "sep=^\r\nshop^amount\na^1.5\nb^2\n",
+           "shop,amount,note\ra,1.5,\"x\ny\"\rb,2,z\r",
+           "shop\u00A0,amount\na,1.5\nb,2\n",
            " SHOP , Amount \n a , 1.5 \nb, \"2\" \n",
            "\"shop\",\"amount\"\n\"a\",\"1,5\"\n\"\",\"\"\n\"b\",\"2\"\n",
            "\n\nshop,amount\n\n,\na,1.5\n  \nb,2\n,,,\n\n",
@@ -98,6 +100,36 @@ TEST_CASE("a Record takes its names from the header, and its kinds from the cell
   CHECK(recordsOf(source.asText({"x"})).at(0).get<std::string>("x") == "2.5");
   CHECK(recordsOf(texts.csv("name\nSmith, J\n")).at(0).get<std::string>("name") == "Smith, J");
   CHECK_REFUSED(recordsOf(texts.csv("a,b\n1,03/04/2024\n")), "keep it as it is with asText");
+}
+
+TEST_CASE("a Record's header is told from a title and from a row, or the choice is asked for") {
+  test::Texts texts;
+  const auto lastOf = [&](const char* text) {
+    test::Capture errors{stderr};
+    return recordsOf(texts.csv(text).skipBadRecords()).back();
+  };
+  const Record bob = Record{}.set("name", "Bob").set("city", "Oslo");
+  for (const char* text : {
+           "name,city\nAnn\nCy,Rome\nBob,Oslo\n",
+           "name,city\nSmith, John,Paris\nAnn,Rome\nBob,Oslo\n",
+           "name, city\nAnn,Rome\nBob,Oslo\n",
+           "People,\nname,city\nBob,Oslo\n",
+           "\"People\",\"\"\n\"name\",\"city\"\n\"Bob\",\"Oslo\"\n",
+           "People, by city\nname;city\nAnn;Rome, Italy\nBob;Oslo\n",
+           "People, March\n\nname,city\nAnn,1\nBob,Oslo\n",
+           "sep=;\nname;city\nBob;Oslo\n",
+       }) {
+    CAPTURE(std::string{text});
+    CHECK(lastOf(text) == bob);
+  }
+  CHECK(lastOf("a,b,\nx,y,z\np,q,r\n").get<std::string>("column_3") == "r");
+  CHECK(lastOf("name,size 5\"\nAnn,big\nBob,small\n").get<std::string>("size 5\"") == "small");
+  CHECK(lastOf("People\nland,2023,2024\nFR,1,2\nDE,3,4\n").get<int>("2024") == 4);
+  CHECK(lastOf("Name;Price, EUR\na;1,5\nb;2,5\n").get<double>("Price, EUR") == 2.5);
+  CHECK(lastOf("Made,2024-03-14,\na,b,c\nx,y,z\n").get<std::string>("c") == "z");
+  CHECK(lastOf(",value\n0,a\n1,b\n").get<std::string>("value") == "b");
+  CHECK(recordsOf(texts.csv("name\nSmith, J\nDoe, K\n")).size() == 2);
+  CHECK_REFUSED(recordsOf(texts.csv("Sales, March\nname,v\na,1\n")), "headerLine(2)");
 }
 
 TEST_CASE("the configuration gives the options that the program does not") {

@@ -81,6 +81,47 @@ TEST_CASE("the copy that copytruncate or gzip makes gives only what was missed")
   CHECK(test::sorted(tail.stopAt(4)) == Strings{"a", "b", "missed", "new"});
 }
 
+TEST_CASE("a line that copytruncate cuts in two comes whole from the copy") {
+  test::Folder folder;
+  folder.write("log", "a\nba");
+  Tail tail{readLines(folder.path())};
+  tail.await(1);
+  folder.append("log", "r\n");
+  fs::copy(folder.path("log"), folder.path("log.2024-03-14"));
+  folder.write("log", "c\n");
+  CHECK(test::sorted(tail.stopAt(3)) == Strings{"a", "bar", "c"});
+}
+
+TEST_CASE("a new file that only starts as another does is no copy") {
+  for (const char* first : {"run", "run.1"}) {
+    test::Folder folder;
+    folder.write(first, "started\n");
+    Tail tail{readLines(folder.path())};
+    tail.await(1);
+    folder.write("run.2", "started\nb\n");
+    CHECK(tail.stopAt(3) == Strings{"started", "started", "b"});
+  }
+}
+
+TEST_CASE("rows that are held for a header or a closing quote are a warning") {
+  for (const auto& [text, warning] :
+       {std::pair{"shop,total\na,1\n", "has no column 'amount'"},
+        {"shop,amount\n\"a,1\nb,2\n", "until a quote on line 2 is closed"}}) {
+    test::Folder folder;
+    test::Capture errors{stderr};
+    folder.write("1.csv", text);
+    Tail<test::Sale> tail{osprey::readCsv<test::Sale>(folder.path())};
+    // Each round reads every file, so the first has run dry when these have come.
+    folder.write("2.csv", "shop,amount\nc,3\n");
+    tail.await(1);
+    folder.append("2.csv", "d,4\n");
+    tail.await(2);
+    folder.append("2.csv", "e,5\n");
+    CHECK(tail.stopAt(3).size() == 3);
+    CHECK(test::contains(errors.text(), warning));
+  }
+}
+
 TEST_CASE("new files are found, in new folders too, each with a header of its own") {
   test::Folder folder;
   folder.write("1.csv", "shop,amount\na,1\n");

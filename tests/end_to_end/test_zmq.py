@@ -1,6 +1,8 @@
 """Runs the ZeroMQ connectors against plain pyzmq sockets, on the loopback address."""
 
+import contextlib
 import json
+import select
 import signal
 import socket
 import struct
@@ -86,6 +88,36 @@ class Sockets(Case):
         push.send(message)
         push.send(b"END")
         self.assertEqual(self.output_of(process), [line])
+
+    def test_a_peer_of_another_kind_or_topic_is_given_nothing(self):
+        for settings, binds, warning in (({}, True, b"no PULL socket"), ({"topic": "quotes"}, False, b"waiting")):
+            sub = self.peer(zmq.SUB, port := free_port(), binds)
+            sub.subscribe("other")
+            process = self.relay("out", port, b"one", **settings)
+            self.assertTrue(select.select([process.stderr], [], [], TIMEOUT)[0])
+            self.assertIn(warning, process.stderr.readline())
+
+    def test_a_stop_takes_what_every_sender_has_queued(self):
+        process = self.start("relay", "in", endpoint := f"ipc://{self.folder}/feed")
+        senders = [zmq.Context.instance().socket(zmq.PUSH) for _ in range(6)]
+        sent = 0
+        for sender in senders:
+            self.addCleanup(sender.close, 0)
+            sender.sndtimeo = 300
+            sender.connect(endpoint)
+        senders[0].send(b"first")
+        self.assertEqual(self.next_line(process), "first")
+        second = self.start("relay", "in", endpoint)
+        self.assertIn(b"already in use", second.communicate(timeout=TIMEOUT)[1])
+
+        for sender in senders:  # nothing reads the job's output, so every queue fills
+            with contextlib.suppress(zmq.Again):
+                while True:
+                    sender.send(b"x" * 200)
+                    sent += 1
+        process.terminate()
+        output = process.communicate(timeout=TIMEOUT)[0]
+        self.assertGreater(len(output.splitlines()), sent - 6 * 2500, "all but what the senders hold")
 
     def test_a_bad_message_is_named(self):
         process = self.relay("in", port := free_port(), format="json")

@@ -96,8 +96,10 @@ void fuzzFile(std::uint8_t bits, std::string_view text) {
           "chunks do not count", text);
   if (Kind == Format::Text || whole.records.empty()) return;
   const std::string again = written(whole.records, Kind);
-  require(imageOf(File<T>{again, optionsFor(Kind)}.records) == imageOf(whole.records),
-          "records read back", again);
+  ReadOptions plain = optionsFor(Kind);
+  plain.anyBytes = again.find('\0') < 2;  // or it could be taken for UTF-16
+  require(imageOf(File<T>{again, plain}.records) == imageOf(whole.records), "records read back",
+          again);
 }
 
 template <class T>

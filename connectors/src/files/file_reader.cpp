@@ -1,5 +1,7 @@
 #include "files/file_reader.hpp"
 
+#include <osprey/runtime/log.hpp>
+
 #include "files/listing.hpp"
 #include "flaw.hpp"
 
@@ -27,6 +29,7 @@ void FileReader::restartCutter(std::string text, const Cutter::Rules& rules) {
 
 Poll FileReader::next(Intake* intake) {
   const std::optional<bool> more = input_.read(cutter_ ? cutter_->buffer() : head_);
+  if (!more || (!*more && grows_)) remarkIfHeld();
   if (!more) return Poll::Idle;
   const bool ended = !*more && !grows_;
   if (ended) input_.expectEnd();
@@ -44,6 +47,24 @@ Position FileReader::skipTo(std::uint64_t offset) {
 
 void FileReader::flush(Intake& intake) {
   if (cutter_ || !head_.empty()) cut(&intake, true);
+}
+
+void FileReader::remarkIfHeld() {
+  if (remarked_) return;
+  std::string cause;
+  if (grows_ && cutter_ && cutter_->holdsLinesInQuote()) {
+    cause = fmt::format("a quote on line {} is closed", position().line);
+  } else if (!layout_ && std::ranges::count(head_, '\n') > 1) {
+    try {
+      findLayout(head_, true, *decoding_);
+      cause = "it shows which is its header; headerLine(1) says that it is the first" +
+              orKey("headerLine=1");
+    } catch (const Flaw& flaw) {
+      cause = "it has a header that fits: " + flaw.describe();
+    }
+  }
+  remarked_ = !cause.empty();
+  if (remarked_) warn(fmt::format("the rows of {} are held until {}", name_, cause));
 }
 
 void FileReader::cut(Intake* intake, bool ended) {

@@ -27,6 +27,8 @@ class FileReader {
   [[nodiscard]] int descriptor() const { return input_.descriptor(); }
 
  private:
+  /// The input has run dry, perhaps for good, so a wait for more of it must not be silent.
+  void remarkIfHeld();
   void cut(Intake* intake, bool ended);
   void restartCutter(std::string text, const Cutter::Rules& rules);
 
@@ -39,6 +41,7 @@ class FileReader {
   std::optional<Cutter> cutter_;
   Position wanted_;
   std::uint64_t limit_ = Cutter::noLimit;
+  bool remarked_ = false;
 };
 
 }  // namespace osprey::detail

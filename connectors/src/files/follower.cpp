@@ -95,6 +95,7 @@ class Follower final : public Reading {
       entry.listed = !node.empty();
       if (entry.listed) entry.file.seen(node.mapped());
     }
+    awaited_.clear();
     std::vector<InputFile> fresh;
     for (auto& [identity, file] : found) fresh.push_back(std::move(file));
     std::ranges::sort(fresh, {},
@@ -105,7 +106,7 @@ class Follower final : public Reading {
   void adopt(const InputFile& file) {
     const std::optional<Position> start =
         started_ ? copies_.startOf(file, *positions_) : Position{};
-    if (!start) return;
+    if (!start) return awaited_.push_back(file);
     const std::uint64_t split = nextSplit_;
     add(split, (*positions_)[split] = {file.path, *start, file.deviceAndInode});
     FollowedFile& followed = entries_.at(split).file;
@@ -165,12 +166,21 @@ class Follower final : public Reading {
     const FollowedFile::Step step = entry.file.step(&intake);
     if (step == FollowedFile::Step::Read) entry.lastRead = Steady::now();
     if (step == FollowedFile::Step::Truncated) {
-      entry.file.flush(intake);
+      if (!copyHasTheRest(entry)) entry.file.flush(intake);
       copies_.remember(entry.file.saved());
       entry.file.rewind();
       surveyDue_ = true;
     }
     return true;
+  }
+
+  /// If so, a half-written last line is whole in the copy.
+  bool copyHasTheRest(const Entry& emptied) {
+    survey();
+    return std::ranges::any_of(awaited_, [&](const InputFile& copy) {
+      return baseName(copy.path) == emptied.family &&
+             (isCompressed(copy.path) || copy.size >= emptied.file.saved().bytesRead);
+    });
   }
 
   static void openSplit(std::uint64_t split, Entry& entry, Intake& intake) {
@@ -209,7 +219,7 @@ class Follower final : public Reading {
     return isCompressed(from.file.saved().path) ||
            std::ranges::any_of(entries_, [&](const auto& each) {
              const Entry& other = each.second;
-             return other.family == from.family && other.lastRead > from.lastRead &&
+             return other.file.saved().path == from.family && other.lastRead > from.lastRead &&
                     other.file.saved().bytesRead > 0;
            });
   }
@@ -219,6 +229,7 @@ class Follower final : public Reading {
   Watcher watcher_;
   std::map<std::uint64_t, Entry> entries_;  // by split, so the oldest first
   Copies copies_;
+  std::vector<InputFile> awaited_;  // copies of files that are still followed
   std::set<std::string> warnedOf_;
   std::uint64_t nextSplit_ = 0;
   bool started_ = false;

@@ -23,6 +23,11 @@ bool endsWithinLine(const std::string& path) {
 
 Output::Output(std::string path, bool appends) : path_{std::move(path)}, appends_{appends} {
   if (path_ == standardStream) return;
+  if (path_ == "/dev/stderr") {  // opened anew, a file that it stands for would be emptied
+    descriptor_ = Descriptor{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
+    if (!descriptor_) check(lastError());
+    return;
+  }
   constexpr mode_t anyone = 0666;
   descriptor_ = Descriptor{
       open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (appends ? O_APPEND : 0), anyone)};
@@ -52,7 +57,8 @@ bool Output::write(std::string_view text) {
   begin();
   if (!gzip_) {
     check(writeAll(descriptor_.get(), text));
-  } else if (gzfwrite(text.data(), 1, text.size(), gzip_.get()) != text.size()) {
+  } else if (!text.empty() && (gzfwrite(text.data(), 1, text.size(), gzip_.get()) != text.size() ||
+                               gzflush(gzip_.get(), Z_SYNC_FLUSH) != Z_OK)) {
     check(lastError());
   }
   return true;

@@ -8,7 +8,8 @@
 
 namespace osprey::detail {
 
-/// `app.log` for itself, and for `app.log.1`, `app.log.2.gz` and `app.log-20240314`.
+/// `app.log` for itself, and for `app.log.1`, `app.log.2.gz`, `app.log-20240314` and
+/// `app.log.2024-03-14`.
 std::string_view baseName(std::string_view path);
 
 inline bool isRotated(std::string_view path) { return baseName(path) != path; }

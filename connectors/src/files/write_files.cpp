@@ -84,7 +84,7 @@ WriteOptions outputOptions(Format format, std::string path) {
   if (path.empty()) throw UsageError{"no output: give a file, or - for stdout"};
   WriteOptions options;
   options.format = format;
-  options.path = std::move(path);
+  options.path = path == "/dev/stdout" ? std::string{standardStream} : std::move(path);
   return options;
 }
 

@@ -60,10 +60,13 @@ bool needsQuotes(std::string_view text, char separator) {
          text.starts_with(byteOrderMark) || std::ranges::any_of(text, isSpecial);
 }
 
+bool canSeparate(char mark) {
+  const bool taken = std::string_view{" \"'\\.+-\r\n"}.find(mark) != std::string_view::npos;
+  return !taken && !isDigit(mark) && !isLetter(mark) && mark != '\0' && isUtf8({&mark, 1});
+}
+
 void checkSeparator(char separator) {
-  const bool taken = std::string_view{" \"'\\.+-\r\n"}.find(separator) != std::string_view::npos;
-  if (taken || isDigit(separator) || isLetter(separator) || separator == '\0' ||
-      !isUtf8({&separator, 1})) {
+  if (!canSeparate(separator)) {
     throw UsageError{fmt::format("{} cannot be a separator: use one such as , ; | or a tab",
                                  shown({&separator, 1}))};
   }

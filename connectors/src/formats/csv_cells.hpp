@@ -47,6 +47,7 @@ inline std::string_view withoutGuard(std::string_view text) {
 /// Whether the text would not read back as it is without them, whatever the separator is taken for.
 bool needsQuotes(std::string_view text, char separator);
 
+bool canSeparate(char mark);
 /// Throws `UsageError` if the character cannot separate cells.
 void checkSeparator(char separator);
 

@@ -92,13 +92,15 @@ class CsvDecoder final : public Decoder {
     const bool wide =
         cells.size() > width && !std::ranges::all_of(cells.subspan(width), &Cell::blank);
     if (!wide && cells.size() >= leastCells_) return;
-    throw Flaw{"the row has {} cell{}, but {} has {}{}",
-               cells.size(),
-               cells.size() == 1 ? "" : "s",
-               header_.line == 0 ? "the option columns"
-                                 : fmt::format("the header on line {}", header_.line),
-               width,
-               wide ? ": a value with a separator in it needs quotes" : ""};
+    throw Flaw{
+        "the row has {} cell{}, but {} has {}{}",
+        cells.size(),
+        cells.size() == 1 ? "" : "s",
+        header_.line == 0 ? "the option columns"
+                          : fmt::format("the header on line {}", header_.line),
+        width,
+        wide ? ": a value with a separator in it needs quotes, and headerLine passes over a title"
+             : ""};
   }
 
   template <class Work>
@@ -155,7 +157,7 @@ class CsvDecoder final : public Decoder {
     }
     if (column.schema->kind == Schema::Kind::Text) return column.schema->set(record, {});
     if (column.schema->clear != nullptr) return column.schema->clear(record);
-    throw Flaw{"the cell is empty: a std::optional field may be"};
+    throw Flaw{"the cell is empty, which only a std::optional field may be"};
   }
 
   CsvHeader header_;

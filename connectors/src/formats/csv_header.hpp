@@ -32,8 +32,8 @@ struct CsvHeader {
 };
 
 /// Nothing if more of the file is needed. Throws `Flaw` if there is no header for these columns.
-std::optional<CsvHeader> findHeader(const Head& head, std::span<const Column> columns,
-                                    const ReadOptions& options);
+std::optional<CsvHeader> findHeader(Head head, std::span<const Column> columns,
+                                    ReadOptions options);
 
 /// Where the column is among the names. The exact name wins, and then one that is alike and is no
 /// other column's. There may be none, or several.

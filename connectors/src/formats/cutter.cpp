@@ -38,6 +38,11 @@ std::optional<Cutter::Piece> Cutter::next(bool ended, std::uint64_t limit) {
   return take(text, text.size(), Defect::TooLong);
 }
 
+bool Cutter::holdsLinesInQuote() const {
+  return openQuote_ != nowhere && buffer_.ends_with(rules_.lineEnd) &&
+         buffer_.find(rules_.lineEnd, start_ + openQuote_) + 1 < buffer_.size();
+}
+
 bool Cutter::skipLine() {
   const std::size_t end = buffer_.find(rules_.lineEnd, start_);
   position_.skipping = end == nowhere;

@@ -38,6 +38,9 @@ class Cutter {
   /// chunk will follow.
   std::optional<Piece> next(bool ended, std::uint64_t limit = noLimit);
 
+  /// Whether whole lines have come after that of a quote which is still open.
+  [[nodiscard]] bool holdsLinesInQuote() const;
+
   [[nodiscard]] const Position& position() const { return position_; }
 
  private:

@@ -62,6 +62,12 @@ class JsonDecoder final : public Decoder {
       throw Flaw{"the record nests deeper than {} levels, the limit that maxDepth sets",
                  spelling_.options->maxDepth};
     }
+    if (error == simdjson::NUMBER_ERROR) {
+      throw Flaw{
+          "{} has a number that is malformed or too large. Write a whole number beyond 64 bits as "
+          "a string",
+          shown(text)};
+    }
     const bool spread = trimmed(text) == "[" || trimmed(text) == "{";
     throw Flaw{"{} is not JSON. {}", shown(text),
                spread ? "Each record must be on a line of its own, as jq -c writes them"

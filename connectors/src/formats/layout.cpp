@@ -12,8 +12,8 @@ constexpr std::size_t bytesForLineEnd = 1U << 16U;
 constexpr std::size_t bytesForHeader = 1U << 20U;
 
 void refuseOtherKinds(std::string_view head, const ReadOptions& options) {
-  const bool halfZeros =
-      head.size() >= 4 && (head[0] == 0) != (head[1] == 0) && (head[2] == 0) != (head[3] == 0);
+  const bool halfZeros = head.size() >= 4 && (head[0] == 0) != (head[1] == 0) &&
+                         (head[0] == 0) == (head[2] == 0) && (head[1] == 0) == (head[3] == 0);
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF") ||
       (halfZeros && !options.anyBytes)) {
     const std::string name = head[0] == 0                             ? "UTF-16BE"
@@ -29,6 +29,14 @@ void refuseOtherKinds(std::string_view head, const ReadOptions& options) {
   }
 }
 
+/// A table whose rows end in CR may still have LF within its cells.
+bool firstRowEndsInReturn(std::string_view head) {
+  const std::size_t end = head.find_first_of("\r\n");
+  const std::size_t next = head.find_first_not_of('\r', end);
+  return next != std::string_view::npos && head[next] != '\n' &&
+         std::ranges::count(head.substr(0, end), '"') % 2 == 0;
+}
+
 }  // namespace
 
 std::optional<Layout> findLayout(std::string_view head, bool ended, const Decoding& decoding) {
@@ -39,7 +47,8 @@ std::optional<Layout> findLayout(std::string_view head, bool ended, const Decodi
   refuseOtherKinds(head, options);
 
   // The very last byte could be half of a CR LF.
-  const bool returnsOnly = !hasFeed && first.find('\r') < bytesForLineEnd - 1;
+  const bool returnsOnly = hasFeed ? options.format == Format::Csv && firstRowEndsInReturn(first)
+                                   : first.find('\r') < bytesForLineEnd - 1;
   Layout layout{.rules = {options.maxRecordBytes, returnsOnly ? '\r' : '\n'},
                 .start = {.offset = head.starts_with(byteOrderMark) ? byteOrderMark.size() : 0},
                 .decoder = nullptr};

@@ -26,6 +26,11 @@ bool sameWord(std::string_view one, std::string_view other) {
 }
 
 bool sameName(std::string_view one, std::string_view other) {
+  for (std::string_view* name : {&one, &other}) {
+    constexpr std::string_view noBreakSpace = "\u00A0";
+    if (name->starts_with(noBreakSpace)) name->remove_prefix(noBreakSpace.size());
+    if (name->ends_with(noBreakSpace)) name->remove_suffix(noBreakSpace.size());
+  }
   const auto counts = [](char letter) { return letter != ' ' && letter != '_' && letter != '-'; };
   return std::ranges::equal(std::views::filter(one, counts), std::views::filter(other, counts), {},
                             lowerCase, lowerCase);

@@ -11,7 +11,8 @@ Backlog::Backlog(OuterSocket& outer, Count& held)
     : held_{&held}, news_{outer.context, zmq::socket_type::pair} {
   constexpr const char* address = "inproc://news";
   if (zmq_socket_monitor(outer.socket.handle(), address,
-                         ZMQ_EVENT_CONNECTED | ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED) != 0) {
+                         ZMQ_EVENT_CONNECTED | ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED |
+                             ZMQ_EVENT_HANDSHAKE_SUCCEEDED) != 0) {
     throw zmq::error_t{};
   }
   news_.set(zmq::sockopt::rcvhwm, 0);  // or unread news would block ZeroMQ's thread
@@ -38,9 +39,20 @@ void Backlog::update() {
     std::int32_t descriptor = 0;
     std::memcpy(&kind, frame.data(), sizeof kind);
     std::memcpy(&descriptor, frame.data<char>() + sizeof kind, sizeof descriptor);
-    kind == ZMQ_EVENT_DISCONNECTED ? void(connections_.erase(descriptor))
-                                   : void(connections_.insert(descriptor));
+    if (kind == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
+      greeted_ = true;
+    } else if (kind == ZMQ_EVENT_DISCONNECTED) {
+      connections_.erase(descriptor);
+      left_ = true;
+    } else {
+      connections_.insert(descriptor);
+    }
   }
+}
+
+void Backlog::awaitNews(std::chrono::milliseconds most) {
+  zmq::pollitem_t item{news_.handle(), 0, ZMQ_POLLIN, 0};
+  uninterrupted([&] { zmq::poll(&item, 1, most); });
 }
 
 std::uint64_t Backlog::bytes() const {

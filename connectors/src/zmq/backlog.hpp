@@ -23,16 +23,22 @@ class Backlog {
   [[nodiscard]] zmq::message_t track(std::string_view bytes) const;
   /// Takes in the news of peers that came and went. Call it now and then.
   void update();
+  void awaitNews(std::chrono::milliseconds most);
 
   [[nodiscard]] std::uint64_t messages() const { return *held_; }
   /// What the kernel holds, which the peers have not acknowledged.
   [[nodiscard]] std::uint64_t bytes() const;
   [[nodiscard]] bool hasPeers() const { return !connections_.empty(); }
+  /// Whether a peer has ever shown that it is of the right kind.
+  [[nodiscard]] bool greeted() const { return greeted_; }
+  [[nodiscard]] bool refused() const { return left_ && !greeted_; }
 
  private:
   Count* held_;
   zmq::socket_t news_;
   std::set<int> connections_;
+  bool greeted_ = false;
+  bool left_ = false;
 };
 
 }  // namespace osprey::detail

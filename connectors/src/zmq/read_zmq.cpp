@@ -1,3 +1,5 @@
+#include <osprey/runtime/log.hpp>
+
 #include "flaw.hpp"
 #include "read_options.hpp"
 #include "zmq/message_decoder.hpp"
@@ -5,6 +7,16 @@
 
 namespace osprey::detail {
 namespace {
+
+/// Each sender has a queue, and their number is not known. So a drain has a time as well as a
+/// count.
+struct Drain {
+  std::int64_t messagesLeft;
+  std::chrono::steady_clock::time_point end =
+      std::chrono::steady_clock::now() + std::chrono::seconds{5};
+
+  bool isOverdue() { return --messagesLeft < 0 && std::chrono::steady_clock::now() > end; }
+};
 
 class ZmqReading final : public Reading {
  public:
@@ -23,11 +35,16 @@ class ZmqReading final : public Reading {
   }
 
   Poll next(Intake& intake) override {
-    if (leftToDrain_ && (*leftToDrain_)-- == 0) return Poll::Done;
+    if (drain_ && drain_->isOverdue()) {
+      warn(fmt::format(
+          "messages at {} may be left unread, since they kept coming as the job stopped",
+          options_->endpoint));
+      return Poll::Done;
+    }
     // The frames of a message come together. Those before the last are a topic or an envelope.
     do {
       if (!uninterrupted([&] { return outer_.socket.recv(frame_, zmq::recv_flags::dontwait); })) {
-        return leftToDrain_ ? Poll::Done : Poll::Idle;
+        return drain_ ? Poll::Done : Poll::Idle;
       }
     } while (frame_.more());
 
@@ -47,7 +64,7 @@ class ZmqReading final : public Reading {
 
   /// Takes what has arrived, but does not let a busy sender keep the job going.
   bool drain() override {
-    leftToDrain_ = 2 * static_cast<std::size_t>(options_->queueSize);
+    drain_ = Drain{2 * static_cast<std::int64_t>(options_->queueSize)};
     return true;
   }
 
@@ -58,7 +75,7 @@ class ZmqReading final : public Reading {
   OuterSocket outer_;
   zmq::message_t frame_;
   std::size_t ends_ = 0;
-  std::optional<std::size_t> leftToDrain_;
+  std::optional<Drain> drain_;
 };
 
 class ZmqOrigin final : public Origin {

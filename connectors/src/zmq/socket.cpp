@@ -1,14 +1,27 @@
 #include "zmq/socket.hpp"
 
 #include <fmt/format.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 #include <osprey/config/error.hpp>
+#include <osprey/runtime/descriptor.hpp>
 
 #include "values/numbers.hpp"
 
 namespace osprey::detail {
+namespace {
+
+bool isListenedOn(std::string_view path) {
+  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  const Descriptor probe{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+  return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+}  // namespace
 
 std::string checkedEndpoint(const SocketOptions& options) {
   if (options.queueSize < 1) throw UsageError{"queueSize must be at least 1"};
@@ -49,6 +62,7 @@ void OuterSocket::attach(const std::string& endpoint, bool binds) {
   if (std::error_code missing; binds && endpoint.starts_with(ipc)) {
     const auto status = std::filesystem::symlink_status(endpoint.substr(ipc.size()), missing);
     if (exists(status) && !is_socket(status)) throw refuse("there is a file at that path");
+    if (isListenedOn(endpoint.substr(ipc.size()))) throw refuse("Address already in use");
   }
   try {
     if (endpoint.starts_with("tcp://[")) socket.set(zmq::sockopt::ipv6, true);

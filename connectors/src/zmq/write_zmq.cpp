@@ -26,12 +26,15 @@ class Patience {
     return task_->jobFailed() || ((mayDrop || task_->jobStopping()) && waited >= options_->linger);
   }
 
-  void remarkIfLong() {
+  void remarkIfLong(bool refused) {
     constexpr std::chrono::seconds aWhile{2};
     if (!since_ || std::chrono::steady_clock::now() - *since_ < aWhile ||
         std::exchange(remarked_, true))
       return;
-    warn(fmt::format("{} is waiting for a peer at {}", task_->name(), options_->endpoint));
+    warn(fmt::format("{} is waiting for a peer at {}{}", task_->name(), options_->endpoint,
+                     !refused          ? ""
+                     : options_->topic ? ": the one there is no SUB socket"
+                                       : ": the one there is no PULL socket"));
   }
 
  private:
@@ -66,6 +69,11 @@ class Sender {
   ~Sender() { zmq_socket_monitor(outer_.socket.handle(), nullptr, 0); }
 
   void send(std::string_view bytes) {
+    // ZeroMQ drops what it has queued for a peer that turns out to be of the wrong kind.
+    while (!options_->topic && !backlog_.greeted()) {
+      backlog_.awaitNews(lookAround);
+      waitOrGiveUp();
+    }
     while (subscribers_ < options_->peers) {
       if (!hearSubscriber(zmq::recv_flags::none)) waitOrGiveUp();
     }
@@ -111,7 +119,10 @@ class Sender {
   bool hearSubscriber(zmq::recv_flags flags) {
     zmq::message_t frame;
     if (!uninterrupted([&] { return outer_.socket.recv(frame, flags); })) return false;
-    if (frame.to_string_view().starts_with('\1')) ++subscribers_;
+    const std::string_view news = frame.to_string_view();
+    const std::string topic = options_->topic.value_or("");
+    if (news.starts_with('\1') && (topic.empty() || topic.starts_with(news.substr(1))))
+      ++subscribers_;
     return true;
   }
 
@@ -122,7 +133,8 @@ class Sender {
                               backlog_.hasPeers() ? "they are not being taken" : "there is no peer",
                               options_->endpoint)};
     }
-    if (!backlog_.hasPeers() || subscribers_ < options_->peers) patience_.remarkIfLong();
+    if (!backlog_.greeted() || !backlog_.hasPeers() || subscribers_ < options_->peers)
+      patience_.remarkIfLong(backlog_.refused());
   }
 
   const WriteOptions* options_;
