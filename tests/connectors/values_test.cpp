@@ -91,6 +91,12 @@ TEST_CASE("a time that could be two names the option that settles it") {
 
   CHECK(osprey::parseTimestamp("2024-03-14 09:30:00,250") == opening + 250ms);
   CHECK(osprey::parseTimestamp("20240314-09:30:00.5", "%Y%m%d-%T") == opening + 500ms);
+  CHECK(osprey::parseTimestamp("20240314093000", "%Y%m%d%H%M%S") == opening);
+  CHECK(osprey::parseTimestamp("2024-03-14 08:30:00-0100", "%F %T%z") == opening);
+  CHECK(osprey::parseTimestamp("2024-03-14 08:30:00-01", "%F %T%z") == opening);
+  for (const char* text : {"2024-03-14 09:30:00-x", "2024-03-14 09:30:99999999999+00"}) {
+    CHECK_THROWS_AS(static_cast<void>(osprey::parseTimestamp(text, "%F %T%z")), osprey::Error);
+  }
   CHECK_REFUSED(osprey::parseTimestamp("03/04/2024"), "without a format");
 }
 

@@ -10,11 +10,16 @@
 
 #include <sstream>
 
+#include "values/text.hpp"
 #include "values/times.hpp"
 
 namespace osprey::detail {
 
 std::optional<Wide> parseByFormat(std::string_view text, const std::string& format) {
+  // The library takes up to twelve digits for the seconds, and ten overflow it.
+  const bool longNumber = !std::ranges::search_n(text, 10, true, {}, isDigit).empty();
+  if (longNumber && format.find("%d%H") == std::string::npos) return std::nullopt;
+
   std::istringstream stream{std::string{text}};
   stream.imbue(std::locale::classic());
   date::fields<Duration> fields;
@@ -22,11 +27,13 @@ std::optional<Wide> parseByFormat(std::string_view text, const std::string& form
   std::string zoneName;
   std::chrono::minutes zone{};
   try {
+    stream.exceptions(std::ios::failbit);  // or it computes on with values that it has not set
     date::from_stream(stream, format.c_str(), fields, &zoneName, &zone);
-  } catch (const std::logic_error&) {  // it gives a lone decimal point to `stold`
+    stream.exceptions(std::ios::goodbit);
+  } catch (const std::exception&) {
     return std::nullopt;
   }
-  if (stream.fail() || !fields.ymd.ok() || !fields.tod.in_conventional_range()) return std::nullopt;
+  if (!fields.ymd.ok() || !fields.tod.in_conventional_range()) return std::nullopt;
   if (stream.peek() != std::istringstream::traits_type::eof()) return std::nullopt;
   // The name of a zone does not say its offset.
   const bool utc = zoneName.empty() || zoneName == "UTC" || zoneName == "GMT" || zoneName == "Z";
