@@ -76,8 +76,9 @@ TEST_CASE("the copy that copytruncate or gzip makes gives only what was missed")
   folder.write("log", "a\nb\n");
   Tail tail{readLines(folder.path())};
   tail.await(2);
-  test::writeAll(Strings{"a", "b", "missed"}, osprey::writeLines(folder.path("log.1.gz")));
+  test::writeAll(Strings{"a", "b", "missed"}, osprey::writeLines(folder.path(".hidden.gz")));
   folder.write("log", "new\n");
+  fs::rename(folder.path(".hidden.gz"), folder.path("log.1.gz"));
   CHECK(test::sorted(tail.stopAt(4)) == Strings{"a", "b", "missed", "new"});
 }
 
