@@ -24,8 +24,8 @@ zmq::message_t Backlog::track(std::string_view bytes) const {
   bytes.copy(copy, bytes.size());
   ++*held_;
   const auto release = [](void* data, void* held) {
+    --*static_cast<Count*>(held);  // first, so that a sanitizer sees the hand-over
     delete[] static_cast<char*>(data);
-    --*static_cast<Count*>(held);
   };
   return {copy, bytes.size(), release, held_};
 }
