@@ -78,7 +78,7 @@ void FileReader::cut(Intake* intake, bool ended) {
     if (wanted_.offset <= layout_->start.offset) wanted_ = layout_->start;
     restartCutter(std::move(head_), layout_->rules);
   }
-  if (!cutter_) return;
+  if (!cutter_ || !layout_) return;
   const Layout& layout = *layout_;
   while (const std::optional<Cutter::Piece> piece = cutter_->next(ended, limit_)) {
     if (intake != nullptr) deliver(*intake, layout, name_, *piece);
