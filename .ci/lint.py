@@ -22,7 +22,7 @@ class Unit:
     flags: list[str]
 
     def folder(self) -> str:
-        return self.sources[0].relative_to(Path.cwd()).parts[0]
+        return self.sources[0].resolve().relative_to(Path.cwd()).parts[0]
 
     def text(self) -> str:
         """Programs each get a namespace, so their own includes come first."""
