@@ -117,7 +117,7 @@ class Sockets(Case):
                     sent += 1
         process.terminate()
         output = process.communicate(timeout=TIMEOUT)[0]
-        self.assertGreater(len(output.splitlines()), sent - 6 * 2500, "all but what the senders hold")
+        self.assertGreaterEqual(len(output.splitlines()), sent - sum(sender.sndhwm for sender in senders), "all but what the senders hold")
 
     def test_a_bad_message_is_named(self):
         process = self.relay("in", port := free_port(), format="json")
