@@ -2,4 +2,3 @@ osprey_layer(dsl)
 target_link_libraries(osprey_dsl
   PUBLIC osprey::compiler range-v3::range-v3
   PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
-target_include_directories(osprey_dsl SYSTEM PRIVATE ${OSPREY_XXHASH_INCLUDE_DIR})

@@ -26,4 +26,11 @@ std::vector<Edge> Graph::edgesOutOf(NodeId id) const {
          ranges::to_vector;
 }
 
+// Between two single tasks a grouping has nothing to decide. A shuffle there was asked for by name,
+// and is how a user starts a new thread.
+bool Graph::staysOnTask(const Edge& edge) const {
+  const bool single = at(edge.from).parallelism == 1 && at(edge.to).parallelism == 1;
+  return edge.grouping == Grouping::Forward || (single && edge.grouping != Grouping::Shuffle);
+}
+
 }  // namespace osprey::detail

@@ -25,10 +25,19 @@ std::vector<std::vector<NodeId>> findStages(const Graph& graph) {
 
 Plan compile(Graph graph, const Settings& settings) {
   Plan plan;
-  plan.written =
-      checkFiles(validate(applySettings(nameOperators(std::move(graph)), settings, plan.warnings)));
-  plan.expanded = traceTime(fuseGroupings(expandMerges(plan.written)));
-  plan.staged = settings.preaggregation ? preaggregate(plan.expanded) : plan.expanded;
+  std::vector<std::string>& warnings = plan.warnings;
+  const CheckpointSettings& checkpoints = settings.checkpoint;
+  const std::size_t workers = settings.workers.count;
+  plan.written = checkFiles(
+      validate(applySettings(nameOperators(std::move(graph)), settings, warnings)), checkpoints);
+  plan.expanded = declareState(traceTime(fuseGroupings(expandMerges(plan.written))), checkpoints);
+  if (checkpoints.on()) {
+    plan.expanded = tracePromises(std::move(plan.expanded), checkpoints.guarantee, warnings);
+    plan.checkpointed = true;
+  }
+  plan.staged = settings.preaggregation ? preaggregate(plan.expanded, workers > 0) : plan.expanded;
+  plan.staged = place(std::move(plan.staged), workers, warnings);
+  plan.workers = workers;
   if (settings.chaining) plan.staged = chain(std::move(plan.staged));
   plan.stages = findStages(plan.staged);
   return plan;
@@ -49,7 +58,9 @@ Topology emitTopology(const Plan& plan) {
          .carriage = node.carriage,
          .assignsTime = node.time.gives == TimeUse::Gives::Own,
          .dropsBecause = node.dropsBecause,
-         .helps = node.helps ? std::optional{indexOf(*node.helps)} : std::nullopt});
+         .helps = node.helps ? std::optional{indexOf(*node.helps)} : std::nullopt,
+.placement = node.placement,
+.recovery = node.recovery});
   }
   for (const Edge& edge : graph.edges) {
     topology.links.push_back({.from = indexOf(edge.from),

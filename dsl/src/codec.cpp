@@ -1,52 +1,10 @@
-#include <fmt/format.h>
-
-#include <osprey/config/error.hpp>
 #include <osprey/dsl/records/calendar.hpp>
-#include <osprey/dsl/records/hash.hpp>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <osprey/config/error.hpp>
+#include <osprey/dsl/records/codec.hpp>
 
 namespace osprey {
-namespace {
 
 namespace chrono = std::chrono;
-
-// A size is written seven bits at a time, lowest first. The eighth says that more follow.
-constexpr unsigned bitsPerByte = 7;
-constexpr std::uint64_t more = 1U << bitsPerByte;
-
-// An element such as `Unit` takes no bytes, so the end of the bytes does not end its container.
-constexpr std::uint64_t mostEmptyElements = 1U << 16U;
-
-}  // namespace
-
-void Writer::writeSize(std::uint64_t size) {
-  for (; size >= more; size /= more) bytes_->push_back(static_cast<char>((size % more) | more));
-  bytes_->push_back(static_cast<char>(size));
-}
-
-Reader::Reader(std::string_view bytes, std::size_t maxDepth)
-    : rest_{bytes}, depthLeft_{maxDepth}, elementsLeft_{bytes.size() + mostEmptyElements} {}
-
-std::uint64_t Reader::readSize() {
-  std::uint64_t size = 0;
-  for (unsigned shift = 0; shift < std::numeric_limits<std::uint64_t>::digits;
-       shift += bitsPerByte) {
-    const std::uint64_t byte = read<std::uint8_t>();
-    size |= (byte % more) << shift;
-    if (byte < more) return size;
-  }
-  throw Error{"cannot decode: a size has more than 64 bits"};
-}
-
-std::string_view Reader::readBytes(std::size_t count) {
-  if (count > rest_.size()) {
-    throw Error{
-        fmt::format("cannot decode: {} bytes are needed and {} are left", count, rest_.size())};
-  }
-  return std::exchange(rest_, rest_.substr(count)).substr(0, count);
-}
 
 void Codec<chrono::year_month>::encode(chrono::year_month date, Writer& writer) {
   writer.write(date.year());
@@ -68,29 +26,13 @@ chrono::year_month_day Codec<chrono::year_month_day>::decode(Reader& reader) {
 
 namespace detail {
 
-Nesting::Nesting(Reader& reader) : reader_{&reader}, size_{reader.readSize()} {
-  if (reader.depthLeft_ == 0) throw Error{"cannot decode: it nests deeper than maxDepth allows"};
-  if (size_ > reader.elementsLeft_) {
-    throw Error{
-        fmt::format("cannot decode: {} bytes cannot hold {} elements", reader.remaining(), size_)};
-  }
-  --reader.depthLeft_;
-  reader.elementsLeft_ -= size_;
-}
-
-std::size_t readChoice(Reader& reader, std::size_t count) {
-  const std::uint64_t choice = reader.readSize();
-  if (choice < count) return choice;
-  throw Error{fmt::format("cannot decode: found alternative {} where there are {}", choice, count)};
+void refuseBitField(const std::string& type) {
+  throw Error{"cannot encode " + type + ", since it has a bit-field: specialise osprey::Codec for it"};
 }
 
 void writeSorted(Writer& writer, std::vector<std::string> encodings) {
   std::ranges::sort(encodings);
   for (const std::string& bytes : encodings) writer.writeBytes(bytes);
-}
-
-std::uint64_t hashBytes(std::string_view bytes) noexcept {
-  return XXH3_64bits(bytes.data(), bytes.size());
 }
 
 }  // namespace detail

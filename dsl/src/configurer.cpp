@@ -68,4 +68,20 @@ Configurer& Configurer::writes(std::string_view file) {
   return *this;
 }
 
+Configurer& Configurer::promises(Guarantee guarantee, std::string_view reason) {
+  const bool whole = guarantee == Guarantee::ExactlyOnce;
+  port_->node().promise = {guarantee, std::string{whole ? "" : reason.empty() ? "it says so" : reason}};
+  return *this;
+}
+
+Configurer& Configurer::rewinds() {
+  port_->node().recovery.commitsForGood = false;
+  return *this;
+}
+
+Configurer& Configurer::inLauncher() {
+  port_->node().home = detail::Node::Home::Launcher;
+  return *this;
+}
+
 }  // namespace osprey

@@ -47,15 +47,29 @@ Job Environment::start() {
   if (pipeline.printDag) {
     detail::writeToStdout(print(compileAndWarn(pipeline.graph, settings), *pipeline.printDag));
   }
-  if (pipeline.printConfig || pipeline.printDag) throw detail::OnlyPrinted{};
+  if (pipeline.printConfig || pipeline.printDag) throw detail::NothingToRun{};
 
-  detail::Plan plan = compileAndWarn(pipeline.graph, settings);
+  detail::Plan plan = pipeline.worker == nullptr ? compileAndWarn(pipeline.graph, settings)
+                                                 : detail::compile(pipeline.graph, settings);
   pipeline.started = true;
+  detail::JobSpec job{.topology = detail::emitTopology(plan),
+                      .settings = settings,
+                      .config = pipeline.config,
+                      .role = pipeline.role,
+                      .command = pipeline.command,
+                      .disk = pipeline.disk};
+  if (pipeline.worker != nullptr || settings.workers.count > 0) {
+    job.plan = pipeline.givenConfig + detail::printInFull(plan);
+  }
+  if (pipeline.worker != nullptr) pipeline.worker->serve(job);
+
   auto launch = std::make_unique<detail::Launch>();
   launch->pipeline = pipeline_;
   launch->warnings = plan.warnings;
-  launch->execution =
-      detail::startLocally(detail::emitTopology(plan), settings, pipeline.config, pipeline.role);
+  launch->execution = detail::startLocally(std::move(job));
+  if (pipeline.role == detail::Role::Program && launch->execution->report().alreadyFinished) {
+    throw detail::NothingToRun{};
+  }
   return Job{std::move(launch)};
 }
 

@@ -51,10 +51,19 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
       [&](const std::string& path) { ConfigAccess::addFile(config, path); });
   add("-D", "KEY=VALUE", "Set one configuration value",
       [&](const std::string& definition) { define(config, definition); });
-  add("--parallelism", "N|auto", "Tasks of a source that can be split, and after a grouping",
-      [&](const std::string& tasks) {
-        ConfigAccess::addFlag(config, "--parallelism", "osprey.parallelism", tasks);
-      });
+  const auto addKey = [&](const std::string& name, const std::string& value, const std::string& key,
+                          const std::string& help) {
+    add(name, value, help, [=, &config](const std::string& given) {
+      // An unset shell variable must not quietly turn checkpoints off.
+      if (given.empty()) throw UsageError{fmt::format("{}: expected {}, found nothing", name, value)};
+      ConfigAccess::addFlag(config, name, key, given);
+    });
+  };
+  addKey("--parallelism", "N|auto", "osprey.parallelism",
+         "Tasks of a source that can be split, and after a grouping");
+  addKey("--workers", "N", "osprey.workers.count", "Spread the tasks over N processes");
+  addKey("--checkpoint-dir", "DIR", "osprey.checkpoint.dir", "Checkpoint there, and resume from there");
+  addKey("--from-savepoint", "FILE", "osprey.checkpoint.savepoint", "Start from a savepoint");
   const CLI::Option* dag =
       app.add_flag("--print-dag")->description("Print the plan and exit; also =dot and =json");
   app.add_flag("--print-config", pipeline.printConfig,

@@ -3,16 +3,30 @@
 
 #include <osprey/dsl/operators/group_by.hpp>
 #include <osprey/dsl/operators/print.hpp>
-#include <osprey/dsl/time/sides.hpp>
+#include <osprey/dsl/operators/collect.hpp>
+#include <osprey/dsl/time/expiry.hpp>
+#include <osprey/dsl/operators/from.hpp>
 #include <osprey/runtime/descriptor.hpp>
 
 namespace osprey::detail {
 
-void refuseToSave(const std::string& type) {
-  throw Error{fmt::format("its state of type {} cannot be saved, since it is not encodable", type)};
+void refuseToRestart() {
+  throw Error{"it cannot be restarted, since it runs in the launcher and cannot be copied"};
 }
 
-void refuseToSaveTime() { throw Error{"its windows, timers or watermarks cannot be saved"}; }
+void refuseShortRange(std::uint64_t given) {
+  throw Error{fmt::format("its range now has fewer than the {} elements that the checkpoint covers", given)};
+}
+
+void refuseCollected() {
+  throw Error{
+      "collected records are read after execute() or wait() has returned without an error, and not "
+      "if the job had already finished"};
+}
+
+std::string describeLife(std::optional<Duration> timeToLive, bool timed) {
+  return !timeToLive ? "" : timed ? "expiry by event time" : "expiry by the clock";
+}
 
 bool writeToStdout(std::string_view text) {
   flockfile(stdout);

@@ -6,16 +6,21 @@
 
 namespace osprey::detail {
 
-/// Thrown by `start` when the flags ask only for printing, so that the code after it does not run.
-struct OnlyPrinted {};
+/// Thrown by `start` when the flags ask only for printing, or the job has already finished, so that
+/// the code after it does not run.
+struct NothingToRun {};
 
 struct Pipeline {
   Graph graph;
   Config config;
   bool started = false;
+  std::shared_ptr<Disk> disk = std::make_shared<Disk>();
 
   // Only `run` sets these.
   Role role = Role::Embedded;
+  Command command;
+  Worker* worker = nullptr;   // if this process is one
+  std::string givenConfig;  // what the flags and their files have said
   std::optional<DagFormat> printDag;
   bool printConfig = false;
   std::vector<std::string> args;

@@ -46,6 +46,7 @@ void Port::feed(NodeId consumer, std::size_t input) const {
       {.from = node_, .output = output_, .to = consumer, .input = input, .key = key_});
   Node& to = graph.at(consumer);
   to.inputs.keys.push_back(key_);
+  to.inputs.types.push_back(&type());
   to.inputs.inTimeOrder |= inTimeOrder_;
   if (stateTtl_) to.inputs.stateTtl = stateTtl_;
   if (Node& from = graph.at(node_); !from.isOperator()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <osprey/dsl/run.hpp>
+#include <filesystem>
 #include <osprey/runtime/log.hpp>
 
 #include "flags.hpp"
@@ -25,22 +26,34 @@ void buildAndExecute(const std::shared_ptr<detail::Pipeline>& pipeline,
   }
 }
 
+/// Of the exception that is being handled. A worker leaves it to its launcher.
+ExitCode report(detail::Worker* worker, std::string_view message, ExitCode code) {
+  if (worker != nullptr) worker->fail(std::current_exception());
+  detail::say(message);
+  return code;
+}
+
 }  // namespace
 
 int run(int argc, const char* const* argv, const std::function<void(Environment&)>& build) {
+  std::unique_ptr<detail::Worker> worker;
   try {
+    worker = detail::joinLauncher();
     const auto pipeline = std::make_shared<detail::Pipeline>();
     pipeline->role = detail::Role::Program;
-    if (detail::readFlags(argc, argv, *pipeline)) buildAndExecute(pipeline, build);
+    pipeline->worker = worker.get();
+    std::error_code gone;
+    pipeline->command = {{argv, argv + argc}, std::filesystem::current_path(gone)};
+    if (!detail::readFlags(argc, argv, *pipeline)) return Succeeded;
+    pipeline->givenConfig = detail::ConfigAccess::describe(pipeline->config);
+    buildAndExecute(pipeline, build);
     return Succeeded;
-  } catch (const detail::OnlyPrinted&) {
+  } catch (const detail::NothingToRun&) {
     return Succeeded;
   } catch (const UsageError& error) {
-    detail::say(error.what());
-    return CalledWrongly;
+    return report(worker.get(), error.what(), CalledWrongly);
   } catch (...) {
-    detail::say(detail::describeCurrentException());
-    return Failed;
+    return report(worker.get(), detail::describeCurrentException(), Failed);
   }
 }
 

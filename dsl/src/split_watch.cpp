@@ -3,6 +3,12 @@
 #include <osprey/dsl/operators/event_time.hpp>
 
 namespace osprey::detail {
+namespace {
+
+constexpr PlainTable<SplitId, Timestamp, std::optional<Timestamp>, std::int64_t> splitTable{
+    "splits", Scope::Feed};
+
+}  // namespace
 
 SplitWatch::SplitWatch(const Wiring& wiring, const WatermarkOptions& options, bool asksWhenIdle)
     : wiring_{wiring}, options_{options}, asksWhenIdle_{asksWhenIdle} {
@@ -75,6 +81,30 @@ void SplitWatch::wake(const std::function<std::optional<Timestamp>(SplitId)>& on
     frontier_.setIdle(id, split.idle);
   }
   publish();
+}
+
+void SplitWatch::declare(StateSpec& spec) { splitTable.declare(spec); }
+
+void SplitWatch::save(TaskState& state) const {
+  const auto put = splitTable.saver(state);
+  for (const auto& [id, split] : splits_) put(id, split.watermark, split.newest, split.jumps);
+}
+
+void SplitWatch::restore(const TaskState& state) {
+  bool wholeWasOpen = false;
+  splitTable.restore(state, [&](SplitId id, Timestamp watermark, std::optional<Timestamp> newest,
+                                std::int64_t jumps) {
+    Split& split = open(id);
+    split.watermark = watermark;
+    split.newest = newest;
+    split.jumps = jumps;
+    wholeWasOpen |= id == wholeInput;
+  });
+  if (!wholeWasOpen && splits_.size() > 1) {
+    splits_.erase(wholeInput);
+    frontier_.end(wholeInput);
+  }
+  for (const auto& [id, split] : splits_) frontier_.advance(id, split.watermark);
 }
 
 void SplitWatch::publish() {

@@ -81,6 +81,15 @@ std::string CountWindow::flaw() const {
                      slide);
 }
 
+std::string describeShape(const Grid& grid) {
+  return fmt::format("windows of {} every {} from {}", formatDuration(grid.size),
+                     formatDuration(grid.slide), formatDuration(grid.offset));
+}
+
+std::string describeShape(CountWindow window) {
+  return fmt::format("windows of {} records every {}", window.size, window.slide);
+}
+
 std::string flawOf(std::string_view what, Duration span, Duration least) {
   if (span >= least) return {};
   return fmt::format("{} is {}, and must be {}", what, formatDuration(span),

@@ -16,6 +16,19 @@ void moveRecords(const RecordType& type, std::byte* from, std::size_t count, std
   }
 }
 
+template <class T>
+void writeColumn(Writer& writer, std::span<const T> column) {
+  writer.writeSize(column.size_bytes());
+  writer.writeBytes({reinterpret_cast<const char*>(column.data()), column.size_bytes()});
+}
+
+template <class T>
+void readColumn(Reader& reader, std::vector<T>& column) {
+  const std::string_view bytes = reader.readBytes(reader.readSize());
+  column.resize(bytes.size() / sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(column.data()), column.size() * sizeof(T));
+}
+
 }  // namespace
 
 Batch::~Batch() {
@@ -74,6 +87,38 @@ void Batch::appendRow(Batch& other, std::size_t row) {
   moveRecords(*type_, other.at(row), 1, at(size_));
   ++size_;
   if (!other.times.empty()) times.push_back(other.times[row]);
+}
+
+void Batch::decodeRecord(Reader& reader) {
+  if (size_ == capacity_) reserve((2 * size_) + 1);
+  type_->decode(reader, at(size_));
+  ++size_;
+}
+
+void Batch::encode(Writer& writer) const {
+  writer.writeSize(split);
+  writeColumn<Timestamp>(writer, times);
+  writeColumn<Mark>(writer, marks);
+  writer.writeSize(size_);
+  if (type_->bitwise) {
+    return writer.writeBytes({reinterpret_cast<const char*>(data_), size_ * type_->size});
+  }
+  for (std::size_t row = 0; row < size_; ++row) encodeRecord(row, writer);
+}
+
+void Batch::decode(Reader& reader) {
+  clear();
+  split = reader.readSize();
+  readColumn(reader, times);
+  readColumn(reader, marks);
+  const std::size_t rows = reader.readSize();
+  reserve(rows);
+  if (type_->bitwise) {
+    const std::string_view bytes = reader.readBytes(rows * type_->size);
+    bytes.copy(reinterpret_cast<char*>(data_), bytes.size());
+    size_ = rows;
+  }
+  while (size_ < rows) decodeRecord(reader);
 }
 
 void Batch::takeRows(Batch& other, std::size_t begin, std::size_t end) {

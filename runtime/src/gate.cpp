@@ -33,7 +33,9 @@ SplitId Gate::merged(std::size_t sender, SplitId split) const {
 
 void Gate::accept(std::size_t sender, Batch& batch) {
   const Link& link = *senders_[sender].link;
-  if (!link.holdsWatermark) batch.marks.clear();
+  std::optional<Timestamp>& withheld = senders_[sender].withheld;
+  if (withheld && !batch.marks.empty()) withheld = batch.marks.back().watermark;
+  if (withheld || !link.holdsWatermark) batch.marks.clear();
   // An infinite watermark says that this sender is done, and nothing about those that are idle.
   const auto infinite = [](const Mark& mark) { return mark.watermark == Timestamp::max(); };
   const bool done = senders_.size() > 1 && std::erase_if(batch.marks, infinite) > 0;
@@ -67,15 +69,26 @@ void Gate::accept(std::size_t sender, const Control& message) {
     case ClockMoved:
       clocks_.advance(sender, message.time);
       break;
-    case Barrier:
+    case Barrier:  // the engine makes one of all the senders', and gives that to the stage
     case Completion:
-      stage_->accept(message);
-      break;
+      return;
     case End:
       end(sender);
       break;
   }
   if (!ended()) publish();
+}
+
+void Gate::withhold(std::size_t sender) { senders_[sender].withheld = Timestamp::min(); }
+
+void Gate::release() {
+  for (std::size_t sender = 0; sender < senders_.size(); ++sender) {
+    const std::optional<Timestamp> watermark = std::exchange(senders_[sender].withheld, {});
+    if (!watermark || watermark == Timestamp::min()) continue;
+    Batch batch{nothing};
+    batch.marks.push_back({0, *watermark});
+    accept(sender, batch);
+  }
 }
 
 void Gate::end(std::size_t sender) {

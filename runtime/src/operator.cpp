@@ -5,6 +5,7 @@ namespace osprey::detail {
 // Defined here so that no program compiles them again.
 Operator::~Operator() = default;
 void Operator::open() {}
+void Operator::opened() {}
 void Operator::close() {}
 Poll Operator::poll() { return Poll::Done; }
 int Operator::waitOn() { return -1; }
@@ -16,9 +17,11 @@ std::optional<Timestamp> Operator::deadline() const { return std::nullopt; }
 void Operator::wake(Timestamp /*now*/) {}
 void Operator::control(const Control& /*message*/) {}
 void Operator::finish() {}
-void Operator::save(std::vector<StatePiece>& /*pieces*/) const {}
-void Operator::restore(const StatePiece& /*piece*/) {}
+void Operator::save(TaskState& /*state*/) const {}
+void Operator::restore(const TaskState& /*state*/) {}
 
 OperatorFactory::~OperatorFactory() = default;
+StateSpec OperatorFactory::state(const Inputs& /*inputs*/) { return {}; }
+void OperatorFactory::retire() noexcept {}
 
 }  // namespace osprey::detail

@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <osprey/config/text.hpp>
 #include <osprey/runtime/key_group.hpp>
 #include <osprey/runtime/settings.hpp>
 
@@ -29,8 +30,8 @@ std::size_t readParallelism(const Setting& setting) {
   }
 }
 
-auto countUpTo(std::int64_t most) {
-  return [most](const Setting& setting) -> std::size_t { return setting.integer(1, most); };
+auto countUpTo(std::int64_t most, std::int64_t least = 1) {
+  return [=](const Setting& setting) -> std::size_t { return setting.integer(least, most); };
 }
 
 std::size_t readBytes(const Setting& setting) {
@@ -40,13 +41,37 @@ std::size_t readBytes(const Setting& setting) {
   return bytes;
 }
 
-Duration readDelay(const Setting& setting) {
-  const Duration delay = setting.duration(1ns, std::numeric_limits<std::int64_t>::max());
-  if (delay < 10us || delay > 1h) setting.refuse("a duration from 10us to 1h");
-  return delay;
+auto durationFrom(Duration least, Duration most) {
+  return [=](const Setting& setting) {
+    const Duration span = setting.duration(1ns, std::numeric_limits<std::int64_t>::max());
+    if (span >= least && span <= most) return span;
+    setting.refuse(
+        fmt::format("a duration from {} to {}", formatDuration(least), formatDuration(most)));
+  };
 }
 
 bool readFlag(const Setting& setting) { return setting.flag(); }
+
+std::string readPath(const Setting& setting) { return setting.isNull() ? "" : setting.text(); }
+
+std::vector<std::string> readNames(const Setting& setting) {
+  std::vector<std::string> names;
+  for (const Setting& item : setting.items()) names.push_back(item.text());
+  return names;
+}
+
+Guarantee readGuarantee(const Setting& setting) {
+  using enum Guarantee;
+  for (const Guarantee guarantee : {ExactlyOnce, AtLeastOnce, AtMostOnce}) {
+    if (setting.text() == nameOf(guarantee)) return guarantee;
+  }
+  setting.refuse("exactly-once, at-least-once or at-most-once");
+}
+
+Ending readEnding(const Setting& setting) {
+  if (setting.text() != "suspend" && setting.text() != "drain") setting.refuse("suspend or drain");
+  return setting.text() == "drain" ? Ending::Drain : Ending::Suspend;
+}
 
 /// Reads keys, and remembers which, so that the rest can be refused.
 class KeyReader {
@@ -54,8 +79,8 @@ class KeyReader {
   explicit KeyReader(const Config& config) : config_{config} {}
 
   /// The fallback is written as a user would write it, since `--print-config` shows it.
-  template <class Read>
-  auto read(const std::string& key, const std::string& fallback, Read parse) {
+  template <class Fallback, class Read>
+  auto read(const std::string& key, Fallback fallback, Read parse) {
     known_.push_back(key);
     if (const Setting setting = ConfigAccess::at(config_, key); setting.given()) {
       return parse(setting);
@@ -114,6 +139,16 @@ class KeyReader {
   std::vector<std::string> known_;
 };
 
+CheckpointSettings readCheckpointSettings(KeyReader& keys) {
+  return {.folder = keys.read("osprey.checkpoint.dir", "", readPath),
+          .interval = keys.read("osprey.checkpoint.interval", "10s", durationFrom(1ms, 24h)),
+          .keep = keys.read("osprey.checkpoint.keep", "3", countUpTo(1000)),
+          .guarantee = keys.read("osprey.checkpoint.guarantee", "exactly-once", readGuarantee),
+          .onStop = keys.read("osprey.checkpoint.stop", "suspend", readEnding),
+          .savepoint = keys.read("osprey.checkpoint.savepoint", "", readPath),
+          .discard = keys.read("osprey.checkpoint.discard", std::vector<std::string>{}, readNames)};
+}
+
 }  // namespace
 
 Settings readSettings(const Config& config) {
@@ -124,7 +159,7 @@ Settings readSettings(const Config& config) {
       .parallelism = keys.read("osprey.parallelism", "1", readParallelism),
       .batch = {.records = keys.read("osprey.batch.size", "1024", countUpTo(mostRecords)),
                 .bytes = keys.read("osprey.batch.bytes", "1MB", readBytes)},
-      .batchDelay = keys.read("osprey.batch.delay", "1ms", readDelay),
+      .batchDelay = keys.read("osprey.batch.delay", "1ms", durationFrom(10us, 1h)),
       .queue = {.batches = keys.read("osprey.queue.batches", "32", countUpTo(mostBatches)),
                 .bytes = keys.read("osprey.queue.bytes", "4MB", readBytes)},
       .mostLead = keys.read("osprey.watermark.lead", "131072",
@@ -132,6 +167,12 @@ Settings readSettings(const Config& config) {
       .chaining = keys.read("osprey.chaining", "true", readFlag),
       .preaggregation = keys.read("osprey.preaggregation", "true", readFlag),
       .progress = keys.read("osprey.progress", "true", readFlag),
+      .checkpoint = readCheckpointSettings(keys),
+      .workers = {.count = keys.read("osprey.workers.count", "0", countUpTo(maxParallelism, 0)),
+                  .timeout = keys.read("osprey.workers.timeout", "30s", durationFrom(500ms, 24h))},
+      .restart = {.limit = keys.read("osprey.restart.limit", "5", countUpTo(1'000'000, 0)),
+                  .window = keys.read("osprey.restart.window", "10min", durationFrom(1ms, 8760h)),
+                  .delay = keys.read("osprey.restart.delay", "100ms", durationFrom(0ms, 1h))},
       .overrides = keys.readOverrides(),
   };
   keys.refuseUnknown();

@@ -2,7 +2,6 @@
 // being received, and an operator emits on its own only when the outlets above it are empty.
 #include <map>
 #include <osprey/runtime/stage.hpp>
-#include <ranges>
 
 #include "step.hpp"
 
@@ -49,11 +48,13 @@ Stage::~Stage() {
   for (const auto& step : steps_) step->close();
 }
 
-void Stage::open(std::span<const SavedState> state) {
-  // A spout that exists is destroyed with the stage, and so learns of a failure to open the rest.
-  for (const auto& step : steps_) step->create(state);
-  for (const auto& step : steps_ | std::views::reverse) step->open();
+void Stage::open(std::span<const TaskState> states) {
+  const TaskState none;
+  for (const auto& step : steps_) step->create();
+  for (std::size_t i = steps_.size(); i-- > 0;) steps_[i]->open(states.empty() ? none : states[i]);
 }
+
+bool Stage::finished() const { return steps_.front()->finished(); }
 
 Poll Stage::poll() {
   Pulse& pulse = host_->pulse();
@@ -89,7 +90,9 @@ void Stage::onBeat() {
   if (deadline()) tick();  // a spout that loops, or a long batch, must not hold the timers up
 }
 
-std::optional<Timestamp> Stage::deadline() const { return earliest(steps_, &Step::realDeadline); }
+std::optional<Timestamp> Stage::deadline() const {
+  return frozen_ ? std::nullopt : earliest(steps_, &Step::realDeadline);
+}
 
 void Stage::tick() {
   const Timestamp now = host_->now();
@@ -103,10 +106,14 @@ void Stage::tick() {
 
 std::optional<Timestamp> Stage::watermark() const { return earliest(steps_, &Step::ownWatermark); }
 
-std::vector<SavedState> Stage::save() {
-  std::vector<SavedState> state;
-  for (const auto& step : steps_) step->save(state);
-  return state;
+std::vector<TaskState> Stage::checkpoint(const Control& barrier) {
+  // A timer that ran behind the barrier would be in the state, and its records would not.
+  frozen_ = true;
+  accept(barrier);
+  std::vector<TaskState> states;
+  for (const auto& step : steps_) states.push_back(step->save());
+  frozen_ = barrier.last;
+  return states;
 }
 
 }  // namespace osprey::detail

@@ -96,20 +96,27 @@ void Step::connect(std::size_t output, std::unique_ptr<Route> route, const Compo
   outputs_[output]->add(std::move(route), {consumer.name, 0, 1, context_.config(), host_->job()});
 }
 
-void Step::create(std::span<const SavedState> state) {
+void Step::create() {
   blaming(context_, *host_, [&] {
     operator_ = component_->factory->create(
         {context_, host_->pulse(), outlets_, component_->inputs, *this});
-    if (component_->inputs.inTimeOrder) timeOrder_.emplace(*operator_);
-    for (const SavedState& saved : state) {
-      if (saved.component == component_->name && owns(saved.piece)) operator_->restore(saved.piece);
-    }
+    if (component_->inputs.inTimeOrder) timeOrder_.emplace(*operator_, component_->inputs);
   });
 }
 
-void Step::open() {
-  run([](Operator& target) { target.open(); });
-  opened_ = true;
+void Step::open(const TaskState& state) {
+  finished_ = state.finished;
+  watermark_ = state.watermark;
+  run([&](Operator& target) {
+    if (timeOrder_) timeOrder_->restore(state);
+    target.restore(state);
+    if (component_->assignsTime) {
+      for (Outlet* outlet : outlets_) outlet->advance(state.watermark);
+    }
+    target.open();
+    opened_ = true;
+    target.opened();
+  });
   if (component_->tickInterval) nextTick_ = plus(now(), *component_->tickInterval);
 }
 
@@ -123,6 +130,8 @@ void Step::close() noexcept {
 
 void Step::process(Batch& batch, std::size_t input) {
   add(counters_->in, batch.size());
+  if (batch.size() > 0) finished_ = false;  // a resumed job can give more to a task that had ended
+  if (!batch.marks.empty()) watermark_ = std::max(watermark_, batch.marks.back().watermark);
   run([&](Operator& bolt) {
     timeOrder_ ? timeOrder_->process(batch, input) : bolt.process(batch, input);
   });
@@ -144,9 +153,11 @@ void Step::receive(const Control& message) {
 
 void Step::finish() {
   for (Outlet* outlet : outlets_) outlet->expectEnd();
+  if (finished_) return;
   if (timeOrder_) timeOrder_->finish();
   for (Outlet* outlet : outlets_) outlet->stampLatest();
   operator_->finish();
+  finished_ = true;
 }
 
 void Step::flush() {
@@ -157,7 +168,7 @@ void Step::flush() {
 }
 
 std::optional<Timestamp> Step::realDeadline() const {
-  if (component_->inputs.simulated) return std::nullopt;
+  if (component_->inputs.simulated || finished_) return std::nullopt;
   const std::optional<Timestamp> own = operator_->deadline();
   return own && (!nextTick_ || own < nextTick_) ? own : nextTick_;
 }
@@ -191,16 +202,18 @@ Timestamp Step::heard() const {
   return component_->inputs.simulated ? Timestamp::min() : host_->heard();
 }
 
-void Step::save(std::vector<SavedState>& state) {
-  std::vector<StatePiece> pieces;
-  run([&](const Operator& target) { target.save(pieces); });
-  for (StatePiece& piece : pieces) state.push_back({component_->name, std::move(piece)});
-}
-
-bool Step::owns(const StatePiece& piece) const {
-  const std::size_t tasks = context_.parallelism();
-  const bool keyed = piece.scope == StatePiece::Scope::KeyGroup;
-  return (keyed ? ownerOf(piece.id, tasks) : piece.id % tasks) == context_.index();
+TaskState Step::save() {
+  TaskState state;
+  state.finished = finished_;
+  // A step has given all that it had by its end. A spout or a sink still has its place.
+  const bool spent = finished_ && !component_->isSpout() && !component_->isSink();
+  if (spent || !component_->stateful()) return state;
+  state.watermark = component_->assignsTime ? outlets_.front()->watermark() : watermark_;
+  run([&](const Operator& target) {
+    if (timeOrder_) timeOrder_->save(state);
+    target.save(state);
+  });
+  return state;
 }
 
 }  // namespace osprey::detail

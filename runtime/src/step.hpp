@@ -18,15 +18,16 @@ class Step final : public Receiver, private Clock {
   /// `consumer` is blamed if the route throws, since the key selector is its own.
   void connect(std::size_t output, std::unique_ptr<Route> route, const Component& consumer);
 
-  void create(std::span<const SavedState> state);
-  void open();
+  void create();
+  void open(const TaskState& state);
   void close() noexcept;
 
   void receive(Batch& batch) override { process(batch, input_); }
   void process(Batch& batch, std::size_t input);
   void receive(const Control& message) override;
   void flush();
-  void save(std::vector<SavedState>& state);
+  [[nodiscard]] TaskState save();
+  [[nodiscard]] bool finished() const { return finished_; }
 
   /// Nothing if the clock is simulated, since a control message then brings the deadline.
   [[nodiscard]] std::optional<Timestamp> realDeadline() const;
@@ -64,7 +65,6 @@ class Step final : public Receiver, private Clock {
   [[nodiscard]] Duration waited() const override;
   [[nodiscard]] Timestamp heard() const override;
   void finish();
-  [[nodiscard]] bool owns(const StatePiece& piece) const;
 
   const Component* component_;
   TaskContext context_;
@@ -75,6 +75,8 @@ class Step final : public Receiver, private Clock {
   std::vector<Outlet*> outlets_;
   std::unique_ptr<Operator> operator_;
   bool opened_ = false;
+  bool finished_ = false;
+  Timestamp watermark_ = Timestamp::min();  // of its input
   int depth_ = 0;
   std::optional<TimeOrder> timeOrder_;
   std::optional<Timestamp> nextTick_;

@@ -11,10 +11,13 @@ namespace osprey::detail {
 /// watermark reach each record's time just before that record, so its timers fall into place too.
 class TimeOrder {
  public:
-  explicit TimeOrder(Operator& target) : target_{&target} {}
+  /// The arguments must outlive it.
+  TimeOrder(Operator& target, const Inputs& inputs) : target_{&target}, inputs_{&inputs} {}
 
   void process(Batch& batch, std::size_t input);
   void finish();
+  void save(TaskState& state) const;
+  void restore(const TaskState& state);
 
  private:
   struct Held {
@@ -33,8 +36,13 @@ class TimeOrder {
   void give(Batch& from, std::size_t row, std::size_t input);
   void deliver();
 
+  struct Queue : std::priority_queue<Held, std::vector<Held>, std::greater<>> {
+    [[nodiscard]] std::span<const Held> inAnyOrder() const { return c; }
+  };
+
   Operator* target_;
-  std::priority_queue<Held, std::vector<Held>, std::greater<>> held_;
+  const Inputs* inputs_;
+  Queue held_;
   std::uint64_t arrivals_ = 0;
   Timestamp watermark_ = Timestamp::min();
   std::unique_ptr<Batch> run_;  // records of one input that are about to be given

@@ -1,3 +1,5 @@
+#include <osprey/runtime/disk.hpp>
+#include <random>
 #include <filesystem>
 
 #include "connectors/jobs.hpp"
@@ -16,12 +18,16 @@ class Driver final : Intake, JobState {
   test::Sales sales;
   std::vector<std::uint64_t> badLines;
 
-  /// Starts afresh from `positions`, as another process would.
-  Poll run(Positions& positions, int calls, std::size_t index = 0, std::size_t tasks = 1) {
+    /// What each task starts with.
+  std::vector<SourceState> shareOut(std::vector<SourceState> saved, std::size_t tasks) {
     const osprey::Config config;
-    const osprey::TaskContext task{"read", index, tasks, config, *this};
+    return fileOrigin(options_, schemaOf<Sale>())->shareOut(std::move(saved), {"read", 0, tasks, config, *this});
+  }
+
+  /// Starts afresh from `state`, as another process would.
+  Poll run(SourceState& state, int calls) {
     const std::shared_ptr<Origin> origin = fileOrigin(options_, schemaOf<Sale>());
-    const std::unique_ptr<Reading> reading = origin->open(task, positions);
+    const std::unique_ptr<Reading> reading = origin->open(state);
     Poll answer = Poll::More;
     for (const std::size_t before = sales.size(); answer == Poll::More && calls > 0;) {
       answer = reading->next(*this);
@@ -41,11 +47,14 @@ class Driver final : Intake, JobState {
   [[nodiscard]] bool stopping() const override { return false; }
   [[nodiscard]] bool failed() const override { return false; }
   void stop() override {}
+  [[nodiscard]] bool checkpointed() const override { return true; }
+  Disk& disk() override { return disk_; }
 
+  Disk disk_;
   ReadOptions options_;
 };
 
-TEST_CASE("files are read on from their positions, with no record lost or repeated") {
+TEST_CASE("files are read on by any number of tasks, with no record lost or repeated") {
   constexpr int rows = 2'500;
   const test::Folder folder;
   test::Sales sales;
@@ -53,18 +62,19 @@ TEST_CASE("files are read on from their positions, with no record lost or repeat
     test::Strings lines{"Title", "shop,amount"};
     for (int row = 0; row < rows; ++row) {
       const Sale& sale = sales.emplace_back(
-          Sale{std::string(1000, 'x') + '\n', static_cast<double>(sales.size())});
+          Sale{std::string(2000, 'x') + '\n', static_cast<double>(sales.size())});
       lines.push_back('"' + sale.shop + "\"," + std::to_string(sale.amount));
     }
     lines.emplace_back("bad");
     test::writeAll(lines, osprey::writeLines(folder.path(name)));
   }
-  for (const std::size_t tasks : {1, 2}) {
+  for (const unsigned seed : {1U, 2U, 3U}) {
+    std::mt19937 random{seed};
     Driver driver{fileOptions(Format::Csv, folder.path())};
-    for (std::size_t task = 0; task < tasks; ++task) {
-      Positions positions;
-      while (driver.run(positions, 7, task, tasks) != Poll::Done) {
-      }
+    std::vector<SourceState> states;
+    for (bool done = false; !std::exchange(done, true);) {
+      states = driver.shareOut(std::move(states), 1 + (random() % 4));
+      for (SourceState& state : states) done &= driver.run(state, static_cast<int>(random() % 20)) == Poll::Done;
     }
     std::ranges::sort(driver.sales, {}, &Sale::amount);
     CHECK((driver.sales == sales));
@@ -74,10 +84,13 @@ TEST_CASE("files are read on from their positions, with no record lost or repeat
 
 TEST_CASE("a followed file is found again after it has been rotated") {
   test::Folder folder;
-  ReadOptions options = fileOptions(Format::Csv, folder.path("log*"));
+  std::string path = "log*";
+  SUBCASE("by a glob") {}
+  SUBCASE("though no path stands for it") { path = "log"; }
+  ReadOptions options = fileOptions(Format::Csv, folder.path(path));
   options.follows = true;
   Driver driver{options};
-  Positions positions;
+  SourceState positions;
   folder.write("log", "shop,amount\na,1\nb,");
   CHECK(driver.run(positions, 100) == Poll::Idle);
   folder.append("log", "2\n");

@@ -10,9 +10,18 @@ namespace channel_test {
 
 using namespace osprey::detail;
 
-/// Sends each number as a batch of its own.
+/// Sends each number as a batch of its own, as its address or as its bytes.
 struct Line final : Receiver {
-  explicit Line(QueueLimits limits) : channel{mailbox, 0, limits} { pulse.lower(); }
+  explicit Line(QueueLimits limits, bool remote = false)
+      : local{push, 0, limits},
+        encoding{push, 0, limits},
+        decoding{recordType<int>, limits,
+                 [this](std::size_t batches, std::size_t bytes) { encoding.allowance.giveBack(batches, bytes); }},
+        channel{remote ? static_cast<Channel&>(encoding) : local},
+        feed{remote ? static_cast<Feed&>(decoding) : local} {
+    pulse.lower();
+    pull.bind("inproc://test");
+  }
 
   void receive(Batch& batch) override {
     channel.send(batch);
@@ -23,28 +32,36 @@ struct Line final : Receiver {
 
   /// The next number, or -1 for a control message.
   int take() {
-    std::optional<Message> message;
-    while (!message) message = mailbox.take(std::nullopt);
-    channel.arrived(*message);
-    if (message->batch == nullptr) return -1;
-    const int number = message->batch->records<int>().front();
-    channel.giveBack(*message->batch, message->batch->bytes());
+    std::optional<zmq::message_t> frame;
+    while (!frame) frame = pull.take(std::nullopt);
+    const Letter letter{std::move(*frame)};
+    feed.arrived(letter.envelope);
+    if (letter.envelope.control) return -1;
+    const int number = feed.open(letter).records<int>().front();
+    feed.close();
     return number;
   }
 
   Pulse pulse;
   Outlet outlet{recordType<int>, {.records = 1, .bytes = 1000}, {}, pulse, *this};
   zmq::context_t context{0};
-  Mailbox mailbox{context, "test"};
-  Channel channel;
+  PullSocket pull{context};
+  PushSocket push{context, "inproc://test"};
+  LocalChannel local;
+  RemoteChannel encoding;
+  RemoteFeed decoding;
+  Channel& channel;
+  Feed& feed;
   std::atomic<int> sent = 0;
 };
 
 TEST_CASE("a sender waits for a receiver that is late, and nothing is lost or reordered") {
   QueueLimits limits{.batches = 4, .bytes = 1000};
+  bool remote = false;
   SUBCASE("bounded in batches") {}
+  SUBCASE("between processes") { remote = true; }
   SUBCASE("bounded in bytes") { limits = {.batches = 1000, .bytes = 4 * sizeof(int)}; }
-  Line line{limits};
+  Line line{limits, remote};
   const std::jthread sender{[&] {
     for (int i = 0; i < 5000; ++i) {
       emit<int>(line.outlet, i);
@@ -60,16 +77,16 @@ TEST_CASE("a sender waits for a receiver that is late, and nothing is lost or re
     if (line.take() == i && (i % 100 != 99 || line.take() == -1)) ++inPlace;
   }
   CHECK(inPlace == 5000);
-  CHECK_FALSE(line.mailbox.take(1ms));
+  CHECK_FALSE(line.pull.take(1ms));
 }
 
 TEST_CASE("a blocked sender and a blocked receiver both wake when the job is abandoned") {
   Line line{{.batches = 1, .bytes = 1000}};
-  Mailbox silent{line.context, "silent"};
+  PullSocket silent{line.context};
   emit<int>(line.outlet, 1);
   const std::jthread ender{[&] {
     std::this_thread::sleep_for(20ms);
-    line.channel.abandon();
+    line.channel.allowance.abandon();
     std::this_thread::sleep_for(20ms);
     line.context.shutdown();
   }};
@@ -81,7 +98,7 @@ TEST_CASE("a gap in the sequence is an error") {
   Line line{{.batches = 4, .bytes = 1000}};
   emit<int>(line.outlet, 1);
   emit<int>(line.outlet, 2);
-  CHECK(line.mailbox.take(std::nullopt));
+  CHECK(line.pull.take(std::nullopt));
   CHECK_REFUSED(line.take(), "message 1 came where 0 was due");
 }
 

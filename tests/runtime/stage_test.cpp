@@ -30,7 +30,7 @@ Topology topologyOf(std::size_t tasks, Build build) {
 /// One task of the second stage, which writes down all that it sends.
 struct Harness final : StageHost, Receiver, JobState {
   explicit Harness(const Topology& topology, std::size_t task = 0,
-                   std::span<const SavedState> state = {})
+                   std::span<const TaskState> state = {})
       : stage{topology, 1, task, limits, config, *this} {
     beat.lower();
     stage.open(state);
@@ -46,6 +46,8 @@ struct Harness final : StageHost, Receiver, JobState {
   [[nodiscard]] bool stopping() const override { return false; }
   [[nodiscard]] bool failed() const override { return false; }
   void stop() override {}
+  [[nodiscard]] bool checkpointed() const override { return true; }
+  Disk& disk() override { return files; }
 
   void receive(Batch& batch) override { stage.accept(batch, 0); }
   void send(std::size_t /*link*/, std::size_t /*target*/, Batch& batch) override {
@@ -64,6 +66,7 @@ struct Harness final : StageHost, Receiver, JobState {
     blamed = &where;
   }
 
+  Disk files;
   Pulse beat;
   osprey::Timestamp time = zero;
   osprey::Config config;
@@ -118,56 +121,19 @@ TEST_CASE("a part's state is saved and restored") {
   const Topology topology = topologyOf(1, numbered);
   Harness before{topology};
   before.feed({"a", "b"});
-  before.stage.accept(barrier);
-  Harness after{topology, 0, before.stage.save()};
+  Harness after{topology, 0, before.stage.checkpoint(barrier)};
   after.feed({"c"});
   after.stage.flush();
   CHECK(after.sent == Strings{"c3!"});
 }
 
-TEST_CASE("keyed state that one task saved is shared out by key group among three") {
-  const auto counting = [](std::int64_t tasks) {
-    return topologyOf(1, [&](const Text& text) {
-      return text.groupByKey(std::identity{})
-          .mapWithState(
-              0, [](int& seen, const std::string& key) { return key + std::to_string(++seen); })
-          .parallelism(tasks);
-    });
-  };
-  Strings keys;
-  for (char letter = 'a'; letter <= 'z'; ++letter) keys.emplace_back(1, letter);
-
-  const Topology three = counting(3);
-  Topology one = three;
-  one.components[1].parallelism = 1;
-  Harness before{one};
-  before.feed(keys);
-  before.stage.accept(barrier);
-  const std::vector<SavedState> state = before.stage.save();
-
-  for (std::size_t index = 0; index < 3; ++index) {
-    Harness after{three, index, state};
-    after.feed(keys);
-    after.stage.flush();
-    Strings expected;
-    for (const std::string& key : keys) {
-      const bool owned = ownerOf(keyGroupOf(StableHash<std::string>{}(key)), 3) == index;
-      expected.push_back(key + (owned ? '2' : '1'));
-    }
-    CHECK(after.sent == expected);
-  }
-}
-
-TEST_CASE("state that cannot be encoded is refused when it is saved, in the operator's name") {
-  struct Holding {
-    std::shared_ptr<int> state;
-    static void process(const std::string& /*record*/, Collector<std::string>& /*out*/) {}
-  };
-  const Topology topology = topologyOf(
-      1, [](const Text& text) { return text.transform<std::string>(Holding{}).name("holding"); });
+TEST_CASE("nothing ticks after the last barrier") {
+  const Topology topology = topologyOf(1, numbered);
   Harness task{topology};
-  CHECK_THROWS_AS(static_cast<void>(task.stage.save()), Abandoned);
-  CHECK(task.blamed->name() == "holding");
+  static_cast<void>(task.stage.checkpoint(barrier));
+  CHECK(task.stage.deadline() == zero + 10s);
+  static_cast<void>(task.stage.checkpoint({.kind = Control::Kind::Barrier, .id = 2, .last = true}));
+  CHECK_FALSE(task.stage.deadline());
 }
 
 }  // namespace stage_test

@@ -46,8 +46,13 @@ void checkOutput(const Graph& graph, const Node& writer, const std::string& file
 
 }  // namespace
 
-Graph checkFiles(Graph graph) {
+Graph checkFiles(Graph graph, const CheckpointSettings& checkpoints) {
   for (const Node& node : graph.nodes) {
+    for (const std::string& pattern : node.reads) {
+      if (!checkpoints.on() || !covers(pattern, checkpoints.folder)) continue;
+      throw UsageError{fmt::format("the checkpoints would be in '{}', which {} reads as '{}'",
+                                   checkpoints.folder, node.name, pattern)};
+    }
     for (const std::string& file : node.writes) checkOutput(graph, node, file);
   }
   return graph;

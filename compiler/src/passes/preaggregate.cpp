@@ -3,8 +3,8 @@
 namespace osprey::detail {
 namespace {
 
-bool worthwhile(const Graph& graph, const Node& node, const Preaggregation& halves) {
-  if (node.inputs.inTimeOrder) return false;
+bool worthwhile(const Graph& graph, const Node& node, const Preaggregation& halves, bool encodes) {
+  if (node.inputs.inTimeOrder || (encodes && halves.partial->encode == nullptr)) return false;
   std::size_t senders = 0;
   for (const Edge& edge : graph.edgesInto(node.id)) {
     if (edge.grouping != Grouping::Key && edge.grouping != Grouping::Global) return false;
@@ -31,6 +31,7 @@ void split(Graph& graph, NodeId id, const Preaggregation& halves) {
                      .factory = halves.combiner,
                      .outputs = {halves.partial},
                      .inputs = {.keys = inputs.keys,
+.types = inputs.types,
                                 .timed = inputs.timed,
                                 .simulated = graph.at(edge.from).inputs.simulated},
                      .carriage = graph.at(edge.from).carriage,
@@ -47,10 +48,10 @@ void split(Graph& graph, NodeId id, const Preaggregation& halves) {
 
 }  // namespace
 
-Graph preaggregate(Graph graph) {
+Graph preaggregate(Graph graph, bool encodes) {
   const Graph before = graph;
   for (const Node& node : before.nodes) {
-    if (node.preaggregation && worthwhile(before, node, *node.preaggregation)) {
+    if (node.preaggregation && worthwhile(before, node, *node.preaggregation, encodes)) {
       split(graph, node.id, *node.preaggregation);
     }
   }

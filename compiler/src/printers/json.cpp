@@ -27,10 +27,17 @@ Json describe(const Graph& graph) {
   return {{"nodes", nodes}, {"edges", edges}};
 }
 
-Json describeTopology(const Graph& graph) {
-  Json topology = describe(graph);
-  for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
-    topology["nodes"][i]["role"] = graph.nodes[i].role == Node::Role::Source ? "spout" : "bolt";
+Json describeTopology(const Plan& plan) {
+  Json topology = describe(plan.staged);
+  for (auto entry = topology["nodes"].begin(); const Node& node : plan.staged.nodes) {
+    Json& shown = *entry++;
+    shown["role"] = node.role == Node::Role::Source ? "spout" : "bolt";
+    for (std::size_t task = 0; task < node.parallelism && plan.workers > 0; ++task) {
+      shown["workers"].push_back(node.placement.hostOf(task));
+    }
+    if (!plan.checkpointed || !makesPromise(node)) continue;
+    shown["guarantee"] = nameOf(node.promise.guarantee);
+    shown["reason"] = node.promise.reason;
   }
   return topology;
 }
@@ -40,7 +47,7 @@ Json describeTopology(const Graph& graph) {
 std::string printJson(const Plan& plan) {
   const Json json{{"written", describe(plan.written)},
                   {"expanded", describe(plan.expanded)},
-                  {"topology", describeTopology(plan.staged)},
+                  {"topology", describeTopology(plan)},
                   {"stages", plan.stages}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -36,7 +36,9 @@ std::string stageLines(const Plan& plan) {
   std::map<NodeId, std::size_t> stageOf;
   std::string lines;
   for (std::size_t stage = 1; const std::vector<NodeId>& members : plan.stages) {
-    lines += fmt::format("  Stage_{}{{{}}}: {}\n", stage, graph.at(members.front()).parallelism,
+    const Node& head = graph.at(members.front());
+    lines += fmt::format("  Stage_{}{{{}}}{}: {}\n", stage, head.parallelism,
+                         plan.workers == 0 ? "" : ' ' + placeOf(head),
                          fmt::join(members | ranges::views::transform(label), ", "));
     for (const NodeId id : members) stageOf[id] = stage;
     ++stage;
@@ -49,13 +51,41 @@ std::string stageLines(const Plan& plan) {
   return lines;
 }
 
+std::string promiseLines(const Graph& graph) {
+  std::string lines;
+  for (const Node& node : graph.nodes) {
+    if (!makesPromise(node)) continue;
+    const auto& [guarantee, reason] = node.promise;
+    lines += fmt::format("  {} promises {}{}{}\n", labelOf(node), nameOf(guarantee),
+                         reason.empty() ? "" : ", since ", reason);
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string printText(const Plan& plan) {
   return section("Before expanded DAG", edgeLines(plan.written, asWritten)) +
          section("After expanded DAG", edgeLines(plan.expanded, asWritten)) +
          section("Topology DAG", edgeLines(plan.expanded, asComponent)) +
-         section("Stages", stageLines(plan));
+         section("Stages", stageLines(plan)) +
+         (plan.checkpointed ? section("Guarantees", promiseLines(plan.expanded)) : "");
+}
+
+std::string printInFull(const Plan& plan) {
+  std::string lines = printText(plan);
+  for (const Node& node : plan.staged.nodes) {
+    lines += fmt::format("{} reads [{}], writes [{}], with [{}]\n", node.name,
+                         fmt::join(node.reads, ", "), fmt::join(node.writes, ", "),
+                         node.recovery.state.settings);
+    for (const RecordType* type : node.outputs) {
+      if (type->form != nullptr) lines += fmt::format("{} gives {}\n", node.name, toText(type->form()));
+    }
+    for (const TableSpec& table : node.recovery.state.tables) {
+      lines += fmt::format("{} keeps {}\n", node.name, toText(*table.value));
+    }
+  }
+  return lines;
 }
 
 }  // namespace osprey::detail

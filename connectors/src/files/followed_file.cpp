@@ -2,7 +2,13 @@
 
 #include <unistd.h>
 
+#include "files/fingerprint.hpp"
+
 namespace osprey::detail {
+
+bool FollowedFile::startsAsBefore(const std::string& path) const {
+  return fingerprintOf(path, saved_->firstBytes.size(), 2) == hashBytes(saved_->firstBytes);
+}
 
 void FollowedFile::seen(const InputFile& file) {
   saved_->path = file.path;

@@ -22,18 +22,20 @@ constexpr Duration timeToForget = 1h;
 
 class Follower final : public Reading {
  public:
-  Follower(const Decoding& decoding, Positions& positions)
-      : decoding_{&decoding}, positions_{&positions} {
+  Follower(const Decoding& decoding, SourceState& state)
+      : decoding_{&decoding}, positions_{&state.followed}, resumed_{std::exchange(state.follows, true)} {
     for (const std::string& path : decoding.options.paths) {
       if (!filesAt(path).empty()) continue;
       if (!std::filesystem::is_directory(folderOf(path)))
         refuseToRead(path, "its folder does not exist");
       warn(fmt::format("waiting for '{}': {}", path, whyNoFiles(path)));
     }
-    for (auto& [split, saved] : positions) add(split, saved);
-    const bool resumed = !positions.empty();
+    for (auto& [split, saved] : state.followed) add(split, saved);
     survey();
-    if (decoding.options.fromEnd && !resumed) skipToEnds();
+    for (auto& [split, entry] : entries_) {
+      if (!entry.listed) findRenamed(entry.file);
+    }
+    if (decoding.options.fromEnd && !resumed_) skipToPresent();
     started_ = true;
   }
 
@@ -55,6 +57,16 @@ class Follower final : public Reading {
   }
 
   [[nodiscard]] int waitOn() const override { return watcher_.descriptor(); }
+
+  void skipToPresent() override {
+    for (auto& [split, entry] : entries_) {
+      for (auto step = FollowedFile::Step::Read; step != FollowedFile::Step::AtEnd;) {
+        if (!open(entry) || !entry.file.changed()) break;
+        step = entry.file.step(nullptr);
+        if (step == FollowedFile::Step::Truncated) entry.file.rewind();
+      }
+    }
+  }
 
  private:
   struct Entry {
@@ -105,7 +117,7 @@ class Follower final : public Reading {
 
   void adopt(const InputFile& file) {
     const std::optional<Position> start =
-        started_ ? copies_.startOf(file, *positions_) : Position{};
+        started_ || resumed_ ? copies_.startOf(file, *positions_) : Position{};
     if (!start) return awaited_.push_back(file);
     const std::uint64_t split = nextSplit_;
     add(split, (*positions_)[split] = {file.path, *start, file.deviceAndInode});
@@ -128,11 +140,18 @@ class Follower final : public Reading {
     }
   }
 
-  void skipToEnds() {
-    for (auto& [split, entry] : entries_) {
-      if (!open(entry)) continue;
-      while (entry.file.changed() && entry.file.step(nullptr) == FollowedFile::Step::Read) {
-      }
+  /// A file that was rotated while the job was down may have a name that no path stands for.
+  static void findRenamed(FollowedFile& file) {
+    const std::filesystem::path folder = std::filesystem::path{file.saved().path}.parent_path();
+    std::error_code gone;
+    for (const auto& entry : std::filesystem::directory_iterator{folder / ".", gone}) {
+      struct stat status{};
+      if (stat(entry.path().c_str(), &status) != 0) continue;
+      const InputFile found = describeFile(folder / entry.path().filename(), status);
+      if (found.deviceAndInode != file.saved().deviceAndInode) continue;
+      if (!file.startsAsBefore(found.path)) return;  // the inode has been used again
+      file.seen(found);
+      return file.open();
     }
   }
 
@@ -226,6 +245,7 @@ class Follower final : public Reading {
 
   const Decoding* decoding_;
   Positions* positions_;
+  bool resumed_;
   Watcher watcher_;
   std::map<std::uint64_t, Entry> entries_;  // by split, so the oldest first
   Copies copies_;
@@ -238,8 +258,8 @@ class Follower final : public Reading {
 
 }  // namespace
 
-std::unique_ptr<Reading> followFiles(const Decoding& decoding, Positions& positions) {
-  return std::make_unique<Follower>(decoding, positions);
+std::unique_ptr<Reading> followFiles(const Decoding& decoding, SourceState& state) {
+  return std::make_unique<Follower>(decoding, state);
 }
 
 }  // namespace osprey::detail

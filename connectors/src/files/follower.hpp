@@ -6,6 +6,6 @@
 namespace osprey::detail {
 
 /// Throws `Error` if a path's folder does not exist. The arguments must outlive the reading.
-std::unique_ptr<Reading> followFiles(const Decoding& decoding, Positions& positions);
+std::unique_ptr<Reading> followFiles(const Decoding& decoding, SourceState& state);
 
 }  // namespace osprey::detail

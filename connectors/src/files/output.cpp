@@ -21,7 +21,8 @@ bool endsWithinLine(const std::string& path) {
 
 }  // namespace
 
-Output::Output(std::string path, bool appends) : path_{std::move(path)}, appends_{appends} {
+Output::Output(std::string path, bool appends, Disk& disk, std::optional<std::uint64_t> length)
+: path_{std::move(path)}, appends_{appends || length}, disk_{&disk} {
   if (path_ == standardStream) return;
   if (path_ == "/dev/stderr") {  // opened anew, a file that it stands for would be emptied
     descriptor_ = Descriptor{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
@@ -30,11 +31,12 @@ Output::Output(std::string path, bool appends) : path_{std::move(path)}, appends
   }
   constexpr mode_t anyone = 0666;
   descriptor_ = Descriptor{
-      open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (appends ? O_APPEND : 0), anyone)};
+      open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (appends_ ? O_APPEND : 0), anyone)};
   struct stat status{};
   if (!descriptor_ || fstat(descriptor_.get(), &status) != 0) check(lastError());
   regular_ = S_ISREG(status.st_mode);
-  if (!appends || !regular_) return;
+  if (!appends_ || !regular_) return;
+  if (length && ftruncate(descriptor_.get(), static_cast<off_t>(*length)) != 0) check(lastError());
   Input existing{path_};
   while (firstLine_.find('\n') == std::string::npos && existing.read(firstLine_).value_or(true)) {
   }
@@ -44,32 +46,49 @@ Output::Output(std::string path, bool appends) : path_{std::move(path)}, appends
 void Output::begin() {
   if (std::exchange(begun_, true)) return;
   if (regular_ && !appends_ && ftruncate(descriptor_.get(), 0) != 0) check(lastError());
-  if (isCompressed(path_)) {
-    gzip_.reset(gzdopen(fcntl(descriptor_.get(), F_DUPFD_CLOEXEC, 0), "w"));
-    if (!gzip_) check(lastError());
-  } else if (regular_ && appends_ && endsWithinLine(path_)) {
-    check(writeAll(descriptor_.get(), "\n"));
+  if (regular_ && appends_ && !isCompressed(path_) && endsWithinLine(path_)) {
+    check(disk_->write(descriptor_.get(), "\n"));
   }
+}
+
+void Output::openGzip() {
+  if (!gzip_) gzip_.reset(gzdopen(fcntl(descriptor_.get(), F_DUPFD_CLOEXEC, 0), "w"));
+  if (!gzip_) check(lastError());
 }
 
 bool Output::write(std::string_view text) {
   if (!descriptor_) return writeToStdout(text);
+  if (text.empty()) return true;
   begin();
-  if (!gzip_) {
-    check(writeAll(descriptor_.get(), text));
-  } else if (!text.empty() && (gzfwrite(text.data(), 1, text.size(), gzip_.get()) != text.size() ||
-                               gzflush(gzip_.get(), Z_SYNC_FLUSH) != Z_OK)) {
+  synced_ = false;
+  if (!isCompressed(path_)) {
+    check(disk_->write(descriptor_.get(), text));
+    return true;
+  }
+  openGzip();
+  if (gzfwrite(text.data(), 1, text.size(), gzip_.get()) != text.size() ||
+      gzflush(gzip_.get(), Z_SYNC_FLUSH) != Z_OK) {
     check(lastError());
   }
   return true;
 }
 
+// A gzip file may be several members in a row, and can be cut between two.
+std::uint64_t Output::sync() {
+  if (gzip_ && gzclose(gzip_.release()) != Z_OK) check(lastError());
+  if (!regular_ || (!begun_ && !appends_)) return 0;
+  // Some file systems report a full disk only now.
+  if (!std::exchange(synced_, true)) check(disk_->sync(descriptor_.get()));
+  if (!std::exchange(nameSynced_, true)) check(disk_->syncName(path_));
+  return lseek(descriptor_.get(), 0, SEEK_END);
+}
+
 void Output::finish() {
   if (!descriptor_) return;
+  synced_ &= begun_;
   begin();
-  if (gzip_ && gzclose(gzip_.release()) != Z_OK) check(lastError());
-  // Some file systems report a full disk only now.
-  if (regular_ && fdatasync(descriptor_.get()) != 0 && errno != EINVAL) check(lastError());
+  if (isCompressed(path_) && lseek(descriptor_.get(), 0, SEEK_END) == 0) openGzip();
+  sync();
 }
 
 void Output::check(std::error_code error) const {

@@ -1,10 +1,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <osprey/connectors/read_files.hpp>
 
-#include "files/file_set.hpp"
+#include "files/block_reading.hpp"
+#include "files/file_shares.hpp"
 #include "files/follower.hpp"
+#include "files/listing.hpp"
 #include "read_options.hpp"
 
 namespace osprey::detail {
@@ -24,7 +27,12 @@ class FileOrigin final : public Origin {
     if (options.skipsBadRecords.value_or(false)) configurer.skipBadRecords();
     if (options.follows)
       configurer.endless().single("it follows files; call shuffle() to spread what comes next");
+    Access::port(configurer)->node().hasPresent = options.follows;
     for (const std::string& path : options.paths) {
+      if (std::error_code missing; path == standardStream || std::filesystem::is_other(path, missing)) {
+        const std::string name = path == standardStream ? "stdin" : '\'' + path + '\'';
+        configurer.inLauncher().promises(Guarantee::AtMostOnce, name + " cannot be read again");
+      }
       if (path != standardStream) {
         configurer.reads(path);
         continue;
@@ -35,14 +43,18 @@ class FileOrigin final : public Origin {
     }
   }
 
-  std::unique_ptr<Reading> open(const TaskContext& task, Positions& positions) override {
-    if (decoding_.options.follows && !isOnePipe()) return followFiles(decoding_, positions);
-    const std::scoped_lock lock{mutex_};
-    if (!files_) files_ = std::make_unique<FileSet>(decoding_);
-    return readBlocks(*files_, task, positions);
+  std::vector<SourceState> shareOut(std::vector<SourceState> saved, const TaskContext& job) override {
+    if (!decoding_.options.follows || isOnePipe()) return shareFiles(decoding_.options, std::move(saved), job);
+    if (saved.empty() || saved.front().follows) return saved;
+    throw Error{"it read its files to their end, and now follows them"};
   }
 
- private:
+  std::unique_ptr<Reading> open(SourceState& state) override {
+    if (decoding_.options.follows && state.files.empty()) return followFiles(decoding_, state);
+    return readBlocks(shared_, state.files);
+  }
+
+private:
   /// A pipe is followed by nature, until its writer closes it.
   [[nodiscard]] bool isOnePipe() const {
     if (decoding_.options.paths.size() > 1) return false;
@@ -51,8 +63,7 @@ class FileOrigin final : public Origin {
   }
 
   Decoding decoding_;
-  std::mutex mutex_;
-  std::unique_ptr<FileSet> files_;  // listed once, so that the tasks agree on who reads what
+  SharedFiles shared_{decoding_};
 };
 
 }  // namespace

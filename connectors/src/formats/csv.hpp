@@ -1,6 +1,8 @@
 // Turns CSV rows into records, and records into rows.
 #pragma once
 
+#include <osprey/connectors/sink.hpp>
+
 #include "formats/csv_header.hpp"
 
 namespace osprey::detail {
@@ -14,9 +16,9 @@ class CsvEncoder {
   /// Throws `UsageError` if an option is wrong.
   CsvEncoder(const Schema& schema, WriteOptions options);
 
-  /// Settles the columns, which for a `Record` are those of the first. That is null if there is
-  /// none, and the header may then be empty.
-  const std::string& header(const void* first);
+  /// Settles the columns. For a `Record` they are those in `spread`, which if it is empty gets those
+  /// of the first record. That is null if there is none, and the header may then be empty.
+  const std::string& header(const void* first, Spread& spread);
   /// Call `header` first. Throws `Error` for a field that has no column.
   void appendRow(std::string& out, const void* record);
 

@@ -49,15 +49,20 @@ void CsvEncoder::selectColumns() {
   }
 }
 
-const std::string& CsvEncoder::header(const void* first) {
+const std::string& CsvEncoder::header(const void* first, Spread& spread) {
+  if (!header_.empty()) return header_;
+  const bool learns = spread.empty() && first != nullptr;
   for (std::size_t i = 0; i < columns_.size() && options_.columns.empty(); ++i) {
     const Column& column = columns_[i];
     if (!column.spreads()) {
       headings_.push_back({column.name, i});
-    } else if (first != nullptr) {
-      for (const std::string& field : as<Record>(column.find(first)).names()) {
-        headings_.push_back({joined(column.name, field), i, field});
-      }
+      continue;
+    }
+    if (learns) {
+      for (const std::string& field : as<Record>(column.find(first)).names()) spread.emplace_back(i, field);
+    }
+    for (const auto& [index, field] : spread) {
+      if (index == i) headings_.push_back({joined(column.name, field), i, field});
     }
   }
   if (headings_.empty() && first != nullptr)

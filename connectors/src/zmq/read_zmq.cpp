@@ -20,10 +20,9 @@ struct Drain {
 
 class ZmqReading final : public Reading {
  public:
-  ZmqReading(const ReadOptions& options, std::unique_ptr<Decoder> decoder, Position& position)
+  ZmqReading(const ReadOptions& options, std::unique_ptr<Decoder> decoder)
       : options_{&options},
         decoder_{std::move(decoder)},
-        position_{&position},
         outer_{options.topic ? zmq::socket_type::sub : zmq::socket_type::pull, options} {
     // ZeroMQ drops a peer that passes its limit, and tells no one. So that one is set well above
     // ours, as a bound on memory.
@@ -49,7 +48,7 @@ class ZmqReading final : public Reading {
     } while (frame_.more());
 
     const std::string_view text = frame_.to_string_view();
-    const Place place{options_->endpoint, position_->line++, "message"};
+    const Place place{options_->endpoint, ++messages_, "message"};
     if (text == options_->endMark) return ++ends_ < options_->peers ? Poll::More : Poll::Done;
     if (text.size() > options_->maxRecordBytes) {
       reject(intake, place, text.substr(0, excerptBytes), tooLong(options_->maxRecordBytes));
@@ -71,7 +70,7 @@ class ZmqReading final : public Reading {
  private:
   const ReadOptions* options_;
   std::unique_ptr<Decoder> decoder_;
-  Position* position_;
+  std::uint64_t messages_ = 0;
   OuterSocket outer_;
   zmq::message_t frame_;
   std::size_t ends_ = 0;
@@ -86,23 +85,22 @@ class ZmqOrigin final : public Origin {
   void configure(Configurer& configurer) override {
     settleOptions(options_, configurer.config());
     options_.endpoint = checkedEndpoint(options_);
-    decoder_ = messageDecoder(options_, schema_, binary_);
+    messageDecoder(options_, schema_, binary_);  // refuses a format that the type does not have
     configurer.kind("ReadZmqProducer")
+.promises(Guarantee::AtMostOnce, "a socket cannot be read again")
         .single("it reads one socket; call shuffle() to spread what follows");
     if (!options_.endMark) configurer.endless();
     if (options_.skipsBadRecords.value_or(false)) configurer.skipBadRecords();
   }
 
-  std::unique_ptr<Reading> open(const TaskContext& /*task*/, Positions& positions) override {
-    positions[0].path = options_.endpoint;
-    return std::make_unique<ZmqReading>(options_, std::move(decoder_), positions[0].position);
+  std::unique_ptr<Reading> open(SourceState& /*state*/) override {
+    return std::make_unique<ZmqReading>(options_, messageDecoder(options_, schema_, binary_));
   }
 
- private:
+private:
   ReadOptions options_;
   const Schema* schema_;
   DecodeBinary binary_;
-  std::unique_ptr<Decoder> decoder_;
 };
 
 }  // namespace

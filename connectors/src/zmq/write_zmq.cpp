@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::chrono::milliseconds lookAround{50};
 
+bool mayDrop(const WriteOptions& options) { return options.topic && options.peers == 0; }
+
 /// Decides how long to wait for a peer that takes nothing: for ever, unless the job is ending.
 class Patience {
  public:
@@ -19,11 +21,11 @@ class Patience {
 
   void progressed() { since_.reset(); }
 
-  [[nodiscard]] bool spent(bool mayDrop) {
+  [[nodiscard]] bool spent(bool dropping) {
     const auto now = std::chrono::steady_clock::now();
     const Duration waited = now - since_.value_or(now);
     if (!since_) since_ = now;
-    return task_->jobFailed() || ((mayDrop || task_->jobStopping()) && waited >= options_->linger);
+    return task_->jobFailed() || ((dropping || task_->jobStopping()) && waited >= options_->linger);
   }
 
   void remarkIfLong(bool refused) {
@@ -101,7 +103,7 @@ class Sender {
       const std::pair left{backlog_.messages(), backlog_.bytes()};
       if (left == last && left.first == 0 && left.second == 0) return;
       if (std::exchange(last, left) != left) patience_.progressed();
-      if (options_->topic && options_->peers == 0) {
+      if (mayDrop(*options_)) {
         if (patience_.spent(true)) return;
       } else {
         waitOrGiveUp();
@@ -147,46 +149,71 @@ class Sender {
 
 class ZmqWriting final : public Writing {
  public:
-  ZmqWriting(WriteOptions options, Encode encode)
+  /// The arguments must outlive it.
+  ZmqWriting(const TaskContext& task, const WriteOptions& options, const Encode& encode)
+      : options_{&options}, encode_{&encode}, sender_{task, options} {}
+
+  void write(const void* record) override {
+    bytes_.clear();
+    (*encode_)(bytes_, record);
+    if (bytes_ == options_->endMark)
+      throw Error{"a record is the same as the message that endWith gives"};
+    sender_.send(bytes_);
+    unsettled_ = true;
+  }
+
+  void flush() override { sender_.listen(); }
+
+  void finish() override {
+    if (options_->endMark) sender_.send(*options_->endMark);
+    sender_.finish();
+    unsettled_ = false;
+  }
+
+  /// A checkpoint covers only what has left this process.
+  std::string prepare() override {
+    if (!mayDrop(*options_) && std::exchange(unsettled_, false)) sender_.finish();
+    return {};
+  }
+
+ private:
+  const WriteOptions* options_;
+  const Encode* encode_;
+  Sender sender_;
+  std::string bytes_;
+  bool unsettled_ = false;
+};
+
+class ZmqDestination final : public Destination {
+ public:
+  ZmqDestination(WriteOptions options, Encode encode)
       : options_{std::move(options)}, encode_{std::move(encode)} {
     options_.endpoint = checkedEndpoint(options_);
   }
 
-  void configure(Configurer& configurer) const override {
+  void configure(Configurer& configurer) override {
     configurer.kind("WriteZmqProducer").single("it writes one socket");
+    if (mayDrop(options_)) {
+      configurer.promises(Guarantee::None, "it publishes whether or not anyone listens");
+    } else {
+      configurer.promises(Guarantee::AtLeastOnce, "a message cannot be taken back");
+    }
   }
 
-  void setup(const TaskContext& task) override {
-    sender_ = std::make_unique<Sender>(task, options_);
-  }
-
-  void write(const void* record) override {
-    bytes_.clear();
-    encode_(bytes_, record);
-    if (bytes_ == options_.endMark)
-      throw Error{"a record is the same as the message that endWith gives"};
-    sender_->send(bytes_);
-  }
-
-  void flush() override { sender_->listen(); }
-
-  void finish() override {
-    if (options_.endMark) sender_->send(*options_.endMark);
-    sender_->finish();
+  std::unique_ptr<Writing> open(const TaskContext& task, SinkState& /*state*/) override {
+    return std::make_unique<ZmqWriting>(task, options_, encode_);
   }
 
  private:
   WriteOptions options_;
   Encode encode_;
-  std::unique_ptr<Sender> sender_;
-  std::string bytes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Writing> zmqWriting(const WriteOptions& options, Encode encode) {
+std::shared_ptr<Destination> zmqDestination(const WriteOptions& options, Encode encode) {
   if (options.peers > 0 && !options.topic) throw UsageError{"waitForSubscribers needs publish"};
-  if (encode) return std::make_unique<ZmqWriting>(options, std::move(encode));
+  if (encode) return std::make_shared<ZmqDestination>(options, std::move(encode));
   throw UsageError{options.format == Format::Binary
                        ? "writeZmq cannot write this type as binary(): give it a Codec"
                    : options.format == Format::Text

@@ -5,24 +5,25 @@
 #include <atomic>
 #include <deque>
 #include <optional>
-#include <osprey/runtime/pulse.hpp>
-#include <osprey/runtime/time.hpp>
-#include <vector>
+#include <osprey/runtime/topology.hpp>
 
 namespace osprey::detail {
 
 /// One source task's place among those whose streams meet. A lead is measured in records, since
 /// that is what takes memory, and since no span of time suits both ticks and daily logs.
-class alignas(cacheLine) Aligner {
+class Aligner {
  public:
-  /// Call it before any task runs. `other` must live until all have ended.
-  void watch(const Aligner& other) { others_.push_back(&other); }
+  /// `shown` is where the others see this task's watermark. It starts at the earliest time.
+  explicit Aligner(std::atomic<Timestamp>& shown) : shown_{&shown} {}
+
+  /// Call it before the task runs.
+  void watch(const std::atomic<Timestamp>& other) { others_.push_back(&other); }
 
   /// Notes the task's watermark and count of records. Gives how many of those it has read since it
   /// passed the slowest of the others.
   std::uint64_t lead(std::optional<Timestamp> watermark, std::uint64_t records);
   /// The task has nothing to read, for now or for good, so nobody should wait for it.
-  void standAside() { shown_ = Timestamp::max(); }
+  void standAside() { *shown_ = Timestamp::max(); }
 
  private:
   struct Sample {
@@ -30,9 +31,12 @@ class alignas(cacheLine) Aligner {
     std::uint64_t records;
   };
 
-  std::atomic<Timestamp> shown_ = Timestamp::min();
-  std::vector<const Aligner*> others_;
+  std::atomic<Timestamp>* shown_;
+  std::vector<const std::atomic<Timestamp>*> others_;
   std::deque<Sample> ahead_;  // when the task reached each watermark that the slowest has not
 };
+
+/// For each component, a number that it shares with those whose watermarks meet its own.
+std::vector<std::size_t> watermarkGroups(const Topology& topology);
 
 }  // namespace osprey::detail

@@ -1,33 +1,41 @@
 #include "attendant.hpp"
 
+#include <fmt/format.h>
+
 #include <osprey/runtime/log.hpp>
 
 namespace osprey::detail {
 
-Attendant::Attendant(bool showProgress, std::function<void()> stop, std::function<Totals()> totals)
-    : showProgress_{showProgress && Progress::wanted()},
-      stop_{std::move(stop)},
+Attendant::Attendant(const Settings& settings, Desk& desk, std::function<Totals()> totals)
+    : showProgress_{settings.progress && Progress::wanted()},
+      onStop_{settings.stopEnding()},
+      desk_{&desk},
       totals_{std::move(totals)},
+      signals_{settings.checkpoint.on()},
       thread_{[this] { run(); }} {}
 
 Attendant::~Attendant() { dismissed_.set(); }
 
 void Attendant::run() {
   using namespace std::chrono_literals;
-  const auto isSet = [](const Event& event) { return waitReadable({event.descriptor()}, 0ns); };
   Progress progress;
-  while (!isSet(dismissed_)) {
-    if (isSet(signalled_)) {
-      signalled_.reset();
-      stop_();
-      progress.erase();
-      say("stopping after the records already read; a second signal aborts");
-    }
+  while (!waitReadable({dismissed_.descriptor()}, 0ns)) {
+    const Signals::Came came = signals_.take();
+    if (came.stop || came.drain || came.savepoint) progress.erase();
+    if (came.savepoint) desk_->askForSavepoint({});
+    if (came.drain) end(Ending::Drain, "SIGINT or SIGTERM, given twice,");
+    if (came.stop) end(onStop_, "a second signal");
     if (showProgress_) progress.update(totals_());
-    waitReadable({signalled_.descriptor(), dismissed_.descriptor()},
+    waitReadable({signals_.descriptor(), dismissed_.descriptor()},
                  showProgress_ ? std::optional<Duration>{250ms} : std::nullopt);
   }
   progress.erase();
+}
+
+void Attendant::end(Ending ending, std::string_view how) const {
+  desk_->end(ending);
+  say(fmt::format("{} after the records already read; {} aborts",
+                  desk_->ending() == Ending::Suspend ? "suspending" : "stopping", how));
 }
 
 }  // namespace osprey::detail

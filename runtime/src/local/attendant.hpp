@@ -4,28 +4,31 @@
 #include <functional>
 #include <thread>
 
+#include "desk.hpp"
 #include "progress.hpp"
 #include "signals.hpp"
 
 namespace osprey::detail {
 
-/// Calls `stop` and `totals` from a thread of its own, until it is destroyed.
+/// Calls the desk and `totals` from a thread of its own, until it is destroyed.
 class Attendant {
  public:
-  Attendant(bool showProgress, std::function<void()> stop, std::function<Totals()> totals);
+  Attendant(const Settings& settings, Desk& desk, std::function<Totals()> totals);
   Attendant(const Attendant&) = delete;
   Attendant& operator=(const Attendant&) = delete;
   ~Attendant();
 
  private:
   void run();
+  /// `how` is what would abort it.
+  void end(Ending ending, std::string_view how) const;
 
   bool showProgress_;
-  std::function<void()> stop_;
+  Ending onStop_;
+  Desk* desk_;
   std::function<Totals()> totals_;
-  Event signalled_;
   Event dismissed_;
-  StopSignals signals_{signalled_};
+  Signals signals_;
   std::jthread thread_;
 };
 

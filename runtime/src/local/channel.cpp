@@ -2,59 +2,90 @@
 
 #include <fmt/format.h>
 
-#include <osprey/runtime/stage.hpp>
+#include <cstring>
 
 namespace osprey::detail {
 
-void Channel::send(Batch& batch) {
-  std::unique_lock lock{mutex_};
-  if (owned_.size() - spare_.size() >= limits_.batches || bytes_ >= limits_.bytes) {
-    // Waking for each free place would cost a context switch for each batch.
-    room_.wait(lock, [&] { return abandoned_ || halfEmpty(); });
-  }
-  if (abandoned_) throw Abandoned{};
-  if (spare_.empty()) spare_.push_back(&owned_.emplace_back(batch.type()));
-  Batch* carrier = spare_.back();
-  spare_.pop_back();
-  bytes_ += batch.bytes();
-  lock.unlock();
+static_assert(std::is_trivially_copyable_v<Envelope>);
 
-  carrier->swap(batch);
-  post(carrier, {});
+Letter::Letter(zmq::message_t message) : frame{std::move(message)} {
+  if (frame.size() < sizeof envelope) throw Error{"a message has no envelope"};
+  std::memcpy(&envelope, frame.data(), sizeof envelope);
 }
 
-void Channel::send(const Control& message) { post(nullptr, message); }
+void Channel::send(const Control& message) { post({.control = message}); }
 
-void Channel::post(Batch* batch, const Control& message) {
-  mailbox_->post({this, sent_++, batch, message, std::chrono::steady_clock::now()});
+void Channel::post(const Envelope& envelope) {
+  std::array<char, sizeof envelope> frame{};
+  post(envelope, frame);
 }
 
-void Channel::arrived(const Message& message) {
-  // Reading `sent_` also orders the sender's writes to the batch before the receiver's reads.
-  if (message.sequence >= sent_ || message.sequence != received_) {
-    throw Error{fmt::format("message {} came where {} was due", message.sequence, received_)};
+void Channel::post(Envelope envelope, std::span<char> frame) {
+  envelope.sender = sender_;
+  envelope.sequence = sent_++;
+  envelope.sent = std::chrono::steady_clock::now();
+  std::memcpy(frame.data(), &envelope, sizeof envelope);
+  socket_->send({frame.data(), frame.size()});
+}
+
+void Feed::arrived(const Envelope& envelope) {
+  if (envelope.sequence != received_) {
+    throw Error{fmt::format("message {} came where {} was due", envelope.sequence, received_)};
   }
   ++received_;
 }
 
-void Channel::giveBack(Batch& batch, std::size_t bytes) {
-  batch.clear();
+void LocalChannel::send(Batch& batch) {
+  allowance.take(batch.bytes());
   std::unique_lock lock{mutex_};
-  spare_.push_back(&batch);
-  bytes_ -= bytes;
-  if (!halfEmpty()) return;
+  if (spare_.empty()) spare_.push_back(&owned_.emplace_back(batch.type()));
+  Batch* carrier = spare_.back();
+  spare_.pop_back();
   lock.unlock();
-  room_.notify_one();
+
+  carrier->swap(batch);
+  post({.batch = carrier});
 }
 
-void Channel::abandon() {
-  const std::scoped_lock lock{mutex_};
-  abandoned_ = true;
-  room_.notify_one();
+Batch& LocalChannel::open(const Letter& letter) {
+  // Reading the count also orders the sender's writes to the batch before the receiver's reads.
+  if (letter.envelope.sequence >= sent()) throw Error{"a message came that was never sent"};
+  opened_ = letter.envelope.batch;
+  openedBytes_ = opened_->bytes();
+  return *opened_;
 }
 
-bool Channel::halfEmpty() const {
-  return owned_.size() - spare_.size() <= limits_.batches / 2 && bytes_ <= limits_.bytes / 2;
+void LocalChannel::close() {
+  opened_->clear();
+  {
+    const std::scoped_lock lock{mutex_};
+    spare_.push_back(opened_);
+  }
+  allowance.giveBack(1, openedBytes_);
+}
+
+void RemoteChannel::send(Batch& batch) {
+  frame_.resize(sizeof(Envelope));
+  Writer writer{frame_};
+  batch.encode(writer);
+  allowance.take(frame_.size());
+  post({}, frame_);
+}
+
+Batch& RemoteFeed::open(const Letter& letter) {
+  Reader reader{letter.frame.to_string_view().substr(sizeof(Envelope))};
+  batch_.decode(reader);
+  ++owed_.batches;
+  owed_.bytes += letter.frame.size();
+  return batch_;
+}
+
+void RemoteFeed::close() {
+  batch_.clear();
+  // A sender that waits needs half of its allowance back, so less than that may stay owed.
+  if (owed_.batches < limits_.batches / 2 && owed_.bytes < limits_.bytes / 2) return;
+  repay_(owed_.batches, owed_.bytes);
+  owed_ = {};
 }
 
 }  // namespace osprey::detail

@@ -1,62 +1,65 @@
-// A job on this machine: a thread for each task, started, stopped and ended together.
+// A job on this machine. A thread of its own supervises it, from one attempt to the next.
 #include <fmt/format.h>
 
-#include <numeric>
-#include <osprey/runtime/engine.hpp>
+#include <osprey/config/text.hpp>
 #include <osprey/runtime/log.hpp>
 
+#include "attempt.hpp"
 #include "attendant.hpp"
-#include "failure.hpp"
+#include "restarts.hpp"
 #include "tally.hpp"
-#include "task.hpp"
 
 namespace osprey::detail {
 namespace {
 
 using Steady = std::chrono::steady_clock;
 
-class LocalJob final : public Execution, private Crew {
+class LocalJob final : public Execution {
  public:
-  LocalJob(Topology topology, const Settings& settings, const Config& config)
-      : topology_{std::move(topology)}, settings_{settings}, config_{config} {
-    makeTasks();
-    std::vector<Pulse*> pulses;
-    for (const auto& task : tasks_) pulses.push_back(&task->pulse());
-    pacer_ = std::make_unique<Pacer>(std::move(pulses), settings.batchDelay);
-  }
-
+  explicit LocalJob(JobSpec job) : job_{std::move(job)} {}
   LocalJob(const LocalJob&) = delete;
   LocalJob& operator=(const LocalJob&) = delete;
 
   ~LocalJob() override {
     stop();
-    threads_.clear();
+    if (!supervisor_.joinable()) job_.topology.retire();
   }
 
-  void start(Role role) {
-    if (role == Role::Program) {
-      attendant_.emplace(
-          settings_.progress, [this] { stop(); },
-          [this] { return tally_.totals(Steady::now() - started_); });
+  void start() {
+    const CheckpointSettings& checkpoints = job_.settings.checkpoint;
+    if (checkpoints.on()) store_.emplace(checkpoints.folder, checkpoints.keep, *job_.disk);
+    Start first = recall();
+    report_.resumedFrom = first.path;
+    report_.alreadyFinished = first.finished;
+    if (first.finished) {
+      tell(fmt::format("the job has already finished. To run it again, remove '{}'",
+                       checkpoints.folder));
+      return conclude(nullptr);
     }
-    try {
-      for (const auto& task : tasks_) {
-        threads_.emplace_back([this, &task] {
-          task->run(settings_, config_);
-          if (++endedTasks_ == tasks_.size()) conclude();
-        });
+    if (!first.path.empty()) tell(fmt::format("resuming from '{}'", first.path));
+    if (job_.role == Role::Program) {
+      attendant_.emplace(job_.settings, desk_,
+                         [this] { return tally_.totals(Steady::now() - started_); });
+    }
+    // Workers die with the thread that started them, and this one lasts as long as the job.
+    supervisor_ = std::jthread{[this, first = std::move(first)]() mutable {
+      try {
+        supervise(std::move(first));
+        conclude(nullptr);
+      } catch (...) {
+        conclude(std::current_exception());
       }
-    } catch (...) {
-      abandon();
-      throw;
-    }
+    }};
   }
 
-  void stop() override {
-    for (const auto& task : tasks_) task->pulse().requestStop();
-    interrupted_.set();
-    const std::scoped_lock lock{mutex_};
-    if (!ended_) stopped_ = true;
+  void stop() override { desk_.end(job_.settings.stopEnding()); }
+  void drain() override { desk_.end(Ending::Drain); }
+
+  std::string savepoint(std::string path) override {
+    if (!job_.settings.checkpoint.on()) {
+      throw Error{"cannot take a savepoint: the job has no --checkpoint-dir"};
+    }
+    return desk_.askForSavepoint(std::move(path)).get();
   }
 
   void wait() override {
@@ -67,137 +70,104 @@ class LocalJob final : public Execution, private Crew {
 
   [[nodiscard]] RunReport report() const override {
     const std::scoped_lock lock{mutex_};
-    return {.operators = tally_.operators(),
-            .elapsed = ended_.value_or(Steady::now()) - started_,
-            .stopped = stopped_,
-            .warnings = tally_.warnings()};
+    RunReport report = report_;
+    report.operators = tally_.operators();
+    report.elapsed = ended_.value_or(Steady::now()) - started_;
+    report.stopped = desk_.ending().has_value();
+    report.suspended = ledger_.suspended;
+    report.checkpoints = ledger_.checkpoints;
+    std::ranges::move(tally_.warnings(), std::back_inserter(report.warnings));
+    return report;
   }
 
  private:
-  void makeTasks() {
-    std::vector<std::vector<Task*>> byComponent(topology_.components.size());
-    for (std::size_t stage = 0; stage < topology_.stages.size(); ++stage) {
-      const std::vector<std::size_t>& members = topology_.stages[stage];
-      for (std::size_t i = 0; i < topology_.components[members.front()].parallelism; ++i) {
-        Crew& crew = *this;
-        Task& task = *tasks_.emplace_back(std::make_unique<Task>(topology_, stage, i, crew));
-        for (const std::size_t component : members) {
-          byComponent[component].push_back(&task);
-          tally_.add(component, task.counters(component));
-        }
+  Start recall() {
+    CheckpointSettings settings = job_.settings.checkpoint;
+    if (ledger_.checkpoints > 0) settings.savepoint.clear();
+    const auto noteIt = [this](const std::string& warning) { note(warning); };
+    return findStart({job_.topology, settings, job_.config, *job_.disk, noteIt}, storeIfAny());
+  }
+
+  void supervise(Start start) {
+    for (Restarts restarts{job_.settings.restart};; start = recall()) {
+      try {
+        return Attempt{job_, board_, desk_, storeIfAny(), ledger_, std::move(start)}.run();
+      } catch (const WorkerLost& loss) {
+        backOff(restarts, loss.what());
       }
-    }
-    align(byComponent);
-    for (std::size_t index = 0; index < topology_.links.size(); ++index) {
-      const Link& link = topology_.links[index];
-      if (link.chained) continue;
-      for (Task* sender : byComponent[link.from]) {
-        for (Task* receiver : byComponent[link.to]) {
-          if (!link.reaches(sender->index(), receiver->index())) continue;
-          sender->connect(index, *receiver, settings_.queue, context_);
-        }
-      }
+      board_.reset(ledger_.counts);
     }
   }
 
-  /// Lets each source task that makes watermarks watch the others whose watermarks meet its own.
-  void align(const std::vector<std::vector<Task*>>& byComponent) {
-    std::vector<std::size_t> group(byComponent.size());
-    std::iota(group.begin(), group.end(), 0);
-    for (const Link& link : topology_.links) {
-      const bool timed = link.holdsWatermark && topology_.components[link.from].carriage.times;
-      if (!link.chained && !timed) continue;
-      std::ranges::replace(group, std::size_t{group[link.from]}, std::size_t{group[link.to]});
+  void backOff(Restarts& restarts, std::string_view loss) {
+    if (!store_) {
+      throw Error{fmt::format("{}. With --checkpoint-dir, a job can go on after that", loss)};
     }
-    std::multimap<std::size_t, Task*> sources;
-    for (std::size_t component = 0; component < group.size(); ++component) {
-      if (std::ranges::count(topology_.links, component, &Link::to) > 0) continue;
-      for (Task* task : byComponent[component]) sources.emplace(group[component], task);
+    const std::optional<Duration> pause = restarts.ask(Steady::now());
+    if (!pause) {
+      throw Error{fmt::format("{}, and osprey.restart.limit allows no more than {} restarts in {}",
+                              loss, job_.settings.restart.limit,
+                              formatDuration(job_.settings.restart.window))};
     }
-    for (const auto& [own, task] : sources) {
-      for (const auto& [theirs, other] : sources) {
-        if (own == theirs && task != other) task->aligner().watch(other->aligner());
-      }
-    }
-  }
-
-  /// The time of day, from a clock that is never set back.
-  [[nodiscard]] Timestamp now() const override { return startedAt_ + (Steady::now() - started_); }
-
-  Pacer& pacer() override { return *pacer_; }
-  [[nodiscard]] const Event& interrupted() const override { return interrupted_; }
-  [[nodiscard]] bool stopping() const override { return tasks_.front()->pulse().stopping(); }
-  [[nodiscard]] bool failed() const override { return failed_; }
-
-  void fail(const TaskContext& where, std::exception_ptr cause) noexcept override {
-    {
-      const std::scoped_lock lock{mutex_};
-      if (failure_) return;  // later failures follow from the first
-      failure_ = failureOf(where, cause);
-    }
-    abandon();
-  }
-
-  /// Wakes each task from whatever it waits for, so that it unwinds.
-  void abandon() noexcept {
-    failed_ = true;
-    for (const auto& task : tasks_) {
-      task->pulse().requestStop();
-      task->abandon();
-    }
-    interrupted_.set();
-    context_.shutdown();
-  }
-
-  /// Run by the task that ends last.
-  void conclude() {
-    attendant_.reset();
-    if (!failed_) std::ranges::for_each(tally_.warnings(), warn);
+    note(fmt::format("{}; the job goes back to its checkpoint in {}", loss, formatDuration(*pause)));
+    const Steady::time_point end = Steady::now() + *pause;
+    while (!desk_.ending() && Steady::now() < end) desk_.take(end - Steady::now());
     const std::scoped_lock lock{mutex_};
+    ++report_.restarts;
+  }
+
+  void conclude(std::exception_ptr failure) {
+    desk_.close();
+    attendant_.reset();
+    job_.topology.retire();
+    store_.reset();
+    if (!failure) std::ranges::for_each(tally_.warnings(), warn);
+    if (!failure && ledger_.suspended) tell("suspended; the same command resumes the job");
+    const std::scoped_lock lock{mutex_};
+    failure_ = std::move(failure);
     ended_ = Steady::now();
     concluded_.notify_all();
   }
 
-  const Topology topology_;
-  const Settings settings_;
-  const Config config_;
-  const Steady::time_point started_ = Steady::now();
-  const Timestamp startedAt_ = std::chrono::system_clock::now();
+  Store* storeIfAny() { return store_ ? &*store_ : nullptr; }
 
-  // `inproc` needs no I/O thread, and a mailbox is two sockets.
-  zmq::context_t context_{0, static_cast<int>(2 * topology_.tasks())};
-  Event interrupted_;
-  std::vector<std::unique_ptr<Task>> tasks_;
-  Tally tally_{topology_};
-  std::unique_ptr<Pacer> pacer_;
-  std::atomic<bool> failed_ = false;
-  std::atomic<std::size_t> endedTasks_ = 0;
+  void tell(std::string_view message) const {
+    if (job_.role == Role::Program) say(message);
+  }
+
+  void note(const std::string& warning) {
+    warn(warning);
+    const std::scoped_lock lock{mutex_};
+    report_.warnings.push_back(warning);
+  }
+
+  const JobSpec job_;
+  const Steady::time_point started_ = Steady::now();
+  Board board_{job_.topology};
+  Tally tally_{job_.topology, board_};
+  Desk desk_;
+  Ledger ledger_;
+  std::optional<Store> store_;
 
   mutable std::mutex mutex_;  // guards this group
   std::condition_variable concluded_;
+  RunReport report_;
   std::optional<Steady::time_point> ended_;
   std::exception_ptr failure_;
-  bool stopped_ = false;
 
   std::optional<Attendant> attendant_;
-  std::vector<std::jthread> threads_;
+  std::jthread supervisor_;
 };
 
 }  // namespace
 
-std::unique_ptr<Execution> startLocally(Topology topology, const Settings& settings,
-                                        const Config& config, Role role) {
-  const std::size_t tasks = topology.tasks();
-  try {
-    auto job = std::make_unique<LocalJob>(std::move(topology), settings, config);
-    job->start(role);
-    return job;
-  } catch (const std::exception& error) {
-    throw Error{fmt::format(
-        "cannot start {} tasks: {}. Each needs a thread and up to two file descriptors, so lower "
-        "the parallelism or raise the limit with ulimit",
-        tasks, error.what())};
+std::unique_ptr<Execution> startLocally(JobSpec job) {
+  if (job.settings.workers.count > 0 && job.role != Role::Program) {
+    throw UsageError{"osprey.workers.count needs osprey::run, since an embedded job starts no process"};
   }
+  auto execution = std::make_unique<LocalJob>(std::move(job));
+  execution->start();
+  return execution;
 }
 
 }  // namespace osprey::detail

@@ -1,23 +1,42 @@
-// Turns Ctrl-C and SIGTERM into an event, for as long as a job runs.
+// Turns the signals that steer a job into an event, for as long as the job runs.
 #pragma once
 
 #include <array>
 #include <csignal>
+#include <map>
 #include <osprey/runtime/event.hpp>
 
 namespace osprey::detail {
 
-/// The first signal sets the event, and the second ends the process. Only one may exist at a time.
-class StopSignals {
+inline constexpr int savepointSignal = SIGUSR1;
+inline constexpr int drainSignal = SIGUSR2;
+inline constexpr std::array steeringSignals{SIGINT, SIGTERM, savepointSignal, drainSignal};
+
+/// The first SIGINT or SIGTERM is a stop, and the second ends the process. Only one of these may
+/// exist at a time.
+class Signals {
  public:
-  explicit StopSignals(const Event& event);
-  StopSignals(const StopSignals&) = delete;
-  StopSignals& operator=(const StopSignals&) = delete;
+  struct Came {
+    bool stop;
+    bool drain;
+    bool savepoint;
+  };
+
+  /// The other two signals are taken only with checkpoints, and if the program has no use for them.
+  explicit Signals(bool checkpointed);
+  Signals(const Signals&) = delete;
+  Signals& operator=(const Signals&) = delete;
   /// Puts back the handlers that were there before.
-  ~StopSignals();
+  ~Signals();
+
+  /// Readable once there is something to take.
+  [[nodiscard]] int descriptor() const { return event_.descriptor(); }
+  /// What has come since the last call.
+  [[nodiscard]] Came take() const;
 
  private:
-  std::array<struct sigaction, 2> previous_{};
+  Event event_;
+  std::map<int, struct sigaction> previous_;
 };
 
 }  // namespace osprey::detail

@@ -2,20 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 namespace osprey::detail {
-
-Tally::Tally(const Topology& topology)
-    : topology_{&topology}, counters_(topology.components.size()) {}
-
-void Tally::add(std::size_t component, const Counters& counters) {
-  counters_[component].push_back(&counters);
-}
 
 std::uint64_t Tally::sum(std::size_t component, Counter counter) const {
   std::uint64_t total = 0;
-  for (const Counters* task : counters_[component]) total += task->*counter;
+  for (std::size_t task = 0; task < topology_->components[component].parallelism; ++task) {
+    total += board_->counters(component, task).*counter;
+  }
   return total;
 }
 
@@ -38,9 +31,8 @@ std::vector<OperatorReport> Tally::operators() const {
 Totals Tally::totals(Duration elapsed) const {
   Totals totals{.elapsed = elapsed};
   for (std::size_t i = 0; i < topology_->components.size(); ++i) {
-    const bool spout = std::ranges::count(topology_->links, i, &Link::to) == 0;
-    if (spout) totals.read += sum(i, &Counters::out);
-    if (topology_->components[i].outputs.empty()) totals.written += sum(i, &Counters::in);
+    if (topology_->components[i].isSpout()) totals.read += sum(i, &Counters::out);
+    if (topology_->components[i].isSink()) totals.written += sum(i, &Counters::in);
   }
   return totals;
 }

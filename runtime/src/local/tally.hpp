@@ -2,18 +2,17 @@
 #pragma once
 
 #include <osprey/runtime/report.hpp>
-#include <osprey/runtime/stage.hpp>
 
+#include "board.hpp"
 #include "progress.hpp"
 
 namespace osprey::detail {
 
-/// Once every counter has been added, any thread may read it, while the tasks run.
+/// Any thread may read it, while the tasks run.
 class Tally {
  public:
-  /// The topology and the counters must outlive the tally.
-  explicit Tally(const Topology& topology);
-  void add(std::size_t component, const Counters& counters);
+  /// The arguments must outlive the tally.
+  Tally(const Topology& topology, const Board& board) : topology_{&topology}, board_{&board} {}
 
   /// The user's operators. One that has a helper is credited with the records that the helper took.
   [[nodiscard]] std::vector<OperatorReport> operators() const;
@@ -25,7 +24,7 @@ class Tally {
   [[nodiscard]] std::uint64_t sum(std::size_t component, Counter counter) const;
 
   const Topology* topology_;
-  std::vector<std::vector<const Counters*>> counters_;  // by component
+  const Board* board_;
 };
 
 }  // namespace osprey::detail

@@ -1,75 +1,116 @@
-// One thread's share of a job: it feeds a stage from a spout or a mailbox until the input ends.
+// One thread's share of a job: it feeds a stage from a spout or an inbox until the job ends.
 #pragma once
 
 #include <map>
-#include <osprey/runtime/stage.hpp>
+#include <osprey/runtime/event.hpp>
 
 #include "aligner.hpp"
-#include "channel.hpp"
-#include "pacer.hpp"
+#include "inbox.hpp"
+#include "messages.hpp"
 
 namespace osprey::detail {
 
-/// The job, as its tasks see it. Any thread may call it.
-class Crew : public JobState {
- public:
-  virtual Pacer& pacer() = 0;
-  [[nodiscard]] virtual Timestamp now() const = 0;
-  /// Set once the job is stopping or has failed.
-  [[nodiscard]] virtual const Event& interrupted() const = 0;
+class Crew;
 
-  virtual void fail(const TaskContext& where, std::exception_ptr cause) noexcept = 0;
+class Task : public StageHost {
+ public:
+  /// The crew must outlive the task.
+  Task(Crew& crew, std::size_t stage, std::size_t index);
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  virtual ~Task() = default;
+
+  /// `channel` leads to task `target` at the far end of `link`. Call it before any task runs.
+  void connect(std::size_t link, std::size_t target, Channel& channel);
+
+  /// Does all the task's work. `states` is in the stage's order. Failures go to the crew.
+  void run(std::vector<TaskState> states) noexcept;
+
+  Pulse& pulse() final { return pulse_; }
+  /// For any thread: has the task look at its crew again, if it is asleep.
+  virtual void wake() {}
 
  protected:
-  ~Crew() = default;
-};
+  /// Returns once the stage has had the end of its input or, with checkpoints, the last completion.
+  virtual void feed(Stage& stage) = 0;
 
-class Task final : public StageHost {
- public:
-  /// The arguments must outlive the task.
-  Task(const Topology& topology, std::size_t stage, std::size_t index, Crew& crew);
-
-  /// Opens the channel from this task to `receiver` along `link`. Call it before any task runs.
-  void connect(std::size_t link, Task& receiver, QueueLimits limits, zmq::context_t& context);
-
-  /// Does all the task's work. Failures go to the crew.
-  void run(const Settings& settings, const Config& config) noexcept;
-  /// For any thread: wakes the task if it waits to send, so that it sees that the job has failed.
-  void abandon();
-
-  [[nodiscard]] std::size_t index() const { return index_; }
-  Aligner& aligner() { return aligner_; }
-  Pulse& pulse() override { return pulse_; }
-  Counters& counters(std::size_t component) override { return counters_.at(component); }
-
- private:
-  void send(std::size_t link, std::size_t target, Batch& batch) override;
-  void send(std::size_t link, std::size_t target, const Control& message) override;
-  JobState& job() override { return *crew_; }
-  void rearm() override;
-  void fail(const TaskContext& where, std::exception_ptr cause) noexcept override;
-
-  [[nodiscard]] Timestamp now() const override { return crew_->now(); }
-  [[nodiscard]] Duration waited() const override { return waited_; }
-  [[nodiscard]] Timestamp heard() const override;
-
-  void runSpout(Stage& stage, std::uint64_t mostLead);
-  void runBolt(Stage& stage, Mailbox& mailbox);
+  /// A barrier or a completion.
+  void pass(Stage& stage, const Control& message);
+  /// Whether the completion of the job's last checkpoint has passed.
+  [[nodiscard]] bool closed() const { return closed_; }
+  /// Lets the stage do what is due, and says how long it is until it has more to do.
   std::optional<Duration> tick(Stage& stage) const;
   void leaveIfFailed() const;
 
+  [[nodiscard]] Crew& crew() const { return *crew_; }
+  [[nodiscard]] std::size_t head() const;
+  Counters& counters(std::size_t component) final;
+  void rearm() final;
+  [[nodiscard]] Timestamp now() const final;
+
+  /// Gives what `sleep` gives, and counts its time as spent waiting for input.
+  template <class Sleep>
+  auto waiting(Sleep sleep) {
+    const Timestamp asleep = now();
+    auto result = sleep();
+    waited_ += now() - asleep;
+    return result;
+  }
+
+ private:
+  void send(std::size_t link, std::size_t target, Batch& batch) final;
+  void send(std::size_t link, std::size_t target, const Control& message) final;
+  JobState& job() final;
+  void fail(const TaskContext& where, std::exception_ptr cause) noexcept final;
+  [[nodiscard]] Duration waited() const final { return waited_; }
+
   Pulse pulse_;
-  Aligner aligner_;
-  const Topology* topology_;
+  Crew* crew_;
   std::size_t stage_;
   std::size_t index_;
-  Crew* crew_;
-  std::map<std::size_t, Counters> counters_;
-  std::unique_ptr<Mailbox> mailbox_;  // a spout has none
-  std::vector<std::size_t> senders_;  // the link of each
   Duration waited_{};
+  bool closed_ = false;
+  std::map<std::pair<std::size_t, std::size_t>, Channel*> channels_;  // by link and target
+};
+
+/// For a stage whose head is a spout. It is where barriers and completions enter the job.
+class SpoutTask final : public Task {
+ public:
+  SpoutTask(Crew& crew, std::size_t stage, std::size_t index);
+
+  // For any thread.
+  void order(const Control& message);
+  void wake() override { called_.set(); }
+
+ private:
+  void feed(Stage& stage) override;
+  /// Whether it has come to the end of the input, and was not stopped before.
+  bool read(Stage& stage);
+  void obey(Stage& stage);
+  /// Obeys, and sleeps in between, until a completion has passed.
+  void awaitCompletion(Stage& stage);
+  bool sleep(int descriptor, std::optional<Duration> timeout);
+
+  Aligner aligner_;
+  Event called_;
+  std::uint64_t completions_ = 0;
+  std::atomic<bool> ordered_ = false;
+  std::mutex mutex_;  // guards the orders
+  std::vector<Control> orders_;
+};
+
+/// For a stage that others send to.
+class BoltTask final : public Task {
+ public:
+  BoltTask(Crew& crew, std::size_t stage, std::size_t index, zmq::context_t& context);
+
+  Inbox inbox;
+
+ private:
+  void feed(Stage& stage) override;
+  [[nodiscard]] Timestamp heard() const override;
+
   std::optional<std::chrono::steady_clock::time_point> heard_;
-  std::map<std::pair<std::size_t, std::size_t>, Channel> channels_;  // by link and target
 };
 
 }  // namespace osprey::detail

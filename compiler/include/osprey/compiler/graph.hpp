@@ -1,6 +1,7 @@
 // The logical graph: what the user wrote, with the record types erased.
 #pragma once
 
+#include <osprey/runtime/guarantee.hpp>
 #include <osprey/runtime/topology.hpp>
 
 namespace osprey::detail {
@@ -39,11 +40,20 @@ struct TimeUse {
   bool expiresState = false;
 };
 
+/// What a source or a sink can promise of a job that fails and is resumed.
+struct Promise {
+  Guarantee guarantee = Guarantee::ExactlyOnce;
+  /// Why it is no more.
+  std::string reason{};
+};
+
 struct Node {
   /// Groupings and merges run no code. The compiler turns them into edges.
   enum class Role : std::uint8_t { Source, Step, Sink, Grouping, Merge };
   /// How many tasks the node has if nobody says.
   enum class Width : std::uint8_t { OfInput, OfJob, One };
+  /// Where its tasks run, if the job has workers.
+  enum class Home : std::uint8_t { Workers, LauncherIfSingle, Launcher };
 
   NodeId id = 0;
   Role role = Role::Step;
@@ -57,6 +67,8 @@ struct Node {
   /// If the node cannot have more than one task, why not.
   std::string whySingle{};
   std::size_t parallelism = 1;
+  Home home = Home::Workers;
+  Placement placement{};
 
   std::shared_ptr<OperatorFactory> factory{};
   std::vector<const RecordType*> outputs{};
@@ -72,6 +84,10 @@ struct Node {
   std::vector<std::string> writes{};
   bool endless = false;
   bool waitsForEnd = false;
+  Promise promise{};
+  /// A source that can pass over what has come while the job was down.
+  bool hasPresent = false;
+  Recovery recovery{};
   std::optional<Preaggregation> preaggregation{};
   /// For a combiner: the node that it works for.
   std::optional<NodeId> helps{};
@@ -111,6 +127,8 @@ struct Graph {
   [[nodiscard]] const Node& at(NodeId id) const;
   [[nodiscard]] std::vector<Edge> edgesInto(NodeId id) const;
   [[nodiscard]] std::vector<Edge> edgesOutOf(NodeId id) const;
+  /// Whether each task at the edge's start has one task at its end to itself.
+  [[nodiscard]] bool staysOnTask(const Edge& edge) const;
 };
 
 }  // namespace osprey::detail

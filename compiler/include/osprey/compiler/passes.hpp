@@ -16,7 +16,7 @@ Graph applySettings(Graph graph, const Settings& settings, std::vector<std::stri
 Graph validate(Graph graph);
 
 /// Throws `UsageError` if the job would write a file that it reads, or write one twice.
-Graph checkFiles(Graph graph);
+Graph checkFiles(Graph graph, const CheckpointSettings& checkpoints);
 
 /// Joins the inputs of each merge straight to its consumers.
 Graph expandMerges(Graph graph);
@@ -28,8 +28,19 @@ Graph fuseGroupings(Graph graph);
 /// if an operator lacks the time that it needs, or would miscount retractions.
 Graph traceTime(Graph graph);
 
-/// Puts a combiner before each shuffle into an aggregation, where the result stays the same.
-Graph preaggregate(Graph graph);
+/// Asks each operator what it keeps. Throws `Error` if that must be saved and is not encodable.
+Graph declareState(Graph graph, const CheckpointSettings& checkpoints);
+
+/// Turns the promise of each source and sink into what it comes to in this graph. Adds a warning for
+/// each that is the cause of less than `asked`.
+Graph tracePromises(Graph graph, Guarantee asked, std::vector<std::string>& warnings);
+
+/// Puts a combiner before each shuffle into an aggregation, where the result stays the same. If the job
+/// `encodes` what it shuffles, the partial results must be encodable.
+Graph preaggregate(Graph graph, bool encodes = false);
+
+/// Gives each task a process. Throws `Error` if records that are not encodable would leave one.
+Graph place(Graph graph, std::size_t workers, std::vector<std::string>& warnings);
 
 /// Marks the edges whose two ends can share a thread.
 Graph chain(Graph graph);

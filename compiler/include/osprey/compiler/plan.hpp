@@ -13,6 +13,8 @@ struct Plan {
   /// The nodes of `staged` in each stage, head first.
   std::vector<std::vector<NodeId>> stages;
   std::vector<std::string> warnings;
+  bool checkpointed = false;
+  std::size_t workers = 0;
 };
 
 /// Throws `Error` if the graph cannot run.
@@ -23,5 +25,7 @@ Topology emitTopology(const Plan& plan);
 std::string printText(const Plan& plan);
 std::string printDot(const Plan& plan);
 std::string printJson(const Plan& plan);
+/// The text, and all else that two processes must agree on to run the plan together.
+std::string printInFull(const Plan& plan);
 
 }  // namespace osprey::detail

@@ -72,22 +72,24 @@ class InletQueue {
   bool readerWaits_ = false;
 };
 
-/// Closes the queue when it goes, so that no writer waits for a job that has ended or never began.
+/// Closes the queue when its last copy goes, so that no writer waits for a job that has ended or
+/// never began.
 template <class T>
 class InletSpout {
  public:
   using Output = T;
 
-  explicit InletSpout(std::shared_ptr<InletQueue<T>> queue) : queue_{std::move(queue)} {
-    queue_->claim();
+  explicit InletSpout(const std::shared_ptr<InletQueue<T>>& queue) {
+    queue->claim();
+    queue_ = {queue.get(), [queue](InletQueue<T>*) { queue->close(); }};
   }
+  InletSpout(const InletSpout& other) : queue_{other.queue_} {}
   InletSpout(InletSpout&&) noexcept = default;
-  ~InletSpout() {
-    if (queue_) queue_->close();
-  }
 
   static void configure(Configurer& configurer) {
     configurer.kind("InletProducer")
+        .inLauncher()
+        .promises(Guarantee::AtMostOnce, "what is pushed into an Inlet cannot be read again")
         .single("an Inlet is read in order; call shuffle() to spread what follows");
   }
 

@@ -3,29 +3,10 @@
 
 #include <osprey/connectors/options.hpp>
 #include <osprey/connectors/schema_of.hpp>
+#include <osprey/connectors/positions.hpp>
 #include <osprey/dsl/parts.hpp>
 
 namespace osprey::detail {
-
-/// A place between two records, counted in the text that is left after gzip and `encoding`.
-struct Position {
-  std::uint64_t offset = 0;
-  std::uint64_t line = 1;
-  /// Within a line that is too long, whose rest is to be passed over.
-  bool skipping = false;
-};
-
-/// The task has given all its records of this file that come before `position`.
-struct SplitPosition {
-  std::string path{};
-  Position position{};
-  /// These tell a followed file from the next one of its name.
-  std::pair<std::uint64_t, std::uint64_t> deviceAndInode{};
-  std::string firstBytes{};
-  std::uint64_t bytesRead = 0;
-};
-
-using Positions = std::map<std::uint64_t, SplitPosition>;
 
 class Decoder {
  public:
@@ -55,6 +36,7 @@ class Reading {
   [[nodiscard]] virtual int waitOn() const = 0;
   /// False if nothing is to be read after a stop.
   virtual bool drain() { return false; }
+  virtual void skipToPresent() {}
 };
 
 /// What the tasks of a source share. Any thread may call it.
@@ -63,20 +45,26 @@ class Origin {
   virtual ~Origin() = default;
   /// Comes first. Throws `UsageError` if an option is wrong.
   virtual void configure(Configurer& configurer) = 0;
-  /// Goes on from `positions` and keeps them up to date, so they must outlive the reading.
-  virtual std::unique_ptr<Reading> open(const TaskContext& task, Positions& positions) = 0;
+  /// That of a spout. A source that cannot go back to where it was has nothing to share.
+  virtual std::vector<SourceState> shareOut(std::vector<SourceState> /*saved*/, const TaskContext& /*job*/) { return {}; }
+  /// Goes on from `state` and keeps it up to date, so that must outlive the reading.
+  virtual std::unique_ptr<Reading> open(SourceState& state) = 0;
 };
 
 template <class T>
 class SourceSpout {
  public:
   using Output = T;
-  Positions state;
+  SourceState state;
 
   explicit SourceSpout(std::shared_ptr<Origin> origin) : origin_{std::move(origin)} {}
 
   void configure(Configurer& configurer) const { origin_->configure(configurer); }
-  void setup(const TaskContext& task) { reading_ = origin_->open(task, state); }
+  std::vector<SourceState> shareOut(std::vector<SourceState> saved, const TaskContext& job) const {
+    return origin_->shareOut(std::move(saved), job);
+  }
+  void setup(const TaskContext& /*task*/) { reading_ = origin_->open(state); }
+  void skipToPresent() { reading_->skipToPresent(); }
   void teardown() { reading_.reset(); }
 
   Poll next(Collector<T>& out, Rejects& rejects) {

@@ -1,4 +1,4 @@
-// Writes lines, CSV and JSON Lines to a file or stdout.
+// Writes lines, CSV and JSON Lines to a file, a folder or stdout.
 #pragma once
 
 #include <osprey/connectors/sink.hpp>
@@ -7,8 +7,8 @@ namespace osprey {
 namespace detail {
 
 // These throw `UsageError` if an option is wrong.
-std::unique_ptr<Writing> lineWriting(const WriteOptions& options, Encode encode);
-std::unique_ptr<Writing> csvWriting(const WriteOptions& options, const Schema& schema);
+std::shared_ptr<Destination> lineDestination(const WriteOptions& options, Encode encode);
+std::shared_ptr<Destination> csvDestination(const WriteOptions& options, const Schema& schema);
 
 WriteOptions outputOptions(Format format, std::string path);
 
@@ -27,10 +27,10 @@ class LineSink : public detail::Chained<LineSink, detail::WriteOptions> {
 
   template <class T>
   [[nodiscard]] detail::ConnectorSink<T> sink() const {
-    std::unique_ptr<detail::Writing> writing;
+    std::shared_ptr<detail::Destination> destination;
     if constexpr (detail::checkPrintable<T>())
-      writing = lineWriting(options(), detail::encodeText<T>);
-    return detail::ConnectorSink<T>{std::move(writing)};
+      destination = lineDestination(options(), detail::encodeText<T>);
+    return detail::ConnectorSink<T>{std::move(destination)};
   }
 };
 
@@ -44,11 +44,11 @@ class JsonLinesSink : public detail::Chained<JsonLinesSink, detail::WriteOptions
 
   template <class T>
   [[nodiscard]] detail::ConnectorSink<T> sink() const {
-    std::unique_ptr<detail::Writing> writing;
+    std::shared_ptr<detail::Destination> destination;
     if constexpr (detail::checkNamedIfStruct<T>() && detail::checkSchema<T>()) {
-      writing = lineWriting(options(), jsonEncoder(detail::schemaOf<T>()));
+      destination = lineDestination(options(), jsonEncoder(detail::schemaOf<T>()));
     }
-    return detail::ConnectorSink<T>{std::move(writing)};
+    return detail::ConnectorSink<T>{std::move(destination)};
   }
 };
 
@@ -69,15 +69,15 @@ class CsvSink : public detail::Chained<CsvSink, detail::WriteOptions> {
 
   template <class T>
   [[nodiscard]] detail::ConnectorSink<T> sink() const {
-    std::unique_ptr<detail::Writing> writing;
+    std::shared_ptr<detail::Destination> destination;
     if constexpr (detail::checkNamed<T>() && detail::checkSchema<T>()) {
-      writing = csvWriting(options(), detail::schemaOf<T>());
+      destination = csvDestination(options(), detail::schemaOf<T>());
     }
-    return detail::ConnectorSink<T>{std::move(writing)};
+    return detail::ConnectorSink<T>{std::move(destination)};
   }
 };
 
-// The path is a file, or `-` for stdout. Nothing is opened until the job starts.
+// The path is a file, a folder, or `-` for stdout. Nothing is opened until the job starts.
 
 [[nodiscard]] inline LineSink writeLines(std::string path = "-") {
   return LineSink{outputOptions(detail::Format::Text, std::move(path))};

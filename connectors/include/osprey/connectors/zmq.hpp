@@ -12,7 +12,7 @@ using DecodeBinary = void (*)(Reader& reader, void* record);
 // What the record type does not have is null, and a format that needs it is a `UsageError`.
 std::shared_ptr<Origin> zmqOrigin(const ReadOptions& options, const Schema* schema,
                                   DecodeBinary binary);
-std::unique_ptr<Writing> zmqWriting(const WriteOptions& options, Encode encode);
+std::shared_ptr<Destination> zmqDestination(const WriteOptions& options, Encode encode);
 
 template <class T>
 inline constexpr Format usualFormat = std::same_as<T, std::string> ? Format::Text : Format::Json;
@@ -116,7 +116,7 @@ class ZmqSink : public detail::SocketCalls<ZmqSink, detail::Chained<ZmqSink, det
     detail::WriteOptions settled = options();
     const detail::Format format = settled.format.value_or(detail::usualFormat<T>);
     settled.format = format;
-    return detail::ConnectorSink<T>{zmqWriting(settled, detail::encoderFor<T>(format))};
+    return detail::ConnectorSink<T>{zmqDestination(settled, detail::encoderFor<T>(format))};
   }
 };
 

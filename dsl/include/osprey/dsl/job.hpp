@@ -18,8 +18,14 @@ class [[nodiscard]] Job {
   Job& operator=(Job&& other) noexcept;
   ~Job();
 
-  /// Ends the sources, without waiting. What they have already given still reaches the sinks.
+  /// Ends the sources, without waiting. What they have already given still reaches the sinks. With
+  /// checkpoints, the job is then suspended, unless `osprey.checkpoint.stop` says to drain.
   void stop();
+  /// As `stop`, but always as if the input had ended: windows close, and the job has finished.
+  void drain();
+  /// Waits for a checkpoint, and keeps a copy for good: at `path`, or else in the checkpoint folder.
+  /// Gives its path. Throws `Error` if it cannot, and the job goes on.
+  std::string savepoint(std::string path = {});
   /// Waits for the end. Throws `Error` if the job has failed.
   RunReport wait();
   /// The counts so far.

@@ -55,6 +55,13 @@ class Configurer {
   /// A plan is refused if it writes a file that it reads, or has two parts that write one file.
   Configurer& reads(std::string_view fileFolderOrGlob);
   Configurer& writes(std::string_view file);
+  /// What the spout or sink can promise of a job that is resumed. `reason` says why it is no more.
+  Configurer& promises(Guarantee guarantee, std::string_view reason = {});
+  /// The sink itself undoes or refuses what it has committed since the checkpoint that it is given,
+  /// so a job may fall back to an older one.
+  Configurer& rewinds();
+  /// With workers, the part still runs in the process that was started.
+  Configurer& inLauncher();
 
  private:
   friend detail::Access;

@@ -53,6 +53,17 @@ class Batch {
   /// Moves one record of `other` to the end, with its time.
   void appendRow(Batch& other, std::size_t row);
 
+  // For an encodable type.
+  void encodeRecord(std::size_t row, Writer& writer) const { type_->encode(at(row), writer); }
+  /// Adds it at the end.
+  void decodeRecord(Reader& reader);
+  /// The whole batch, for another process of the same executable.
+  void encode(Writer& writer) const;
+  /// Becomes what `encode` wrote.
+  void decode(Reader& reader);
+
+  [[nodiscard]] const void* record(std::size_t row) const { return at(row); }
+
   /// One for each record, or none if the stream has no event time.
   std::vector<Timestamp> times;
   /// In order of row.

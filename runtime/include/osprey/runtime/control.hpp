@@ -16,12 +16,14 @@ struct Control {
     ClockMoved,   ///< A simulated clock now reads `time`.
     Barrier,      ///< What came before belongs to checkpoint `id`.
     Completion,   ///< Checkpoint `id` is stored.
-    End,          ///< Nothing follows.
+    End,          ///< No record follows. With checkpoints, barriers and completions do.
   };
 
   Kind kind = Kind::End;
   std::uint64_t id = 0;
   Timestamp time{};
+  /// For a barrier or a completion: the job ends with this checkpoint.
+  bool last = false;
 };
 
 }  // namespace osprey::detail

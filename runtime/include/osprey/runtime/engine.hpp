@@ -3,6 +3,7 @@
 
 #include <osprey/runtime/report.hpp>
 #include <osprey/runtime/settings.hpp>
+#include <osprey/runtime/disk.hpp>
 #include <osprey/runtime/topology.hpp>
 
 namespace osprey::detail {
@@ -11,8 +12,11 @@ namespace osprey::detail {
 class Execution {
  public:
   virtual ~Execution() = default;
-  /// Ends the sources. What they have already given still reaches the sinks.
+  /// Ends the sources. What they have already given still reaches the sinks. The first call counts.
   virtual void stop() = 0;
+  virtual void drain() = 0;
+  /// Waits for a checkpoint, and gives the path of its copy. Throws `Error`.
+  virtual std::string savepoint(std::string path) = 0;
   /// Returns when every task has ended, or throws the job's first failure.
   virtual void wait() = 0;
   [[nodiscard]] virtual RunReport report() const = 0;
@@ -21,8 +25,38 @@ class Execution {
 /// Whether a job may treat the process as its own: handle signals and write to the terminal.
 enum class Role : std::uint8_t { Embedded, Program };
 
-/// Runs each task on a thread of this process, with ZeroMQ between the stages.
-std::unique_ptr<Execution> startLocally(Topology topology, const Settings& settings,
-                                        const Config& config, Role role);
+/// How this process was started, and so how to start a copy of it.
+struct Command {
+  std::vector<std::string> arguments;
+  std::string folder;
+};
+
+struct JobSpec {
+  Topology topology;
+  Settings settings;
+  Config config;
+  Role role = Role::Embedded;
+  /// Lines that describe the plan. Each worker must come to the same.
+  std::string plan{};
+  Command command{};
+  std::shared_ptr<Disk> disk = std::make_shared<Disk>();
+};
+
+/// Runs each task on a thread of this process or of a worker, with ZeroMQ between the stages. Throws
+/// `Error` if the job cannot begin.
+std::unique_ptr<Execution> startLocally(JobSpec job);
+
+/// A process that a launcher has started. Either call ends it.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+  /// Runs its share of the tasks.
+  virtual void serve(JobSpec job) = 0;
+  /// Tells the launcher why it has no job.
+  virtual void fail(std::exception_ptr cause) = 0;
+};
+
+/// Null unless this process is a worker. Call it once, before there are other threads.
+std::unique_ptr<Worker> joinLauncher();
 
 }  // namespace osprey::detail

@@ -19,10 +19,15 @@ class Gate {
   void accept(std::size_t sender, const Control& message);
   [[nodiscard]] bool ended() const { return sending_ == 0; }
 
+  /// The sender's records still pass, but its watermarks wait for `release`.
+  void withhold(std::size_t sender);
+  void release();
+
  private:
   struct Sender {
     const Link* link;
     std::set<SplitId> splits;  // those that are open
+    std::optional<Timestamp> withheld{};
   };
 
   [[nodiscard]] SplitId merged(std::size_t sender, SplitId split) const;

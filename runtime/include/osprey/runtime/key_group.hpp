@@ -27,6 +27,7 @@ class Partitioner {
   virtual ~Partitioner() = default;
   /// Moves each record to the outlet of its key's group.
   virtual void partition(Batch& batch, Timeline& timeline, const Outlets& outlets) = 0;
+  virtual std::size_t groupOf(const void* record) = 0;
 };
 
 /// The key of a grouping, shared by the edges that group by it.
@@ -34,6 +35,7 @@ class Key {
  public:
   virtual ~Key() = default;
   [[nodiscard]] virtual std::string typeName() const = 0;
+  [[nodiscard]] virtual const TypeForm& form() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Partitioner> partitioner() const = 0;
 };
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 #include <osprey/runtime/key_group.hpp>
-#include <osprey/runtime/task_context.hpp>
+#include <osprey/runtime/state.hpp>
 
 namespace osprey {
 
@@ -12,14 +12,6 @@ namespace osprey {
 enum class Poll : std::uint8_t { More, Idle, Done };
 
 namespace detail {
-
-/// A piece of an operator's state, small enough to be given whole to any one task.
-struct StatePiece {
-  enum class Scope : std::uint8_t { KeyGroup, Split };
-  Scope scope;
-  std::uint64_t id;
-  std::string bytes;
-};
 
 /// One operator in one task. Only that task's thread calls it. Any exception fails the job.
 class alignas(cacheLine) Operator {
@@ -30,6 +22,8 @@ class alignas(cacheLine) Operator {
   virtual ~Operator();
 
   virtual void open();
+  /// Comes next. Unlike a failure in `open`, one here is followed by `close`.
+  virtual void opened();
   /// Follows every `open` that returned, even if the job has failed.
   virtual void close();
 
@@ -57,8 +51,10 @@ class alignas(cacheLine) Operator {
   /// The input has ended.
   virtual void finish();
 
-  virtual void save(std::vector<StatePiece>& pieces) const;
-  virtual void restore(const StatePiece& piece);
+  /// Adds the tables that its factory has declared. It comes right after a barrier.
+  virtual void save(TaskState& state) const;
+  /// Comes before `open`, and must not emit. On a first run there may be no tables.
+  virtual void restore(const TaskState& state);
 };
 
 /// Processing time, which a `TestStream` upstream simulates.
@@ -81,6 +77,8 @@ enum class BadRecords : std::uint8_t { Fail, Skip, Divert };
 struct Inputs {
   /// For each input, the key that it is grouped by, or null.
   std::vector<std::shared_ptr<const Key>> keys{};
+  /// The type of each. A spout has none.
+  std::vector<const RecordType*> types{};
   bool timed = false;
   bool simulated = false;
   /// The records are a combiner's partial results.
@@ -105,6 +103,10 @@ class OperatorFactory {
  public:
   virtual ~OperatorFactory();
   [[nodiscard]] virtual std::unique_ptr<Operator> create(const Wiring& wiring) = 0;
+  /// What its operators keep in a checkpoint.
+  [[nodiscard]] virtual StateSpec state(const Inputs& inputs);
+  /// The job is over, and no more operators will be made.
+  virtual void retire() noexcept;
 };
 
 }  // namespace detail

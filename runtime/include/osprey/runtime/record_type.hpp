@@ -2,11 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <osprey/runtime/type_form.hpp>
 #include <string>
 
 namespace osprey::detail {
 
-/// One constant for each record type. Each function works on `count` neighbouring records.
+/// One constant for each record type. A `count` is of neighbouring records.
 struct RecordType {
   std::size_t size;
   std::size_t alignment;
@@ -18,6 +19,14 @@ struct RecordType {
   /// Null if copying bytes will do, or if the type is not `copyable`.
   void (*copy)(const void* from, std::size_t count, void* to);
   bool copyable;
+
+  // These are null unless the type is encodable.
+  const TypeForm& (*form)() = nullptr;
+  void (*encode)(const void* record, Writer& writer) = nullptr;
+  /// Constructs at `to`.
+  void (*decode)(Reader& reader, void* to) = nullptr;
+  /// Between copies of one executable, the record's own bytes will do for its encoding.
+  bool bitwise = false;
 };
 
 }  // namespace osprey::detail

@@ -9,7 +9,7 @@
 
 namespace osprey {
 
-/// Summed over the operator's tasks.
+/// Summed over the operator's tasks, for this run. What a restart has rolled back is not counted.
 struct OperatorReport {
   std::string name;
   std::size_t parallelism = 0;
@@ -25,6 +25,16 @@ struct RunReport {
   Duration elapsed{};
   /// Whether the job was told to stop before it had ended.
   bool stopped = false;
+  /// Whether it ended with a checkpoint that it can go on from.
+  bool suspended = false;
+  /// Whether nothing was run, since the checkpoint folder says that the job has finished.
+  bool alreadyFinished = false;
+  /// The checkpoint or savepoint that this run began with, if any.
+  std::string resumedFrom{};
+  /// How many this run has completed.
+  std::uint64_t checkpoints = 0;
+  /// How often this run has replaced its workers.
+  std::uint64_t restarts = 0;
   /// These are also written to stderr.
   std::vector<std::string> warnings;
 

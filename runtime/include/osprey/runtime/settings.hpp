@@ -2,6 +2,7 @@
 #pragma once
 
 #include <osprey/config/config.hpp>
+#include <osprey/runtime/guarantee.hpp>
 #include <osprey/runtime/outlet.hpp>
 
 namespace osprey::detail {
@@ -21,6 +22,35 @@ struct ParallelismOverride {
   std::string origin;
 };
 
+/// How a job ends before its input does.
+enum class Ending : std::uint8_t {
+  Suspend,  ///< With a checkpoint, and its windows left open.
+  Drain,    ///< As if the input had ended.
+};
+
+struct CheckpointSettings {
+  std::string folder;
+  Duration interval;
+  std::size_t keep;
+  Guarantee guarantee;
+  Ending onStop;
+  std::string savepoint;
+  std::vector<std::string> discard;
+
+  [[nodiscard]] bool on() const { return !folder.empty(); }
+};
+
+struct WorkerSettings {
+  std::size_t count;
+  Duration timeout;
+};
+
+struct RestartSettings {
+  std::size_t limit;
+  Duration window;
+  Duration delay;
+};
+
 struct Settings {
   std::size_t parallelism;
   BatchLimits batch;
@@ -30,7 +60,15 @@ struct Settings {
   bool chaining;
   bool preaggregation;
   bool progress;
+  CheckpointSettings checkpoint;
+  WorkerSettings workers;
+  RestartSettings restart;
   std::vector<ParallelismOverride> overrides;  // weakest first
+
+  /// What a stop does.
+  [[nodiscard]] Ending stopEnding() const {
+    return checkpoint.on() ? checkpoint.onStop : Ending::Drain;
+  }
 };
 
 /// Throws `UsageError` for a wrong value or an unknown key.

@@ -39,11 +39,6 @@ class StageHost : public Clock {
   ~StageHost() = default;
 };
 
-struct SavedState {
-  std::string component;
-  StatePiece piece;
-};
-
 class Step;
 
 /// One task's chain of operators. It has no thread, socket or clock of its own: an engine calls it,
@@ -58,13 +53,15 @@ class Stage final : private Pulse::Listener {
   /// Closes the operators, and tells the host if that fails.
   ~Stage();
 
-  /// Makes the operators, gives each the pieces of `state` that this task owns, and opens them.
-  void open(std::span<const SavedState> state = {});
+  /// Makes the operators and opens them. `states` has one for each, in the stage's order, or none.
+  void open(std::span<const TaskState> states = {});
 
   // For a stage whose head is a spout. `Operator` describes them.
   Poll poll();
   [[nodiscard]] int waitOn() const;
   bool stop();
+  /// Whether it had ended when the state was saved, and so is not to be polled.
+  [[nodiscard]] bool finished() const;
 
   void accept(Batch& batch, std::size_t input);
   /// Passes the message through each operator and out on each link, behind all earlier records.
@@ -79,14 +76,16 @@ class Stage final : private Pulse::Listener {
   /// The least of the watermarks that are made in this stage and are not idle.
   [[nodiscard]] std::optional<Timestamp> watermark() const;
 
-  /// The state of every operator. It is whole right after a barrier.
-  [[nodiscard]] std::vector<SavedState> save();
+  /// Passes the barrier on, and gives the state of each operator at it, in the stage's order. Nothing
+  /// ticks after a barrier that is the last.
+  [[nodiscard]] std::vector<TaskState> checkpoint(const Control& barrier);
 
  private:
   void onBeat() override;
 
   StageHost* host_;
   std::vector<std::unique_ptr<Step>> steps_;  // each after the one that feeds it
+  bool frozen_ = false;                       // nothing may tick
 };
 
 }  // namespace osprey::detail

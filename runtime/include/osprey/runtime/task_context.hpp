@@ -7,12 +7,16 @@
 namespace osprey {
 namespace detail {
 
+class Disk;
+
 /// The job, as its parts see it. Any thread may call it.
 class JobState {
  public:
   [[nodiscard]] virtual bool stopping() const = 0;
   [[nodiscard]] virtual bool failed() const = 0;
   virtual void stop() = 0;
+  [[nodiscard]] virtual bool checkpointed() const = 0;
+  virtual Disk& disk() = 0;
 
  protected:
   ~JobState() = default;
@@ -37,15 +41,21 @@ class TaskContext {
   [[nodiscard]] std::size_t index() const { return index_; }
   [[nodiscard]] std::size_t parallelism() const { return parallelism_; }
   [[nodiscard]] const Config& config() const { return *config_; }
+  /// Whether this task is the one that gets the split, in a `state` that is `Splits`.
+  [[nodiscard]] bool owns(std::uint64_t split) const { return split % parallelism_ == index_; }
+  /// Whether the job takes checkpoints.
+  [[nodiscard]] bool checkpointed() const { return job_->checkpointed(); }
 
   // A part that waits for something outside the job should look at these now and then.
-  /// Whether the job has been told to stop, or has failed.
+  /// Whether the job has been told to stop, or has failed. A lost worker counts as a failure.
   [[nodiscard]] bool jobStopping() const { return job_->stopping(); }
   [[nodiscard]] bool jobFailed() const { return job_->failed(); }
   /// Ends the sources, as Ctrl-C does.
   void stopJob() const { job_->stop(); }
 
  private:
+  friend detail::Disk& diskOf(const TaskContext& task) { return task.job_->disk(); }
+
   std::string name_;
   std::size_t index_;
   std::size_t parallelism_;

@@ -15,6 +15,29 @@ enum class Grouping : std::uint8_t {
   Global,     ///< The first.
 };
 
+/// Which process runs each task of an operator. Process 0 is the one that started the job, and the
+/// workers count from 1.
+struct Placement {
+  /// With none, all the tasks are in process 0.
+  std::size_t workers = 0;
+  std::size_t offset = 0;
+
+  [[nodiscard]] std::size_t hostOf(std::size_t task) const {
+    return workers == 0 ? 0 : 1 + ((offset + task) % workers);
+  }
+  bool operator==(const Placement&) const = default;
+};
+
+/// How an operator comes through a failure.
+struct Recovery {
+  StateSpec state{};
+  /// A checkpoint knows it by name if the program has named it, and otherwise by this and its place.
+  std::string kind{};
+  bool named = false;
+  /// A sink whose commits cannot be taken back, so that no older checkpoint will do.
+  bool commitsForGood = false;
+};
+
 /// A spout if no link leads to it, and otherwise a bolt.
 struct Component {
   std::string name;
@@ -30,6 +53,13 @@ struct Component {
   std::string dropsBecause{};
   /// Set if the compiler added this one to take in records on behalf of that component.
   std::optional<std::size_t> helps{};
+  Placement placement{};
+  Recovery recovery{};
+
+  [[nodiscard]] bool isSpout() const { return inputs.types.empty(); }
+  [[nodiscard]] bool isSink() const { return outputs.empty(); }
+  /// Whether a checkpoint has an entry for it. That of a spout says at least whether it has ended.
+  [[nodiscard]] bool stateful() const { return isSpout() || !recovery.state.empty(); }
 };
 
 struct Link {
@@ -62,6 +92,14 @@ struct Topology {
     for (const auto& stage : stages) count += components[stage.front()].parallelism;
     return count;
   }
+
+  /// The job is over, so the program's parts and callables are let go.
+  void retire() const {
+    for (const Component& component : components) component.factory->retire();
+  }
 };
+
+/// Adds the tables of the records that `inTimeOrder` holds back for an operator.
+void declareHeldRecords(const Inputs& inputs, StateSpec& state);
 
 }  // namespace osprey::detail

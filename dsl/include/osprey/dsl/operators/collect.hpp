@@ -8,37 +8,61 @@ namespace osprey {
 namespace detail {
 
 template <class T>
+void moveToEnd(std::vector<T>& records, std::vector<T>& more) {
+  if (more.empty()) return;
+  if (records.empty()) return records.swap(more);
+  for (auto&& record : more) records.push_back(std::move(record));
+  more = std::vector<T>{};
+}
+
+template <class T>
 struct Collection {
   std::mutex mutex;
+  /// What each task has ended with. A restart may give it again.
+  std::vector<std::optional<std::vector<T>>> shares;
   std::vector<T> records;
-  std::size_t tasksEnded = 0;
-  bool whole = false;
 };
 
-/// Gathers one task's records with no lock, and adds them to the rest at the end.
+/// Gathers one task's records with no lock, and hands them over at the end.
 template <class T>
 class CollectSink {
  public:
+  std::vector<T> state;
+
   explicit CollectSink(std::shared_ptr<Collection<T>> all) : all_{std::move(all)} {}
   /// Tasks copy the sink before it has records, which may be of a type that cannot be copied.
   CollectSink(const CollectSink& other) : all_{other.all_} {}
   CollectSink(CollectSink&&) noexcept = default;
 
-  void setup(const TaskContext& task) { tasks_ = task.parallelism(); }
-  void write(T&& record) { own_.push_back(std::move(record)); }
+  static void configure(Configurer& configurer) {
+    configurer.inLauncher().promises(Guarantee::ExactlyOnce);
+  }
 
-  void finish() {
+  static std::vector<std::vector<T>> shareOut(std::vector<std::vector<T>> saved,
+                                              const TaskContext& job) {
+    for (; saved.size() > job.parallelism(); saved.pop_back()) moveToEnd(saved.front(), saved.back());
+    return saved;
+  }
+
+  void setup(const TaskContext& task) { task_ = &task; }
+  void write(T&& record) { state.push_back(std::move(record)); }
+  void finish() { finished_ = true; }
+
+  /// A job that is suspended has no `finish`, and gives what it has so far.
+  void teardown() {
+    if (!finished_ && task_->jobFailed()) return;
     const std::scoped_lock lock{all_->mutex};
-    if (all_->records.empty()) all_->records.swap(own_);
-    for (auto&& record : own_) all_->records.push_back(std::move(record));
-    all_->whole = ++all_->tasksEnded == tasks_;
+    all_->shares.resize(task_->parallelism());
+    all_->shares[task_->index()] = std::move(state);
   }
 
  private:
   std::shared_ptr<Collection<T>> all_;
-  std::vector<T> own_;
-  std::size_t tasks_ = 0;
+  const TaskContext* task_ = nullptr;
+  bool finished_ = false;
 };
+
+[[noreturn]] void refuseCollected();
 
 }  // namespace detail
 
@@ -52,9 +76,11 @@ class Collected : public detail::Tunable<Collected<T>> {
   /// Throws `Error` before the job has ended, or if a failure has cut the stream short.
   [[nodiscard]] std::vector<T>& get() const& {
     const std::scoped_lock lock{all_->mutex};
-    if (!all_->whole)
-      throw Error{
-          "collected records are read after execute() or wait() has returned without an error"};
+    if (all_->shares.empty()) detail::refuseCollected();
+    for (auto& share : all_->shares) {
+      if (!share) detail::refuseCollected();
+      detail::moveToEnd(all_->records, *share);
+    }
     return all_->records;
   }
 

@@ -34,7 +34,12 @@ class DistinctOperator final : public Operator {
   void wake(Timestamp now) override {
     seen_.wake(now, [](const K&) {});
   }
-  void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
+
+  static void declare(Duration within, const Inputs& inputs, StateSpec& spec) {
+    Expiry<K>::declare(within, inputs, spec);
+  }
+  void save(TaskState& state) const override { seen_.save(state); }
+  void restore(const TaskState& state) override { seen_.restore(state); }
 
  private:
   Outlet* outlet_;

@@ -5,6 +5,7 @@
 #include <osprey/dsl/operators/factory.hpp>
 #include <osprey/dsl/stream.hpp>
 #include <osprey/dsl/time/sides.hpp>
+#include <osprey/dsl/state/part_state.hpp>
 #include <osprey/dsl/time/split_watch.hpp>
 
 namespace osprey {
@@ -72,9 +73,31 @@ class EventTimeOperator final : public Operator {
     });
   }
 
-  void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
+  static void declare(const auto& /*seed*/, const Inputs& /*inputs*/, StateSpec& spec) {
+    SplitWatch::declare(spec);
+    if constexpr (HasState<G>) generatorTable().declare(spec);
+  }
+
+  void save(TaskState& state) const override {
+    watch_.save(state);
+    if constexpr (HasState<G>) {
+      const auto put = generatorTable().saver(state);
+      for (const auto& [split, generator] : generators_) put(split, generator.state);
+    }
+  }
+
+  void restore(const TaskState& state) override {
+    watch_.restore(state);
+    if constexpr (HasState<G>) {
+      generatorTable().restore(state, [this](SplitId split, decltype(G::state) saved) {
+        generatorOf(split).state = std::move(saved);
+      });
+    }
+  }
 
  private:
+  static auto generatorTable() { return PlainTable<SplitId, decltype(G::state)>{"generators", Scope::Feed}; }
+
   G& generatorOf(SplitId split) { return generators_.try_emplace(split, prototype_).first->second; }
 
   Wiring wiring_;

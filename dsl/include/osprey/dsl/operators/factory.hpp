@@ -6,23 +6,51 @@
 
 namespace osprey::detail {
 
+inline constexpr std::string_view whyOneCopy = "its callable or part cannot be copied";
+
+[[noreturn]] void refuseToRestart();
+
 /// Makes each `Op` from its own copy of the seed, which is the user's callable or part. A seed that
-/// cannot be copied is moved, so its node must be one task.
+/// cannot be copied is moved, so its node must be one task. An `Op` with state has a static
+/// `declare(seed, inputs, spec)`.
 template <class Op, class Seed>
 class Factory final : public OperatorFactory {
  public:
-  explicit Factory(Seed value) : seed(std::move(value)) {}
+  explicit Factory(Seed value) : seed_(std::move(value)) {}
+  Factory(const Factory&) = delete;
+  Factory& operator=(const Factory&) = delete;
+  ~Factory() override { retire(); }
 
   std::unique_ptr<Operator> create(const Wiring& wiring) override {
     // `make_unique<Op>` would compile a `unique_ptr` for every operator.
     if constexpr (isCopyable<Seed>) {
-      return std::unique_ptr<Operator>{new Op(wiring, Seed(std::as_const(seed)))};
+      return std::unique_ptr<Operator>{new Op(wiring, Seed(std::as_const(seed_)))};
     } else {
-      return std::unique_ptr<Operator>{new Op(wiring, std::move(seed))};
+      if (std::exchange(taken_, true)) refuseToRestart();
+      return std::unique_ptr<Operator>{new Op(wiring, std::move(seed_))};
     }
   }
 
-  Seed seed;
+  StateSpec state([[maybe_unused]] const Inputs& inputs) override {
+    StateSpec spec;
+    if constexpr (requires { Op::declare(seed_, inputs, spec); }) {
+      if (!retired_) Op::declare(seed_, inputs, spec);
+    }
+    return spec;
+  }
+
+  void retire() noexcept override {
+    if (!std::exchange(retired_, true)) seed_.~Seed();
+  }
+
+  Seed& seed() { return seed_; }
+
+ private:
+  union {  // an `optional` of every seed would take long to compile
+    Seed seed_;  // NOLINT(readability-identifier-naming): it is private
+  };
+  bool retired_ = false;
+  bool taken_ = false;
 };
 
 template <class Op, class Seed>
@@ -34,7 +62,7 @@ std::unique_ptr<OperatorFactory> makeFactory(Seed seed) {
 template <class Op, class... Outputs, class Seed>
 Port addOperator(const Port& input, Node::Role role, std::string_view kind, Seed seed) {
   Port port = input.add(role, kind, {&recordType<Outputs>...}, makeFactory<Op>(std::move(seed)));
-  if (!isCopyable<Seed>) port.node().whySingle = "its callable or part cannot be copied";
+  if (!isCopyable<Seed>) port.node().whySingle = whyOneCopy;
   return port;
 }
 

@@ -8,13 +8,18 @@
 namespace osprey {
 namespace detail {
 
+[[noreturn]] void refuseShortRange(std::uint64_t given);
+
 template <class R>
 class RangeSpout {
   using Range = RangeOf<R>;
   using Value = Range::Value;
+  static constexpr bool repeats = std::ranges::forward_range<R> || ::ranges::forward_range<R>;
 
  public:
   using Output = std::conditional_t<CharPointer<Value>, std::string, Value>;
+  /// How many elements it has given.
+  std::uint64_t state = 0;
 
   explicit RangeSpout(R range) : range_(std::move(range)) {}
   /// It is only moved before its first `next`.
@@ -24,6 +29,7 @@ class RangeSpout {
   static void configure(Configurer& configurer) {
     configurer.single("a range is read in order; call shuffle() to spread what follows");
     if (isEndless<R>) configurer.endless();
+    if (!repeats) configurer.promises(Guarantee::None, "its range can be read only once");
   }
 
   /// Steps only when the next record is wanted: a step may block, or use up input.
@@ -32,9 +38,13 @@ class RangeSpout {
       ++*position_;
     } else {
       position_.emplace(Range::begin(range_));
+      for (std::uint64_t left = repeats ? state : 0; left > 0; --left, ++*position_) {
+        if (*position_ == Range::end(range_)) refuseShortRange(state);
+      }
     }
     if (*position_ == Range::end(range_)) return Poll::Done;
     out.push(elementAt<ownsElements<R>>(*position_));
+    ++state;
     return Poll::More;
   }
 

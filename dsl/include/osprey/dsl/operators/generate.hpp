@@ -2,46 +2,56 @@
 #pragma once
 
 #include <osprey/dsl/environment.hpp>
+#include <osprey/dsl/state/turns.hpp>
 #include <osprey/dsl/operators/spout.hpp>
 
 namespace osprey {
 namespace detail {
 
-/// Tasks take small blocks of indices in turn, so that they stay close to each other.
+/// The indices that one task has left, in blocks.
+struct Indices {
+  std::uint64_t count = 0;
+  std::uint64_t blockSize = 1;
+  Turns blocks;
+  /// For a block that a stop has cut short, the first index that is left.
+  std::map<std::uint64_t, std::uint64_t> begun;
+};
+OSPREY_FIELDS(Indices, count, blockSize, blocks, begun);
+
+std::vector<Indices> shareIndices(std::vector<Indices> saved, std::uint64_t count, std::size_t tasks);
+
 template <class T, class F>
 class GenerateSpout {
  public:
   using Output = T;
+  Indices state;
 
   GenerateSpout(std::uint64_t count, F function) : count_{count}, function_(std::move(function)) {}
 
   static void configure(Configurer& configurer) { configurer.splittable(); }
 
-  void setup(const TaskContext& task) {
-    block_ = std::clamp<std::uint64_t>(count_ / (task.parallelism() * leastTurns), 1, largestBlock);
-    gap_ = block_ * (task.parallelism() - 1);
-    next_ = block_ * task.index();
+  std::vector<Indices> shareOut(std::vector<Indices> saved, const TaskContext& job) const {
+    return shareIndices(std::move(saved), count_, job.parallelism());
   }
 
   Poll next(Collector<T>& out) {
-    if (next_ >= count_) return Poll::Done;
-    const std::uint64_t end = next_ + std::min(block_, count_ - next_);
-    for (std::uint64_t i = next_; i < end && !out.stopping(); ++i) {
-      out.push(std::invoke(function_, std::as_const(i)));
+    if (state.blocks.empty()) return Poll::Done;
+    const std::uint64_t block = state.blocks.front();
+    std::uint64_t i = block * state.blockSize;
+    const std::uint64_t end = i + std::min(state.blockSize, count_ - i);
+    if (const auto begun = state.begun.extract(block)) i = begun.mapped();
+    for (; i < end && !out.stopping(); ++i) out.push(std::invoke(function_, std::as_const(i)));
+    if (i < end) {
+      state.begun[block] = i;
+    } else {
+      state.blocks.pop();
     }
-    next_ = end + std::min(gap_, count_ - end);
     return Poll::More;
   }
 
  private:
-  static constexpr std::uint64_t largestBlock = 1024;
-  static constexpr std::uint64_t leastTurns = 16;  // so that a short stream is shared evenly too
-
   std::uint64_t count_;
   F function_;
-  std::uint64_t block_ = 1;
-  std::uint64_t gap_ = 0;
-  std::uint64_t next_ = 0;
 };
 
 }  // namespace detail

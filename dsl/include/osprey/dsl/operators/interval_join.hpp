@@ -35,9 +35,34 @@ class IntervalJoinOperator final : public Operator {
         });
   }
 
-  void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
+  static void declare(Interval /*interval*/, const Inputs& /*inputs*/, StateSpec& spec) {
+    lefts.declare(spec);
+    rights.declare(spec);
+  }
+
+  void save(TaskState& state) const override {
+    const auto putLeft = lefts.saver(state);
+    const auto putRight = rights.saver(state);
+    for (const auto& [key, waiting] : keys_) {
+      for (const auto& [time, record] : waiting.records.first) putLeft(key, time, record);
+      for (const auto& [time, record] : waiting.records.second) putRight(key, time, record);
+    }
+  }
+
+  void restore(const TaskState& state) override {
+    watermark_ = state.watermark;
+    lefts.restore(state, [this](const K& key, Timestamp time, L record) {
+      keep(Side<0>{}, key, keys_[key], record, time);
+    });
+    rights.restore(state, [this](const K& key, Timestamp time, R record) {
+      keep(Side<1>{}, key, keys_[key], record, time);
+    });
+  }
 
  private:
+  static constexpr KeyedTable<K, Timestamp, L> lefts{"left"};
+  static constexpr KeyedTable<K, Timestamp, R> rights{"right"};
+
   struct Waiting {
     std::pair<std::multimap<Timestamp, L>, std::multimap<Timestamp, R>> records;
     Booking booking;
@@ -60,8 +85,13 @@ class IntervalJoinOperator final : public Operator {
         emit<Row>(outlet, Row{key, other->second, record});
       }
     }
+    keep(side, key, waiting, record, time);
+  }
+
+  template <std::size_t I, class T>
+  void keep(Side<I> side, const K& key, Waiting& waiting, T& record, Timestamp time) {
     std::get<I>(waiting.records).emplace(time, std::move(record));
-    agenda_.book(waiting.booking, to, key);
+    agenda_.book(waiting.booking, interval_.partners(side, time).second, key);
   }
 
   void advance(Timestamp watermark) {

@@ -73,6 +73,10 @@ class KeyPartitioner final : public Partitioner {
     }
   }
 
+  std::size_t groupOf(const void* record) override {
+    return keyGroupOf(hash_(*column_->select({static_cast<const T*>(record), 1}).front()));
+  }
+
  private:
   std::unique_ptr<KeyColumn<K, T>> column_;
   StableHash<K> hash_;
@@ -83,6 +87,7 @@ class TypedKey : public Key {
  public:
   [[nodiscard]] virtual std::unique_ptr<KeyColumn<K, T>> column() const = 0;
 
+  [[nodiscard]] const TypeForm& form() const final { return formOf<K>(); }
   [[nodiscard]] std::unique_ptr<Partitioner> partitioner() const final {
     return std::unique_ptr<Partitioner>{new KeyPartitioner<K, T>{column()}};
   }

@@ -22,30 +22,23 @@ class KeyedOperator : public Operator {
     expiry_.wake(now, [this](const K& key) { states.erase(key); });
   }
 
-  void save(std::vector<StatePiece>& pieces) const final {
-    if (expiry_.active()) refuseToSaveTime();
-    if constexpr (Encodable<State>) {
-      const StableHash<K> hash;
-      std::vector<std::string> groups(keyGroups);
-      for (const auto& entry : states) Writer{groups[keyGroupOf(hash(entry.first))]}.write(entry);
-      for (std::size_t group = 0; group < keyGroups; ++group) {
-        if (groups[group].empty()) continue;
-        pieces.push_back({StatePiece::Scope::KeyGroup, group, std::move(groups[group])});
-      }
-    } else {
-      refuseToSave(typeName<State>());
-    }
+  static void declare(const auto& /*seed*/, const Inputs& inputs, StateSpec& spec) {
+    table.declare(spec);
+    Expiry<K>::declare(inputs.stateTtl, inputs, spec);
   }
 
-  void restore(const StatePiece& piece) final {
-    if constexpr (Encodable<State>) {
-      for (Reader reader{piece.bytes}; reader.remaining() > 0;) {
-        states.insert(reader.read<std::pair<K, State>>());
-      }
-    }
+  void save(TaskState& state) const final {
+    const auto put = table.saver(state);
+    for (const auto& [key, value] : states) put(key, value);
+    expiry_.save(state);
   }
 
- protected:
+  void restore(const TaskState& state) final {
+    table.restore(state, [this](K&& key, State&& value) { states.emplace(std::move(key), std::move(value)); });
+    expiry_.restore(state);
+  }
+
+protected:
   /// Calls `visit(state, record, time)` for each record. A key's first state comes from `create()`.
   template <class Create, class Visit>
   void forEachKeyed(Batch& batch, Create create, Visit visit) {
@@ -69,6 +62,8 @@ class KeyedOperator : public Operator {
   KeyTable<K, State> states;
 
  private:
+  static constexpr KeyedTable<K, State> table{"states"};
+
   Sides<K, T> sides_;
   Expiry<K> expiry_;
 };

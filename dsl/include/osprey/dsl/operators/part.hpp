@@ -3,11 +3,9 @@
 
 #include <osprey/dsl/operators/factory.hpp>
 #include <osprey/dsl/parts.hpp>
-#include <osprey/dsl/records/codec.hpp>
+#include <osprey/dsl/state/part_state.hpp>
 
 namespace osprey::detail {
-
-[[noreturn]] void refuseToSave(const std::string& type);
 
 template <class Part>
 concept SetsUp = requires(Part& part, TaskContext& task) { part.setup(task); };
@@ -19,9 +17,6 @@ consteval bool checkMovable() {
                 "atomic behind a pointer");
   return std::is_move_constructible_v<Part>;
 }
-
-/// Gives a spout's node its second output.
-void addRejects(Node& node);
 
 template <class Part>
 class PartOperator : public Operator {
@@ -36,36 +31,20 @@ class PartOperator : public Operator {
     if constexpr (requires { part.teardown(); }) part.teardown();
   }
 
-  void save(std::vector<StatePiece>& pieces) const override {
-    if constexpr (hasEncodableState()) {
-      pieces.push_back({StatePiece::Scope::Split, wiring.task.index(), {}});
-      Writer{pieces.back().bytes}.write(part.state);
-    } else if constexpr (hasState) {
-      refuseToSave(typeName<decltype(Part::state)>());
-    }
-  }
+  void save(TaskState& state) const override { PartState<Part>::save(part, state); }
+  void restore(const TaskState& state) override { PartState<Part>::restore(part, state); }
 
-  void restore(const StatePiece& piece) final {
-    if constexpr (hasEncodableState()) {
-      Reader reader{piece.bytes};
-      decodeInto(part.state, reader);
-    }
+  static void declare(Part& seed, const Inputs& /*inputs*/, StateSpec& spec) {
+    PartState<Part>::declare(seed, spec);
   }
 
  protected:
   Wiring wiring;
   Part part;
-
- private:
-  static constexpr bool hasState = requires(Part& object) { sizeof(object.state); };
-
-  static consteval bool hasEncodableState() {
-    if constexpr (hasState) return Encodable<decltype(Part::state)>;
-    return false;
-  }
 };
 
-/// As `addOperator`, and lets the part configure itself before any task has a copy.
+/// As `addOperator`, and lets the part configure itself before any task has a copy, over what a static
+/// `Op::describe(node)` has said.
 template <class Op, class... Outputs, class Part>
 Port addPart(const Port& input, Node::Role role, std::string_view kind, Part part) {
   static_assert(
@@ -74,10 +53,10 @@ Port addPart(const Port& input, Node::Role role, std::string_view kind, Part par
       requires { part.teardown(); } || !requires { &Part::teardown; },
       "osprey: teardown takes no arguments");
   Port port = addOperator<Op, Outputs...>(input, role, kind, std::move(part));
-  if constexpr (RejectingSpout<Part>) addRejects(port.node());
+  if constexpr (requires(Node& node) { Op::describe(node); }) Op::describe(port.node());
   if constexpr (requires(Part& seed, Configurer& configurer) { seed.configure(configurer); }) {
     Configurer configurer{port};
-    static_cast<Factory<Op, Part>&>(*port.node().factory).seed.configure(configurer);
+    static_cast<Factory<Op, Part>&>(*port.node().factory).seed().configure(configurer);
   } else {
     static_assert(
         !requires { &Part::configure; }, "osprey: configure must be configure(Configurer&)");

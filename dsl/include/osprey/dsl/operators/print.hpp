@@ -11,9 +11,15 @@ namespace detail {
 /// as after `| head`. Throws `Error` if it cannot write for another reason.
 bool writeToStdout(std::string_view text);
 
+inline constexpr std::string_view whyStdoutRepeats = "what is written to stdout cannot be taken back";
+
 template <class T>
 class PrintSink {
  public:
+  static void configure(Configurer& configurer) {
+    configurer.inLauncher().promises(Guarantee::AtLeastOnce, whyStdoutRepeats);
+  }
+
   void setup(const TaskContext& task) { task_ = &task; }
 
   void write(const T& record) {

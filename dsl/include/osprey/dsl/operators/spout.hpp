@@ -7,11 +7,27 @@
 namespace osprey {
 namespace detail {
 
+/// Gives a spout's node its second output.
+void addRejects(Node& node);
+
 template <class S>
 class SpoutOperator final : public PartOperator<S> {
+  static constexpr bool hasPresent = requires(S& spout) { spout.skipToPresent(); };
+
  public:
   SpoutOperator(const Wiring& connections, S&& spout)
       : PartOperator<S>{connections, std::move(spout)}, out_{*connections.outlets[0]} {}
+
+  static void describe(Node& node) {
+    if (RejectingSpout<S>) addRejects(node);
+    if (!HasState<S>) node.promise = {Guarantee::None, "it has no member state to say where it was"};
+    node.hasPresent = hasPresent;
+  }
+
+  void restore(const TaskState& state) override {
+    PartOperator<S>::restore(state);
+    skips_ = state.skipsToPresent;
+  }
 
   /// Asks a few times in a row, unless the task has something else to see to.
   Poll poll() override {
@@ -37,6 +53,12 @@ class SpoutOperator final : public PartOperator<S> {
   }
 
  private:
+  void opened() override {
+    if constexpr (hasPresent) {
+      if (skips_) this->part.skipToPresent();
+    }
+  }
+
   Poll next() {
     if constexpr (RejectingSpout<S>) {
       return this->part.next(out_, rejects_);
@@ -47,6 +69,7 @@ class SpoutOperator final : public PartOperator<S> {
 
   Collector<typename S::Output> out_;
   Rejects rejects_{this->wiring};
+  bool skips_ = false;
 };
 
 template <class S>

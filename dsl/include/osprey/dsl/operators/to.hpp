@@ -3,6 +3,7 @@
 
 #include <osprey/dsl/callables.hpp>
 #include <osprey/dsl/operators/part.hpp>
+#include <osprey/dsl/state/commits.hpp>
 #include <osprey/dsl/stream.hpp>
 
 namespace osprey {
@@ -12,9 +13,17 @@ template <class T, class S>
 class SinkOperator final : public PartOperator<S> {
  public:
   using PartOperator<S>::PartOperator;
-  static_assert(
-      requires(S& sink) { sink.prepare(); } || !requires { &S::commit; },
-      "osprey: a sink with commit(value) needs prepare(), which gives the value");
+
+  static void describe(Node& node) {
+    node.recovery.commitsForGood = TwoPhase<S>;
+    if (TwoPhase<S>) return;
+    node.promise = {Guarantee::AtLeastOnce, "what it has done since a checkpoint is done again"};
+  }
+
+  static void declare(S& seed, const Inputs& inputs, StateSpec& spec) {
+    PartOperator<S>::declare(seed, inputs, spec);
+    Commits<S>::declare(spec);
+  }
 
   void process(Batch& batch, std::size_t /*input*/) override {
     forEachRecord<T>(batch, this->wiring, [this](T& record, std::size_t) {
@@ -29,16 +38,42 @@ class SinkOperator final : public PartOperator<S> {
     }
   }
 
+  void control(const Control& message) override {
+    if (message.kind == Control::Kind::Completion) commits_.commit(this->part);
+    if (message.kind != Control::Kind::Barrier || phase_ == Phase::Sealed) return;
+    flush();
+    commits_.prepare(this->part);
+    if (phase_ == Phase::Finished) phase_ = Phase::Sealed;
+  }
+
   void finish() override {
     flush();
     if constexpr (requires { this->part.finish(); }) this->part.finish();
-    if constexpr (requires { this->part.prepare(); }) {
-      auto prepared = this->part.prepare();
-      this->part.commit(std::move(prepared));
-    }
+    phase_ = Phase::Finished;
+    if (this->wiring.task.checkpointed()) return;
+    commits_.prepare(this->part);
+    commits_.commit(this->part);
+  }
+
+  void save(TaskState& state) const override {
+    PartOperator<S>::save(state);
+    commits_.save(state);
+  }
+
+  void restore(const TaskState& state) override {
+    PartOperator<S>::restore(state);
+    commits_.restore(state);
   }
 
  private:
+  /// The last run may have ended between its checkpoint and its commit.
+  void opened() override { commits_.commit(this->part); }
+
+  /// It is prepared once more after it has finished, and is then sealed.
+  enum class Phase : std::uint8_t { Writing, Finished, Sealed };
+
+  Commits<S> commits_;
+  Phase phase_ = Phase::Writing;
   bool written_ = false;  // since the last flush
 };
 
@@ -47,11 +82,12 @@ Port addSink(const Port& input, std::string_view kind, S sink) {
   return addPart<SinkOperator<T, S>>(input, Node::Role::Sink, kind, std::move(sink));
 }
 
-/// For the sinks that are one task unless told otherwise.
+/// For the sinks that are one task unless told otherwise. One task sees the program's own variables.
 template <class T, class S>
 Port addLoneSink(const Port& input, std::string_view kind, S sink) {
   Port port = addSink<T>(input, kind, std::move(sink));
   port.node().width = Node::Width::One;
+  if (port.node().home == Node::Home::Workers) port.node().home = Node::Home::LauncherIfSingle;
   return port;
 }
 
@@ -63,6 +99,19 @@ class FunctionSink {
 
  private:
   F function_;
+};
+
+/// Its copies share the callable, which so lasts through a restart of the workers.
+template <class T, class F>
+  requires(!isCopyable<F>)
+class FunctionSink<T, F> {
+ public:
+  explicit FunctionSink(F function) : function_{std::make_shared<F>(std::move(function))} {}
+  static void configure(Configurer& configurer) { configurer.single(whyOneCopy); }
+  void write(T&& record) { consume(*function_, record); }  // NOLINT(*-not-moved)
+
+ private:
+  std::shared_ptr<F> function_;
 };
 
 }  // namespace detail

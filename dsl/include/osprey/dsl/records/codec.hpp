@@ -4,8 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <osprey/dsl/records/bytes.hpp>
-#include <osprey/dsl/records/shape.hpp>
+#include <osprey/dsl/records/form.hpp>
 #include <vector>
 
 namespace osprey {
@@ -14,17 +13,14 @@ namespace detail {
 static_assert(std::endian::native == std::endian::little, "numbers are copied as their bytes");
 
 template <class T>
-concept HasCodec = requires(const T& value, Writer& writer, Reader& reader) {
-  Codec<T>::encode(value, writer);
-  { Codec<T>::decode(reader) } -> std::same_as<T>;
-};
-
-template <class T>
 struct LacksCodec {
   static constexpr Verdict verdict = [] {
     constexpr Shape shape = shapeOf<T>;
     if (HasCodec<T> && shape != Shape::Opaque) return Verdict::Clear;
-    if (HasFields<T> && !std::is_default_constructible_v<T>) return Verdict::Found;
+    if constexpr (HasFields<T> || isStdArray<T>) {
+      // These are decoded by assigning to the parts of a fresh one.
+      if (!std::is_default_constructible_v<T> || !std::is_move_assignable_v<T>) return Verdict::Found;
+    }
     return shape >= Shape::Owner ? Verdict::Found : Verdict::AskParts;
   }();
 };
@@ -77,6 +73,24 @@ void encodeElements(const T& range, Writer& writer) {
   for (const Element& element : range) writer.write(element);
 }
 
+[[noreturn]] void refuseBitField(const std::string& type);
+
+/// Any record may come here, so a bit-field that `isSqueezed` missed must compile. It is tied as a
+/// copy, which gives it away.
+template <class T>
+void encodePlain(const T& value, Writer& writer) {
+  const auto isWithin = [&](const void* member) {
+    return reinterpret_cast<std::uintptr_t>(member) -
+               reinterpret_cast<std::uintptr_t>(std::addressof(value)) < sizeof(T);
+  };
+  std::apply(
+      [&](const auto&... members) {
+        if (!(isWithin(std::addressof(members)) && ...)) refuseBitField(typeName<T>());
+        (writer.write(members), ...);
+      },
+      tiePlain(value));
+}
+
 template <class T>
 void encode(const T& value, Writer& writer) {
   constexpr Shape shape = shapeOf<T>;
@@ -100,8 +114,12 @@ void encode(const T& value, Writer& writer) {
   } else if constexpr (shape == Shape::Variant) {
     writer.writeSize(value.index());
     std::visit([&](const auto& held) { writer.write(held); }, value);
+  } else if constexpr (HasFields<T>) {
+    withFields<T>([&](auto... fields) { (writer.write(value.*fields.member), ...); });
+  } else if constexpr (TupleLike<T>) {
+    std::apply([&](const auto&... members) { (writer.write(members), ...); }, value);
   } else if constexpr (shape == Shape::Product) {
-    std::apply([&](const auto&... members) { (writer.write(members), ...); }, membersOf(value));
+    if constexpr (!std::is_empty_v<T>) encodePlain(value, writer);
   } else {
     if constexpr (shape == Shape::Container) writer.writeSize(std::ranges::distance(value));
     encodeElements(value, writer);
@@ -141,6 +159,14 @@ T decodeContainer(Reader& reader) {
   }
 }
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"  // to a bit-field
+template <class T, class... Parts>
+T decodeMembers([[maybe_unused]] Reader& reader, TypeList<Parts...> /*members*/) {
+  return T{reader.read<std::remove_const_t<Parts>>()...};  // braces evaluate from left to right
+}
+#pragma GCC diagnostic pop
+
 template <class T>
 T decode(Reader& reader) {
   constexpr Shape shape = shapeOf<T>;
@@ -172,13 +198,12 @@ T decode(Reader& reader) {
     return array;
   } else if constexpr (HasFields<T>) {
     T object{};
-    forEachField(object, [&](std::string_view, auto& member) { decodeInto(member, reader); });
+    forEachField(object, [&](std::string_view field, auto& member) {
+      if (!Gaps::lacks(reader, formOf<T>, field)) decodeInto(member, reader);
+    });
     return object;
   } else {
-    // Braces evaluate from left to right.
-    return [&]<class... Parts>(TypeList<Parts...>) {
-      return T{reader.read<std::remove_const_t<Parts>>()...};
-    }(partsOf<T>());
+    return decodeMembers<T>(reader, partsOf<T>());
   }
 }
 

@@ -1,19 +1,16 @@
 // Describes a record type to the compiler and the runtime, which are not templates.
 #pragma once
 
+#include <osprey/dsl/records/codec.hpp>
 #include <osprey/dsl/records/ownership.hpp>
 #include <osprey/runtime/record_type.hpp>
-#include <typeinfo>
 
 namespace osprey::detail {
 
-/// As a person would write it, without namespaces or default arguments: `map<string, int>`.
-std::string readableName(const std::type_info& type);
-
 template <class T>
-std::string typeName() {
-  return readableName(typeid(T));
-}
+struct UsesCodec {
+  static constexpr Verdict verdict = HasCodec<T> ? Verdict::Found : Verdict::AskParts;
+};
 
 template <class T>
 consteval RecordType describeRecord() {
@@ -30,6 +27,14 @@ consteval RecordType describeRecord() {
         std::uninitialized_copy_n(static_cast<const T*>(from), count, static_cast<T*>(to));
       };
     }
+  }
+  if constexpr (Encodable<T>) {
+    type.form = formOf<T>;
+    type.encode = [](const void* record, Writer& writer) {
+      encode(*static_cast<const T*>(record), writer);
+    };
+    type.decode = [](Reader& reader, void* to) { ::new (to) T(decode<T>(reader)); };
+    if constexpr (std::is_trivially_copyable_v<T>) type.bitwise = !findWithin<UsesCodec, T>();
   }
   return type;
 }

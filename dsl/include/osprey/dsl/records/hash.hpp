@@ -5,9 +5,6 @@
 
 namespace osprey::detail {
 
-/// XXH3, 64 bits, with no seed.
-std::uint64_t hashBytes(std::string_view bytes) noexcept;
-
 /// Hashes the canonical encoding of a key, or the bare bytes of a string. One thread uses it.
 template <class K>
 class StableHash {

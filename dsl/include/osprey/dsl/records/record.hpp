@@ -1,7 +1,7 @@
 // The record whose fields are named at run time.
 #pragma once
 
-#include <osprey/dsl/records/bytes.hpp>
+#include <osprey/runtime/bytes.hpp>
 #include <osprey/dsl/records/erase.hpp>
 #include <osprey/runtime/time.hpp>
 #include <vector>

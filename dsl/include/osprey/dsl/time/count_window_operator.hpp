@@ -4,6 +4,7 @@
 #include <osprey/dsl/records/key_table.hpp>
 #include <osprey/dsl/time/lane.hpp>
 #include <osprey/dsl/time/sides.hpp>
+#include <osprey/dsl/state/tables.hpp>
 #include <osprey/dsl/time/windows.hpp>
 
 namespace osprey::detail {
@@ -52,9 +53,40 @@ class CountWindowOperator final : public Operator {
     }
   }
 
-  void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
+  static void declare(const std::pair<CountWindow, A>& seed, const Inputs& /*inputs*/, StateSpec& spec) {
+    spec.settings = describeShape(seed.first);
+    runTable.declare(spec);
+    laneTable.declare(spec);
+  }
+
+  void save(TaskState& state) const override {
+    const auto putRun = runTable.saver(state);
+    [[maybe_unused]] const auto putSlice = laneTable.saver(state);
+    for (const auto& entry : runs_) {
+      const Run& run = entry.second;
+      putRun(entry.first, run.count, run.last, run.filling);
+      if constexpr (canOverlap) {
+        run.lane.forEachSlice([&](std::int64_t last, const Spanned& slice) { putSlice(entry.first, last, slice); });
+      }
+    }
+  }
+
+  void restore(const TaskState& state) override {
+    runTable.restore(state, [this](K&& key, std::int64_t count, Timestamp last, std::optional<Spanned>&& filling) {
+      runs_.emplace(std::move(key), Run{count, last, std::move(filling), {}});
+    });
+    if constexpr (canOverlap) {
+      laneTable.restore(state, [this](const K& key, std::int64_t last, Spanned&& slice) {
+        runs_[key].lane.append(last, std::move(slice));
+      });
+    }
+    advanceAll(wiring_, state.watermark);
+  }
 
  private:
+  static constexpr KeyedTable<K, std::int64_t, Timestamp, std::optional<Spanned>> runTable{"runs"};
+  static constexpr KeyedTable<K, std::int64_t, Spanned> laneTable{"lanes"};
+
   struct Run {
     std::int64_t count = 0;
     Timestamp last{};

@@ -3,9 +3,13 @@
 
 #include <osprey/dsl/records/key_table.hpp>
 #include <osprey/dsl/time/agenda.hpp>
+#include <osprey/dsl/state/tables.hpp>
 #include <osprey/runtime/operator.hpp>
 
 namespace osprey::detail {
+
+/// For `StateSpec::settings`. A key that was saved with no end would be taken for one that has ended.
+std::string describeLife(std::optional<Duration> timeToLive, bool timed);
 
 /// Goes by event time if the stream has it, and by processing time if not. With no time to live it
 /// does nothing.
@@ -44,7 +48,27 @@ class Expiry {
     if (!timed_) sweep(now, forget);
   }
 
+  static void declare(std::optional<Duration> timeToLive, const Inputs& inputs, StateSpec& spec) {
+    spec.settings = describeLife(timeToLive, inputs.timed);
+    if (timeToLive) ends.declare(spec);
+  }
+
+  void save(TaskState& state) const {
+    if (!timeToLive_) return;
+    const auto put = ends.saver(state);
+    for (const auto& [key, life] : lives_) put(key, life.end);
+  }
+
+  void restore(const TaskState& state) {
+    ends.restore(state, [this](const K& key, Timestamp end) {
+      Life& life = lives_[key];
+      agenda_.book(life.booking, life.end = end, key);
+    });
+  }
+
  private:
+  static constexpr KeyedTable<K, Timestamp> ends{"expiry"};
+
   struct Life {
     Timestamp end = Timestamp::min();
     Booking booking;

@@ -7,6 +7,7 @@
 #include <osprey/dsl/time/agenda.hpp>
 #include <osprey/dsl/time/sides.hpp>
 #include <osprey/dsl/time/triggers.hpp>
+#include <osprey/dsl/state/tables.hpp>
 #include <set>
 
 namespace osprey::detail {
@@ -98,14 +99,51 @@ class OpenWindows {
     }
   }
 
+  static void declare(WindowRules rules, StateSpec& spec) {
+    windowTable.declare(spec);
+    if (rules.mode == Accumulation::Retracting) standingTable.declare(spec);
+  }
+
+  void save(TaskState& state) const {
+    const auto put = windowTable.saver(state);
+    forEachOpen([&](const K& key, const Open& open) {
+      put(key, open.bounds, open.accumulator, open.pending, open.newest, open.awaitsEnd,
+          open.trigger, open.timers.event, open.timers.processing);
+    });
+    if (rules_.mode != Accumulation::Retracting) return;
+    const auto putStanding = standingTable.saver(state);
+    forEachOpen([&](const K& key, const Open& open) {
+      for (const auto& pane : open.standing) putStanding(key, open.bounds, pane.window, pane.value, pane.timing);
+    });
+  }
+
+  void restore(const TaskState& state) {
+    windowTable.restore(state, [this](const K& key, TimeWindow bounds, Accumulator&& accumulator,
+                                      std::uint64_t pending, Timestamp newest, bool awaitsEnd,
+                                      TriggerState&& trigger, Timestamp event, Timestamp processing) {
+      Open open{bounds, std::move(accumulator), pending, newest, awaitsEnd, std::move(trigger), {event, processing}};
+      schedule(key, keys_[key].emplace(slotOf(bounds), std::move(open)).first->second);
+    });
+    standingTable.restore(state, [this](const K& key, TimeWindow bounds, TimeWindow window,
+                                        Result&& value, Timing timing) {
+      stand(keys_[key].at(slotOf(bounds)), {{}, window, std::move(value), timing});
+    });
+  }
+
  private:
+  using TriggerState = G::State;
+  static constexpr KeyedTable<K, TimeWindow, Accumulator, std::uint64_t, Timestamp, bool,
+                              TriggerState, Timestamp, Timestamp>
+      windowTable{"windows"};
+  static constexpr KeyedTable<K, TimeWindow, TimeWindow, Result, Timing> standingTable{"retractions"};
+
   struct Open {
     TimeWindow bounds;
     Accumulator accumulator;
     std::uint64_t pending = 0;  // records since the last pane
     Timestamp newest = Timestamp::min();
     bool awaitsEnd = false;
-    [[no_unique_address]] G::State trigger{};
+    [[no_unique_address]] TriggerState trigger{};
     TriggerTimers timers{};
     Booking eventBooking{};
     Booking alarmBooking{};
@@ -204,6 +242,18 @@ class OpenWindows {
     Send::send(*outlet_, std::move(pane));
   }
 
+  void stand(Open& open, Pane<Unit, Result>&& pane) {
+    if (Merges && pane.timing == Timing::Early) holds_.insert(justBefore(pane.window.end));
+    open.standing.push_back(std::move(pane));
+  }
+
+  template <class Visit>
+  void forEachOpen(Visit visit) const {
+    for (const auto& [key, windows] : keys_) {
+      for (const auto& [slot, open] : windows) visit(key, open);
+    }
+  }
+
   void fire(const K& key, Open& open, Timing timing, bool last = false) {
     const bool discards = rules_.mode == Accumulation::Discarding;
     open.timers = {};
@@ -221,10 +271,7 @@ class OpenWindows {
                          timing};
     if (discards && !last) open.accumulator = aggregator_->create();
     if constexpr (isCopyable<Result>) {
-      if (rules_.mode == Accumulation::Retracting && !last) {
-        open.standing.push_back({{}, pane.window, pane.value, timing});
-        if (Merges && timing == Timing::Early) holds_.insert(justBefore(pane.window.end));
-      }
+      if (rules_.mode == Accumulation::Retracting && !last) stand(open, {{}, pane.window, pane.value, timing});
     }
     send(open, std::move(pane));
   }

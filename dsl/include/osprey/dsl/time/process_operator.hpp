@@ -74,9 +74,43 @@ class ProcessOperator final : public PartOperator<P> {
     ringAlarms(Timestamp::max(), false);
   }
 
-  void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
+  static void declare(P& seed, const Inputs& inputs, StateSpec& spec) {
+    PartOperator<P>::declare(seed, inputs, spec);
+    entries.declare(spec);
+    Expiry<K>::declare(inputs.stateTtl, inputs, spec);
+    if constexpr (!std::is_void_v<Shared>) sharedTable.declare(spec);
+  }
+
+  void save(TaskState& state) const override {
+    PartOperator<P>::save(state);
+    const auto put = entries.saver(state);
+    for (const auto& [key, entry] : keys_) {
+      put(key, entry.state, entry.newest, entry.timers.event, entry.timers.processing);
+    }
+    expiry_.save(state);
+    if constexpr (!std::is_void_v<Shared>) sharedTable.saver(state)(shared_);
+  }
+
+  void restore(const TaskState& state) override {
+    PartOperator<P>::restore(state);
+    outlet_->advance(watermark_ = state.watermark);
+    entries.restore(state, [this](K&& key, std::optional<State>&& value, Timestamp newest,
+                                  Times&& event, Times&& processing) {
+      Entry entry{std::move(value), {std::move(event), std::move(processing)}, newest, {}, {}};
+      settle(keys_.emplace(std::move(key), std::move(entry)).first);
+    });
+    expiry_.restore(state);
+    if constexpr (!std::is_void_v<Shared>) {
+      sharedTable.restore(state, [this](Shared&& shared) { shared_ = std::move(shared); });
+    }
+  }
 
  private:
+  using Times = std::set<Timestamp>;
+  using SharedState = std::conditional_t<std::is_void_v<Shared>, std::monostate, Shared>;
+  static constexpr KeyedTable<K, std::optional<State>, Timestamp, Times, Times> entries{"keys"};
+  static constexpr PlainTable<SharedState> sharedTable{"shared", Scope::Job};
+
   struct Entry {
     std::optional<State> state;
     KeyTimers timers;
@@ -202,7 +236,7 @@ class ProcessOperator final : public PartOperator<P> {
   Agenda<K> events_;  // by the watermark
   Agenda<K> alarms_;  // by the clock
   Expiry<K> expiry_;
-  std::conditional_t<std::is_void_v<Shared>, std::monostate, Shared> shared_{};
+  SharedState shared_{};
 };
 
 }  // namespace osprey::detail

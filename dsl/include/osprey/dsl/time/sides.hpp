@@ -60,7 +60,4 @@ inline void advanceAll(const Wiring& wiring, Timestamp watermark) {
 /// Counts a record as dropped, where no stream takes the record itself.
 inline void countDropped(Outlet& outlet) { emit<bool>(outlet, true); }
 
-/// Fails the job, for an operator whose state has no saved form.
-[[noreturn]] void refuseToSaveTime();
-
 }  // namespace osprey::detail

@@ -51,6 +51,14 @@ class Slices {
     }
   }
 
+  /// Calls `visit(key, start, accumulator)`, with the time at which the slice starts.
+  template <class Visit>
+  void forEach(Visit visit) const {
+    for (const auto& [start, filled] : filled_) {
+      for (const auto& [key, accumulator] : filled.second) visit(key, start, accumulator);
+    }
+  }
+
   void closeUpTo(Timestamp watermark) {
     firstOpen_ = grid_.firstOpenAt(watermark);
     nextEnd_ = grid_.window(firstOpen_).end;

@@ -11,6 +11,8 @@ template <class T>
 class TestStream {
  public:
   using Output = T;
+  /// How many steps of the script it has played.
+  std::uint64_t state = 0;
 
   TestStream() = default;
   TestStream(const TestStream&)
@@ -50,6 +52,9 @@ class TestStream {
     if (played_ == steps_.size()) return Poll::Done;
     Step& step = steps_[played_++];
     detail::Outlet& outlet = detail::Access::outlet(out);
+    // A resumed job needs the clock again, and not the records.
+    if (played_ <= state && step.value) return Poll::More;
+    state = std::max<std::uint64_t>(state, played_);
     if (step.value) {
       outlet.stamp(step.time);
       out.push(std::move(*step.value));

@@ -52,6 +52,8 @@ class WindowCombiner final : public Operator {
 
   void finish() override { sendUpTo(std::numeric_limits<std::int64_t>::max()); }
 
+  void restore(const TaskState& state) override { slices_.closeUpTo(state.watermark); }
+
  private:
   void advance(Timestamp watermark) {
     if (slices_.closesBy(watermark)) {

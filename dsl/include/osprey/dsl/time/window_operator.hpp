@@ -59,9 +59,62 @@ class WindowOperator final : public Operator {
     pass(watermark_);
   }
   void finish() override { advance(Timestamp::max()); }
-  void save(std::vector<StatePiece>& /*pieces*/) const override { refuseToSaveTime(); }
+
+  static void declare(const WindowSeed<W, G, A>& seed, const Inputs& /*inputs*/, StateSpec& spec) {
+    Open::declare(std::get<3>(seed), spec);
+    spec.settings = describeShape(std::get<0>(seed));
+    if constexpr (Sliceable<W, G>) {
+      if (std::get<1>(seed).firesEarly()) return void(spec.settings += " with early panes");
+      sliceTable.declare(spec);
+      if constexpr (overlaps) laneTable.declare(spec);
+    }
+  }
+
+  void save(TaskState& state) const override {
+    open_.save(state);
+    if constexpr (Sliceable<W, G>) {
+      if (!slices_) return;
+      slices_->forEach(sliceTable.saver(state));
+      if constexpr (overlaps) {
+        const auto put = laneTable.saver(state);
+        for (const auto& entry : lanes_) {
+          const std::int64_t firstOpen = std::max(entry.second.firstOpen, slices_->firstOpen());
+          entry.second.forEachSlice([&](std::int64_t last, const Accumulator& accumulator) {
+            put(entry.first, firstOpen, last, accumulator);
+          });
+        }
+      }
+    }
+  }
+
+  void restore(const TaskState& state) override {
+    open_.restore(state);
+    if constexpr (Sliceable<W, G>) {
+      if (slices_) restoreSlices(*slices_, state);
+    }
+    pass(watermark_ = state.watermark);
+  }
 
  private:
+  using Open = OpenWindows<K, A, G, Send, Merging<W>>;
+  static constexpr KeyedTable<K, Timestamp, Accumulator> sliceTable{"slices"};
+  static constexpr KeyedTable<K, std::int64_t, std::int64_t, Accumulator> laneTable{"lanes"};
+
+  void restoreSlices(Slices<K, Accumulator>& slices, const TaskState& state) {
+    sliceTable.restore(state, [&](K&& key, Timestamp start, Accumulator&& accumulator) {
+      slices.tableAt(start)->emplace(std::move(key), std::move(accumulator));
+    });
+    slices.closeUpTo(state.watermark);
+    if constexpr (overlaps) {
+      laneTable.restore(state, [this](const K& key, std::int64_t firstOpen, std::int64_t last,
+                                      Accumulator&& accumulator) {
+        Lane<A>& lane = lanes_[key];
+        lane.firstOpen = firstOpen;
+        lane.append(last, std::move(accumulator));
+      });
+    }
+  }
+
   template <class S, class T>
   void fold(S side, Accumulator& accumulator, T&& record, Timestamp time) {
     if constexpr (sizeof...(In) == 1) {
@@ -182,7 +235,9 @@ class WindowOperator final : public Operator {
     });
     if constexpr (overlaps) {
       for (auto lane = lanes_.begin(); lane != lanes_.end();) {
-        if (std::optional<Accumulator> total = lane->second.totalFor(aggregator_, index)) {
+        if (index < lane->second.firstOpen) {
+          ++lane;
+        } else if (std::optional<Accumulator> total = lane->second.totalFor(aggregator_, index)) {
           open_.adopt((lane++)->first, bounds, std::move(*total));
         } else {
           lanes_.erase(lane++);
@@ -197,7 +252,7 @@ class WindowOperator final : public Operator {
   Duration lateness_;
   Timestamp watermark_ = Timestamp::min();
   std::optional<Sides<K, In...>> sides_;  // a combiner's parts bring their keys
-  OpenWindows<K, A, G, Send, Merging<W>> open_;
+  Open open_;
   std::optional<Slices<K, Accumulator>> slices_;
   KeyTable<K, std::conditional_t<overlaps, Lane<A>, Unit>> lanes_;
 };

@@ -81,6 +81,17 @@ template <class W>
 concept BuiltInWindow = std::derived_from<W, Grid> || std::same_as<W, Sessions> ||
                         std::same_as<W, GlobalWindow> || std::same_as<W, CountWindow>;
 
+// For `StateSpec::settings`: what must stay the same for saved windows to keep their meaning.
+std::string describeShape(const Grid& grid);
+std::string describeShape(CountWindow window);
+
+template <class W>
+  requires(!std::derived_from<W, Grid>)
+std::string describeShape(const W& /*window*/) {
+  if (std::same_as<W, GlobalWindow>) return "a global window";
+  return Merging<W> ? "windows that merge" : "windows that do not merge";
+}
+
 /// Says what is wrong if `span` is below `least`, and is otherwise empty.
 std::string flawOf(std::string_view what, Duration span, Duration least = Duration{1});
 

@@ -8,8 +8,9 @@
 
 namespace osprey {
 namespace detail {
+class Gaps;
 class Nesting;
-}
+}  // namespace detail
 
 /// Specialise this for a type that Osprey cannot encode on its own, with
 /// `static void encode(const T&, Writer&)` and `static T decode(Reader&)`.
@@ -25,7 +26,7 @@ class Writer {
   /// Appends to `bytes`, which must outlive the writer.
   explicit Writer(std::string& bytes, Form form = Form::Exact) : bytes_{&bytes}, form_{form} {}
 
-  /// Any encodable value.
+  /// Any encodable value. This and `read` are defined with the codecs, which know types.
   template <class T>
   void write(const T& value);
   void writeBytes(std::string_view bytes) { bytes_->append(bytes); }
@@ -55,9 +56,11 @@ class Reader {
   [[nodiscard]] std::size_t remaining() const { return rest_.size(); }
 
  private:
+  friend detail::Gaps;
   friend detail::Nesting;
 
   std::string_view rest_;
+  const detail::Gaps* gaps_ = nullptr;
   std::size_t depthLeft_ = std::numeric_limits<std::size_t>::max();
   std::uint64_t elementsLeft_ = std::numeric_limits<std::uint64_t>::max();
 };
@@ -82,6 +85,9 @@ class Nesting {
 
 /// Reads which of `count` alternatives follows.
 std::size_t readChoice(Reader& reader, std::size_t count);
+
+/// XXH3, 64 bits, with no seed.
+std::uint64_t hashBytes(std::string_view bytes) noexcept;
 
 }  // namespace detail
 }  // namespace osprey

@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include <map>
+#include <osprey/compiler/passes.hpp>
+
+namespace osprey::detail {
+namespace {
+
+using enum Guarantee;
+
+/// What a resumed job does to a stream.
+struct Aftermath {
+  Promise promise;
+  /// A node that may give again what it gave after the checkpoint.
+  const Node* replaying = nullptr;
+};
+
+void weaken(Promise& promise, const Promise& by) {
+  if (meets(by.guarantee, promise.guarantee)) return;
+  promise.guarantee = weakest(promise.guarantee, by.guarantee);
+  promise.reason += (promise.reason.empty() || by.reason.empty() ? "" : ", and ") + by.reason;
+}
+
+/// A sink does twice only what it is given twice.
+Promise sinkPromise(Promise own, const Node* replaying, Guarantee asked) {
+  if (meets(own.guarantee, AtMostOnce)) return own;
+  if (replaying == nullptr) return own.guarantee == None ? Promise{AtMostOnce, own.reason} : Promise{};
+  if (asked == AtMostOnce) own.reason += fmt::format(", and {} has no present to go on from", replaying->name);
+  return own;
+}
+
+}  // namespace
+
+Graph tracePromises(Graph graph, Guarantee asked, std::vector<std::string>& warnings) {
+  std::map<NodeId, Aftermath> streams;
+  for (Node& node : graph.nodes) {
+    Aftermath& stream = streams[node.id];
+    for (const Edge& edge : graph.edgesInto(node.id)) {
+      weaken(stream.promise, streams[edge.from].promise);
+      if (stream.replaying == nullptr) stream.replaying = streams[edge.from].replaying;
+    }
+
+    Promise own = node.promise;
+    if (node.role == Node::Role::Source) {
+      if (asked == AtMostOnce && node.hasPresent) own = {AtMostOnce, "it goes on from the present"};
+      if (own.guarantee != AtMostOnce) stream.replaying = &node;
+      stream.promise = {own.guarantee, fmt::format("{} promises {}", node.name, nameOf(own.guarantee))};
+      node.promise = own;
+    } else if (node.role == Node::Role::Sink) {
+      own = sinkPromise(own, stream.replaying, asked);
+      node.promise = {asked};
+      weaken(node.promise, own);
+      weaken(node.promise, stream.promise);
+    } else if (asked != AtMostOnce && !node.recovery.state.empty()) {
+      stream.replaying = &node;  // as a window does that was open at the checkpoint
+    }
+
+    if (meets(own.guarantee, asked)) continue;
+    warnings.push_back(fmt::format("{} promises {} and not {}, since {}", node.name,
+                                   nameOf(own.guarantee), nameOf(asked), own.reason));
+  }
+  return graph;
+}
+
+}  // namespace osprey::detail

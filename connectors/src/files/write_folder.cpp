@@ -1,0 +1,133 @@
+#include <fmt/format.h>
+
+#include <charconv>
+#include <filesystem>
+
+#include "files/destinations.hpp"
+
+namespace osprey::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Such as `part-00000012-0.csv`, with a dot before it until it is committed. The first number grows
+/// at each checkpoint, alike in every task.
+struct PartFile {
+  fs::path path;
+  bool committed;
+  std::uint64_t number;
+  std::size_t task;
+};
+
+std::vector<PartFile> partsIn(const fs::path& folder) {
+  std::vector<PartFile> parts;
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator{folder, missing}) {
+    const std::string name = entry.path().filename();
+    PartFile part{entry.path(), !name.starts_with('.'), 0, 0};
+    std::string_view rest = std::string_view{name}.substr(part.committed ? 0 : 1);
+    const auto read = [&](std::string_view before, auto& number) {
+      if (!rest.starts_with(before)) return false;
+      const auto [end, error] = std::from_chars(rest.data() + before.size(), rest.data() + rest.size(), number);
+      rest.remove_prefix(end - rest.data());
+      return error == std::errc{};
+    };
+    if (read("part-", part.number) && read("-", part.task)) parts.push_back(std::move(part));
+  }
+  return parts;
+}
+
+void checkPart(std::error_code error, const std::string& path) {
+  if (error) throw Error{fmt::format("cannot write '{}': {}", path, error.message())};
+}
+
+class FolderWriting final : public Writing {
+ public:
+  FolderWriting(const TaskContext& task, LineFormat format, std::string_view extension, SinkState& state)
+      : task_{&task}, format_{std::move(format)}, extension_{extension}, state_{&state} {
+    checkPart(diskOf(task).makeFolder(state.path), state.path);
+    for (const PartFile& part : partsIn(state.path)) {
+      if (!part.committed && part.number >= state.nextPart && task.owns(part.task)) fs::remove(part.path);
+    }
+  }
+
+  void write(const void* record) override {
+    if (!sheet_) {
+      const std::string path = fmt::format("{}/.part-{:08}-{}.{}", state_->path, state_->nextPart, task_->index(), extension_);
+      sheet_.emplace(Output{path, false, diskOf(*task_)}, format_);
+    }
+    sheet_->write(record, state_->spread);
+  }
+
+  // Nobody sees a part before it is whole.
+  void flush() override {}
+  void finish() override {}
+
+  std::string prepare() override {
+    ++state_->nextPart;
+    if (!sheet_) return {};
+    sheet_->finish(state_->spread);
+    return std::exchange(sheet_, std::nullopt)->output.path();
+  }
+
+  /// A part that is not there has been committed before.
+  void commit(const std::string& prepared) override {
+    if (prepared.empty()) return;
+    Disk& disk = diskOf(*task_);
+    // The folder may have been moved with the job, or the job have left it for another.
+    const std::string name = fs::path{prepared}.filename();
+    for (const fs::path& folder : {fs::path{prepared}.parent_path(), fs::path{state_->path}}) {
+      const std::string target = folder / name.substr(1);
+      const std::error_code error = disk.rename(folder / name, target);
+      if (error != std::errc::no_such_file_or_directory) checkPart(error, target);
+      if (fs::exists(target)) checkPart(disk.syncName(target), target);
+    }
+  }
+
+ private:
+  const TaskContext* task_;
+  LineFormat format_;
+  std::string_view extension_;
+  SinkState* state_;
+  std::optional<Sheet> sheet_;
+};
+
+class FolderDestination final : public LineDestination {
+ public:
+  using LineDestination::LineDestination;
+
+  std::vector<SinkState> shareOut(std::vector<SinkState> saved, const TaskContext& job) override {
+    SinkState state{.path = absolutePath()};
+    for (const SinkState& task : saved) {
+      state.nextPart = std::max(state.nextPart, task.nextPart);
+      if (state.spread.empty()) state.spread = task.spread;
+    }
+    if (!saved.empty() && !saved.front().path.empty() && saved.front().path != state.path) {
+      warnOfMove(saved.front(), job);
+    }
+    for (const PartFile& part : partsIn(state.path)) {
+      if (!part.committed || part.number < state.nextPart) continue;
+      if (!saved.empty()) {
+        throw Error{fmt::format("'{}' was committed later, and its records would be written again", part.path.string())};
+      }
+      if (!options.appends) {
+        throw Error{fmt::format("cannot write '{}': it has part files already. Remove them, or call append()", options.path)};
+      }
+      state.nextPart = part.number + 1;
+    }
+    return std::vector(job.parallelism(), state);
+  }
+
+  std::unique_ptr<Writing> open(const TaskContext& task, SinkState& state) override {
+    const std::string_view extension = options.format == Format::Text ? "txt" : options.format == Format::Csv ? "csv" : "jsonl";
+    return std::make_unique<FolderWriting>(task, format, extension, state);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<Destination> folderDestination(WriteOptions options, LineFormat format) {
+  return std::make_shared<FolderDestination>(std::move(options), std::move(format));
+}
+
+}  // namespace osprey::detail

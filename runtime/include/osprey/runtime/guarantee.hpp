@@ -1,0 +1,36 @@
+// What a failure can do to the records of a job that is then resumed.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace osprey {
+
+/// One bit says that a record may be repeated, and the other that it may be lost.
+enum class Guarantee : std::uint8_t { ExactlyOnce, AtLeastOnce, AtMostOnce, None };
+
+namespace detail {
+
+/// What is left of two guarantees in a row.
+constexpr Guarantee weakest(Guarantee one, Guarantee other) {
+  return static_cast<Guarantee>(static_cast<unsigned>(one) | static_cast<unsigned>(other));
+}
+
+constexpr bool meets(Guarantee given, Guarantee asked) { return weakest(given, asked) == asked; }
+
+constexpr std::string_view nameOf(Guarantee guarantee) {
+  switch (guarantee) {
+    case Guarantee::ExactlyOnce:
+      return "exactly-once";
+    case Guarantee::AtLeastOnce:
+      return "at-least-once";
+    case Guarantee::AtMostOnce:
+      return "at-most-once";
+    case Guarantee::None:
+      break;
+  }
+  return "nothing";
+}
+
+}  // namespace detail
+}  // namespace osprey

@@ -1,0 +1,85 @@
+// An operator's state, as bytes: named tables of entries, in pieces that can move between tasks.
+#pragma once
+
+#include <functional>
+#include <osprey/runtime/task_context.hpp>
+#include <osprey/runtime/time.hpp>
+#include <osprey/runtime/type_form.hpp>
+
+namespace osprey::detail {
+
+/// Which task gets a piece when a job is resumed.
+enum class Scope : std::uint8_t {
+  KeyGroup,  ///< The one that owns the group.
+  Task,      ///< The one that saved it. Another number of tasks needs `StateSpec::shareOut`.
+  AnyTask,   ///< Any one.
+  Feed,      ///< The one that saved it if records are dealt as they were, and otherwise none.
+  Job,       ///< All of them. It is the same in each, so one copy is kept.
+};
+
+struct TableSpec {
+  std::string_view name;
+  Scope scope;
+  /// Null unless the scope is `KeyGroup`.
+  const TypeForm* key;
+  const TypeForm* value;
+};
+
+struct SavedTable {
+  std::string name;
+  std::string keyType;
+  std::string valueType;
+  /// One for each key group, or else one. Each is a run of entries, so two can be joined.
+  std::vector<std::string> pieces;
+};
+
+/// What one operator holds in one task.
+struct TaskState {
+  /// It has seen the end of its input, or for a spout given the end.
+  bool finished = false;
+  /// That of its input, or of its output if it makes watermarks.
+  Timestamp watermark = Timestamp::min();
+  std::vector<SavedTable> tables;
+  /// For a spout, on restoring: what has come since the checkpoint is to be passed over.
+  bool skipsToPresent = false;
+
+  /// Adds an empty table, and gives its pieces.
+  std::span<std::string> add(const TableSpec& spec);
+  /// Null if there is none.
+  [[nodiscard]] const SavedTable* find(std::string_view name) const;
+};
+
+/// What an operator keeps in a checkpoint.
+struct StateSpec {
+  std::vector<TableSpec> tables;
+  /// What else gives the tables their meaning, such as the size of a window. It cannot change.
+  std::string settings;
+  /// A type that it would have to save, and that is not encodable.
+  std::string unsavable;
+  /// Called once before the tasks start, with what the tasks saved in the table of scope `Task`, if
+  /// anything. Gives a piece for each of the first tasks, or throws `Error` to refuse.
+  std::function<std::vector<std::string>(std::span<const SavedTable> saved, const TaskContext& job)>
+      shareOut;
+
+  [[nodiscard]] bool empty() const { return tables.empty() && unsavable.empty(); }
+};
+
+/// Reads one saved table as the type that its values have now.
+class TableReader {
+ public:
+  /// `table` may be null, and must outlive the reader.
+  TableReader(const SavedTable* table, const TypeForm* value);
+  TableReader(const TableReader&) = delete;
+  TableReader& operator=(const TableReader&) = delete;
+  ~TableReader();
+
+  /// Where the next entry is to be read from, or null after the last.
+  Reader* next();
+
+ private:
+  std::span<const std::string> pieces_;
+  std::optional<Gaps> gaps_;
+  Reader reader_{{}};
+};
+
+}  // namespace osprey::detail

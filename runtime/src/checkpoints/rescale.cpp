@@ -1,0 +1,147 @@
+#include "checkpoints/rescale.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace osprey::detail {
+namespace {
+
+bool holdsNothing(const SavedTable& table) {
+  return std::ranges::all_of(table.pieces, &std::string::empty);
+}
+
+void checkTable(const SavedTable& table, const StateSpec& spec) {
+  const auto now = std::ranges::find(spec.tables, table.name, &TableSpec::name);
+  if (now == spec.tables.end()) {
+    if (holdsNothing(table)) return;
+    throw Error{fmt::format("it no longer keeps the table '{}'", table.name)};
+  }
+  // A key with another field would hash to another group.
+  if (now->key != nullptr && toText(*now->key) != table.keyType) {
+    throw Error{fmt::format("its key was {}, and is now {}", table.keyType, toText(*now->key))};
+  }
+  try {
+    const Gaps gaps{table.valueType, *now->value};
+  } catch (const Error& change) {
+    throw Error{fmt::format("its state has another type: {}", change.what())};
+  }
+}
+
+class Sharing {
+ public:
+  Sharing(OperatorState saved, const OperatorState& now)
+      : before_{std::move(saved.tasks)}, after_(now.tasks.size()), sameFeed_{saved.feed == now.feed && before_.size() == after_.size()} {}
+
+  /// Where the tasks differ, the least watermark is the one that makes no record late.
+  void shareProgress() {
+    if (before_.empty()) return;
+    Timestamp least = Timestamp::max();
+    for (const TaskState& task : before_) {
+      if (!task.finished) least = std::min(least, task.watermark);
+    }
+    for (std::size_t task = 0; task < after_.size(); ++task) {
+      after_[task].finished = sameFeed_ ? before_[task].finished : allFinished();
+      if (!after_[task].finished) after_[task].watermark = sameFeed_ ? before_[task].watermark : least;
+    }
+  }
+
+  void shareTable(const TableSpec& spec, bool global) {
+    for (std::size_t from = 0; from < before_.size(); ++from) {
+      const auto table = std::ranges::find(before_[from].tables, spec.name, &SavedTable::name);
+      if (table == before_[from].tables.end()) continue;
+      switch (spec.scope) {
+        case Scope::KeyGroup:
+          for (std::size_t group = 0; group < table->pieces.size(); ++group) {
+            give(*table, group, global ? 0 : ownerOf(group, after_.size()));
+          }
+          break;
+        case Scope::Task:
+          if (before_.size() == after_.size()) {
+            give(*table, 0, from);
+          } else if (!allFinished()) {
+            throw Error{fmt::format(
+                "its state is that of {} task{}, and it now has {}. Keep its parallelism, or give "
+                "it shareOut or a state that is Splits",
+                before_.size(), before_.size() == 1 ? "" : "s", after_.size())};
+          }
+          break;
+        case Scope::AnyTask:
+          give(*table, 0, from % after_.size());
+          break;
+        case Scope::Feed:
+          if (sameFeed_) give(*table, 0, from);
+          break;
+        case Scope::Job:
+          for (TaskState& task : after_) task.tables.push_back(*table);
+          return;
+      }
+    }
+  }
+
+  void askOperator(const TableSpec& table, const StateSpec& spec, const TaskContext& job) {
+    std::vector<SavedTable> saved;
+    for (const TaskState& task : before_) {
+      if (const SavedTable* own = task.find(table.name)) saved.push_back(*own);
+    }
+    std::vector<std::string> pieces = spec.shareOut(saved, job);
+    if (pieces.size() > after_.size()) {
+      throw Error{fmt::format("shareOut gave {} states for {} tasks", pieces.size(), after_.size())};
+    }
+    for (std::size_t task = 0; task < pieces.size(); ++task) {
+      after_[task].add(table).front() = std::move(pieces[task]);
+    }
+  }
+
+  std::vector<TaskState> result() && { return std::move(after_); }
+
+ private:
+  [[nodiscard]] bool allFinished() const {
+    return std::ranges::all_of(before_, &TaskState::finished);
+  }
+
+  void give(SavedTable& from, std::size_t piece, std::size_t task) {
+    std::vector<SavedTable>& tables = after_[task].tables;
+    if (tables.empty() || tables.back().name != from.name) {
+      tables.push_back(
+          {from.name, from.keyType, from.valueType, std::vector<std::string>(from.pieces.size())});
+    }
+    tables.back().pieces.at(piece) += std::exchange(from.pieces.at(piece), {});
+  }
+
+  std::vector<TaskState> before_;
+  std::vector<TaskState> after_;
+  bool sameFeed_;
+};
+
+}  // namespace
+
+void checkFit(const OperatorState& saved, const OperatorState& now, const StateSpec& spec) {
+  if (saved.kind != now.kind) {
+    throw Error{fmt::format("it was a {}, and is now a {}", saved.kind, now.kind)};
+  }
+  if (saved.settings != now.settings) {
+    const auto shown = [](const std::string& text) { return text.empty() ? "none" : text; };
+    throw Error{fmt::format("its state depends on a setting that was {}, and is now {}",
+                            shown(saved.settings), shown(now.settings))};
+  }
+  for (const TaskState& task : saved.tasks) {
+    for (const SavedTable& table : task.tables) checkTable(table, spec);
+  }
+}
+
+std::vector<TaskState> rescale(OperatorState saved, const OperatorState& now, const StateSpec& spec,
+                               bool global, const TaskContext& job) {
+  Sharing sharing{std::move(saved), now};
+  sharing.shareProgress();
+  for (const TableSpec& table : spec.tables) {
+    if (table.scope == Scope::Task && spec.shareOut) {
+      sharing.askOperator(table, spec, job);
+    } else {
+      sharing.shareTable(table, global);
+    }
+  }
+  return std::move(sharing).result();
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,167 @@
+#include "checkpoints/restore.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <osprey/runtime/log.hpp>
+
+#include "checkpoints/rescale.hpp"
+#include "checkpoints/roster.hpp"
+#include "failure.hpp"
+
+namespace osprey::detail {
+namespace {
+
+/// It is also the job as `shareOut` sees it, before there are tasks.
+class Restorer final : JobState {
+ public:
+  Restorer(const Restoring& job, const Checkpoint& checkpoint)
+      : job_{&job},
+        topology_{&job.topology},
+        roster_{rosterOf(job.topology)},
+        path_{checkpoint.path},
+        blank_{checkpoint.moment == Checkpoint::Moment::Blank} {}
+
+  JobStates all(std::vector<OperatorState> operators, bool fromPresent) {
+    std::map<std::size_t, OperatorState> saved;
+    if (!path_.empty()) saved = match(std::move(operators));
+    JobStates states;
+    for (std::size_t index = 0; index < topology_->components.size(); ++index) {
+      const Component& component = topology_->components[index];
+      auto own = saved.extract(index);
+      if (!component.stateful()) {
+        states.emplace_back(component.parallelism);
+        for (TaskState& task : states.back()) task.finished = true;
+      } else if (own.empty()) {
+        if (!path_.empty() && !blank_) job_->warn(component.name + " is new, and has no state");
+        states.push_back(fresh(index));
+      } else {
+        if (fromPresent && !component.isSpout() && !component.isSink()) forget(own.mapped());
+        states.push_back(resumed(index, std::move(own.mapped())));
+      }
+      for (TaskState& task : states.back()) task.skipsToPresent = fromPresent;
+    }
+    traceEnds(states);
+    informCombiners(states);
+    return states;
+  }
+
+  void checkSources(std::vector<OperatorState> operators) {
+    for (OperatorState& saved : operators) {
+      for (const auto& [index, now] : roster_) {
+        if (now.name != saved.name || !topology_->components[index].isSpout()) continue;
+        resumed(index, std::move(saved));
+        break;
+      }
+    }
+  }
+
+ private:
+  std::map<std::size_t, OperatorState> match(std::vector<OperatorState> operators) {
+    try {
+      return matchOperators(roster_, std::move(operators),
+                            [&](const std::string& name) { return drops(name); });
+    } catch (const Error& mismatch) {
+      if (blank_) return {};
+      throw Error{fmt::format("cannot resume from '{}': {}", path_, mismatch.what())};
+    }
+  }
+
+  /// Whether state that does not fit is to be left behind. A blank checkpoint has none to lose.
+  bool drops(const std::string& name) {
+    if (blank_) return true;
+    const bool listed = std::ranges::count(job_->settings.discard, name) > 0;
+    if (listed) job_->warn(fmt::format("the state of {} no longer fits, and is discarded", name));
+    return listed;
+  }
+
+  static void forget(OperatorState& saved) {
+    for (TaskState& task : saved.tasks) task.tables.clear();
+  }
+
+  std::vector<TaskState> fresh(std::size_t index) {
+    try {
+      return share(index, {});
+    } catch (...) {
+      const TaskContext where{topology_->components[index].name, 0, 1, job_->config, *this};
+      std::rethrow_exception(failureOf(where, std::current_exception()));
+    }
+  }
+
+  std::vector<TaskState> resumed(std::size_t index, OperatorState saved) {
+    const std::string name = saved.name;
+    try {
+      checkFit(saved, roster_.at(index), topology_->components[index].recovery.state);
+      return share(index, std::move(saved));
+    } catch (...) {
+      if (drops(name)) return fresh(index);
+      throw Error{fmt::format("cannot resume {} from '{}': {}. {}", name, path_,
+                              describeCurrentException(), howToDiscard(name))};
+    }
+  }
+
+  std::vector<TaskState> share(std::size_t index, OperatorState saved) {
+    const Component& component = topology_->components[index];
+    const bool global = std::ranges::any_of(topology_->links, [&](const Link& link) {
+      return link.to == index && link.grouping == Grouping::Global;
+    });
+    const TaskContext context{component.name, 0, component.parallelism, job_->config, *this};
+    return rescale(std::move(saved), roster_.at(index), component.recovery.state, global, context);
+  }
+
+  /// A task has ended only if all that feed it have. That settles it for those with no state.
+  void traceEnds(JobStates& states) const {
+    for (bool changed = true; std::exchange(changed, false);) {
+      for (const Link& link : topology_->links) {
+        for (std::size_t from = 0; from < states[link.from].size(); ++from) {
+          for (std::size_t to = 0; to < states[link.to].size(); ++to) {
+            if (states[link.from][from].finished || !link.reaches(from, to)) continue;
+            changed |= std::exchange(states[link.to][to].finished, false);
+          }
+        }
+      }
+    }
+    // A spout that shares out its work may have given some to a task that had ended.
+    for (const auto& [index, entry] : roster_) {
+      const Component& component = topology_->components[index];
+      if (!component.isSpout() || !component.recovery.state.shareOut) continue;
+      if (std::ranges::all_of(states[index], &TaskState::finished)) continue;
+      for (TaskState& task : states[index]) task.finished = false;
+    }
+  }
+
+  /// A combiner must not fold a record into a window that has ended.
+  void informCombiners(JobStates& states) const {
+    for (std::size_t index = 0; index < states.size(); ++index) {
+      const std::optional<std::size_t> helped = topology_->components[index].helps;
+      if (!helped) continue;
+      const auto furthest = std::ranges::max_element(states[*helped], {}, &TaskState::watermark);
+      for (TaskState& task : states[index]) task.watermark = furthest->watermark;
+    }
+  }
+
+  [[nodiscard]] bool stopping() const override { return false; }
+  [[nodiscard]] bool failed() const override { return false; }
+  void stop() override { throw Error{"a job cannot be stopped before it has tasks"}; }
+  [[nodiscard]] bool checkpointed() const override { return job_->settings.on(); }
+  Disk& disk() override { return job_->disk; }
+
+  const Restoring* job_;
+  const Topology* topology_;
+  Roster roster_;
+  std::string path_;  // empty on a first run
+  bool blank_;
+};
+
+}  // namespace
+
+JobStates restore(const Restoring& job, std::optional<Checkpoint> checkpoint, bool fromPresent) {
+  Checkpoint saved = std::move(checkpoint).value_or(Checkpoint{});
+  return Restorer{job, saved}.all(std::move(saved.operators), fromPresent);
+}
+
+void checkSources(const Restoring& job, Checkpoint checkpoint) {
+  Restorer{job, checkpoint}.checkSources(std::move(checkpoint.operators));
+}
+
+}  // namespace osprey::detail

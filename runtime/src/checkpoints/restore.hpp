@@ -1,0 +1,30 @@
+// Works out what each task of a job starts with.
+#pragma once
+
+#include <osprey/runtime/settings.hpp>
+#include <osprey/runtime/topology.hpp>
+
+#include "checkpoints/checkpoint.hpp"
+
+namespace osprey::detail {
+
+/// By component, and then by task.
+using JobStates = std::vector<std::vector<TaskState>>;
+
+struct Restoring {
+  const Topology& topology;
+  const CheckpointSettings& settings;
+  const Config& config;
+  Disk& disk;
+  /// Is told of each operator that does not get back what it had.
+  std::function<void(const std::string&)> warn;
+};
+
+/// With no checkpoint, it is a first run. `fromPresent` restores the ends of the job and not its
+/// steps. Throws `Error`, naming the operator, if the checkpoint does not fit the program.
+JobStates restore(const Restoring& job, std::optional<Checkpoint> checkpoint, bool fromPresent);
+
+/// Throws `Error` if a source says that its input is not the one that the checkpoint is of.
+void checkSources(const Restoring& job, Checkpoint checkpoint);
+
+}  // namespace osprey::detail

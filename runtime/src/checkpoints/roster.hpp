@@ -1,0 +1,24 @@
+// Which operators of a job a checkpoint has, and by what it knows them.
+#pragma once
+
+#include <osprey/runtime/topology.hpp>
+
+#include "checkpoints/checkpoint.hpp"
+
+namespace osprey::detail {
+
+/// An entry for each stateful component, by its index. The tasks are there, and hold nothing.
+using Roster = std::map<std::size_t, OperatorState>;
+
+Roster rosterOf(const Topology& topology);
+
+/// The saved state of each component that has one. An entry that `mayDrop(name)` is left out if it
+/// has no owner, and any other such is an `Error` that names it.
+std::map<std::size_t, OperatorState> matchOperators(
+    const Roster& roster, std::vector<OperatorState> saved,
+    const std::function<bool(const std::string&)>& mayDrop);
+
+/// The end of an error about the state of `name`.
+std::string howToDiscard(const std::string& name);
+
+}  // namespace osprey::detail

@@ -1,0 +1,147 @@
+#include "checkpoints/store.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <fstream>
+#include <ranges>
+#include <thread>
+
+namespace osprey::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view checkpointFile = "checkpoint";
+constexpr std::string_view savepointFile = "savepoint";
+constexpr std::string_view latestMark = "latest";
+constexpr std::string_view finishedMark = "finished";
+
+/// A process that has been killed takes a moment to go, and a large one several.
+constexpr std::chrono::seconds lockPatience = 3s;
+
+Descriptor openOrCreate(const std::string& path) {
+  return Descriptor{open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)};
+}
+
+}  // namespace
+
+Store::Store(std::string folder, std::size_t keep, Disk& disk)
+    : folder_{std::move(folder)}, keep_{keep}, disk_{&disk} {
+  check(disk.makeFolder(folder_));
+  takeLock();
+  for (const std::string_view kind : {checkpointFile, savepointFile}) {
+    for (const std::uint64_t number : numbersOf(kind, draftSuffix)) {
+      unlink((pathOf(kind, number) += draftSuffix).c_str());
+    }
+  }
+  for (const std::string_view kind : {checkpointFile, latestMark, finishedMark}) {
+    const std::vector<std::uint64_t> numbers = numbersOf(kind);
+    if (numbers.empty()) continue;
+    if (kind != checkpointFile) mark_ = pathOf(kind, numbers.front());
+    finished_ = kind == finishedMark && numbers.front() >= latest_;
+    latest_ = std::max(latest_, numbers.front());
+  }
+  // The last run may have been killed before it could, and sinks will commit on what is here.
+  check(disk.syncName(pathOf(checkpointFile, latest_)));
+}
+
+void Store::takeLock() {
+  const std::string path = std::filesystem::path{folder_} / "lock";
+  lock_ = openOrCreate(path);
+  if (!lock_) check(lastError());
+  const auto deadline = std::chrono::steady_clock::now() + lockPatience;
+  while (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) check(lastError());
+    if (std::chrono::steady_clock::now() > deadline) {
+      pid_t holder = 0;
+      std::ifstream{path} >> holder;
+      throw Error{fmt::format("the checkpoint folder '{}' is in use by another job, in process {}",
+                              folder_, holder)};
+    }
+    std::this_thread::sleep_for(2ms);
+  }
+  check(writeAll(lock_.get(), fmt::format("{:<10}\n", getpid())));
+}
+
+std::optional<Checkpoint> Store::newest(
+    const std::function<void(const DamagedCheckpoint&)>& fallingBack) const {
+  if (latest_ == 0) return std::nullopt;
+  std::vector<std::uint64_t> numbers = numbersOf(checkpointFile);
+  if (numbers.empty() || numbers.front() != latest_) numbers.insert(numbers.begin(), latest_);
+  for (auto number = numbers.begin();; ++number) {
+    try {
+      return readCheckpoint(pathOf(checkpointFile, *number));
+    } catch (const DamagedCheckpoint& damage) {
+      if (*number == numbers.back()) {
+        throw Error{fmt::format(
+            "cannot resume: {}, and there is no older checkpoint. To start again from the "
+            "beginning, remove '{}'",
+            damage.what(), folder_)};
+      }
+      fallingBack(damage);
+    }
+  }
+}
+
+void Store::add(const Checkpoint& checkpoint) {
+  writeCheckpoint(checkpoint, pathOf(checkpointFile, checkpoint.number), *disk_);
+  latest_ = checkpoint.number;
+  moveMark(latestMark);
+  const std::vector<std::uint64_t> numbers = numbersOf(checkpointFile);
+  for (const std::uint64_t number : numbers | std::views::drop(keep_)) {
+    unlink(pathOf(checkpointFile, number).c_str());
+  }
+}
+
+std::string Store::addSavepoint(const Checkpoint& checkpoint, std::string path) const {
+  if (path.empty()) path = pathOf(savepointFile, checkpoint.number);
+  if (std::error_code unknown; std::filesystem::exists(path, unknown)) {
+    throw Error{fmt::format("cannot write '{}': it exists, and a savepoint replaces nothing", path)};
+  }
+  writeCheckpoint(checkpoint, path, *disk_);
+  return path;
+}
+
+void Store::markFinished() { moveMark(finishedMark); }
+
+void Store::moveMark(std::string_view kind) {
+  const std::string path = pathOf(kind, latest_);
+  if (mark_.empty() || disk_->rename(mark_, path)) {
+    if (!openOrCreate(path)) check(lastError());
+  }
+  mark_ = path;
+  finished_ = kind == finishedMark;
+  check(disk_->syncName(path));
+}
+
+std::string Store::pathOf(std::string_view kind, std::uint64_t number) const {
+  return std::filesystem::path{folder_} / fmt::format("{}-{:06}", kind, number);
+}
+
+std::vector<std::uint64_t> Store::numbersOf(std::string_view kind, std::string_view suffix) const {
+  std::vector<std::uint64_t> numbers;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator{folder_, error}) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(kind) || name.size() == kind.size()) continue;
+    std::uint64_t number = 0;
+    std::from_chars(&name[kind.size() + 1], name.data() + name.size(), number);
+    if (entry.path() == (pathOf(kind, number) += suffix)) numbers.push_back(number);
+  }
+  check(error);
+  std::ranges::sort(numbers, std::greater{});
+  return numbers;
+}
+
+void Store::check(std::error_code error) const {
+  if (!error) return;
+  throw Error{fmt::format("cannot use the checkpoint folder '{}': {}", folder_, error.message())};
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,104 @@
+#include "attempt.hpp"
+
+namespace osprey::detail {
+
+Attempt::Attempt(const JobSpec& job, Board& board, Desk& desk, Store* store, Ledger& ledger,
+                 Start start)
+    : job_{&job},
+      desk_{&desk},
+      states_{std::move(start.states)},
+      unready_{job.settings.workers.count},
+      running_{unready_ + 1} {
+  Site site{.tell = [&desk](News news) { desk.post(std::move(news)); }};
+  if (unready_ > 0) {
+    // Credit comes only for what the crew has sent, so there is one by then.
+    pool_ = std::make_unique<WorkerPool>(
+        job, site.tell, [this](const Credit& credit) { crew_->credit(credit); });
+    site.endpoints = pool_->endpoints();
+    site.repay = [this](std::size_t host, const Credit& credit) { pool_->send(host, credit); };
+  }
+  crew_ = std::make_unique<Crew>(job, board, std::move(site));
+  if (pool_) pool_->launch(board.descriptor(), store == nullptr ? -1 : store->lock());
+  if (store != nullptr) {
+    coordinator_.emplace(job, *store, desk, ledger, start, [this](const Control& message) {
+      crew_->pass(message);
+      if (pool_) pool_->sendToAll({.kind = Order::Kind::Pass, .control = message});
+    });
+  }
+  desk.attach(crew_.get());
+}
+
+Attempt::~Attempt() {
+  desk_->attach(nullptr);
+  if (running_ > 0) crew_->abandon();
+  if (pool_) pool_->dismiss();
+  crew_->join();
+  pool_.reset();
+  desk_->take(Duration::zero());  // is of no use to the next attempt
+}
+
+void Attempt::run() {
+  if (unready_ == 0) begin();
+  while (running_ > 0) {
+    for (News& news : desk_->take(tick())) hear(std::move(news));
+  }
+  if (coordinator_) coordinator_->conclude();
+}
+
+/// Only when every worker has shown the same plan, so that one which differs changes nothing.
+void Attempt::begin() {
+  std::vector<std::vector<Saved>> byHost(running_);
+  for (std::size_t component = 0; component < states_.size(); ++component) {
+    const Placement& placement = job_->topology.components[component].placement;
+    for (std::size_t task = 0; task < states_[component].size(); ++task) {
+      byHost[placement.hostOf(task)].push_back({component, task, std::move(states_[component][task])});
+    }
+  }
+  for (std::size_t host = 1; host < byHost.size(); ++host) {
+    pool_->send(host, Order{.kind = Order::Kind::Start, .states = std::move(byHost[host])});
+  }
+  crew_->start(std::move(byHost.front()));
+}
+
+void Attempt::hear(News news) {
+  using enum News::Kind;
+  switch (news.kind) {
+    case Alive:
+      break;
+    case Ready:
+      checkSamePlan(job_->plan, news);
+      if (--unready_ == 0) begin();
+      break;
+    case Barrier:
+    case SpoutEnded:
+    case SpoutHalted:
+      if (coordinator_) coordinator_->hear(std::move(news));
+      break;
+    case Stop:
+      desk_->end(job_->settings.stopEnding());
+      break;
+    case Failure:
+    case Misuse:
+      if (news.host == 0) std::rethrow_exception(crew_->failure());
+      if (news.kind == Misuse) throw UsageError{news.text};
+      throw Error{news.text};
+    case Ended:
+      --running_;
+      break;
+  }
+}
+
+/// Sees to what is not news, and says how long that can now be left.
+std::optional<Duration> Attempt::tick() {
+  const bool begun = unready_ == 0;
+  const std::optional<Duration> untilCheckpoint =
+      begun && coordinator_ ? coordinator_->tick() : std::nullopt;
+  if (!pool_) return untilCheckpoint;
+  if (const auto ending = desk_->ending(); begun && ending && !std::exchange(endingSent_, true)) {
+    pool_->sendToAll({.kind = Order::Kind::End, .ending = *ending});
+  }
+  const Duration untilCheck = pool_->check();
+  return std::min(untilCheck, untilCheckpoint.value_or(untilCheck));
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,38 @@
+// One go at running a job: from the start of its tasks to their end, or to the loss of a worker.
+#pragma once
+
+#include "coordinator.hpp"
+#include "crew.hpp"
+#include "workers/pool.hpp"
+
+namespace osprey::detail {
+
+/// For the supervising thread. When it goes, none of its tasks or workers is left.
+class Attempt {
+ public:
+  /// `store` is null without checkpoints. The arguments must outlive it.
+  Attempt(const JobSpec& job, Board& board, Desk& desk, Store* store, Ledger& ledger, Start start);
+  Attempt(const Attempt&) = delete;
+  Attempt& operator=(const Attempt&) = delete;
+  ~Attempt();
+
+  /// Throws `WorkerLost`, or the job's failure.
+  void run();
+
+ private:
+  void begin();
+  void hear(News news);
+  std::optional<Duration> tick();
+
+  const JobSpec* job_;
+  Desk* desk_;
+  JobStates states_;
+  std::size_t unready_;  // workers
+  std::size_t running_;  // crews
+  bool endingSent_ = false;
+  std::optional<Coordinator> coordinator_;
+  std::unique_ptr<Crew> crew_;
+  std::unique_ptr<WorkerPool> pool_;
+};
+
+}  // namespace osprey::detail

@@ -1,0 +1,67 @@
+// Takes a job's checkpoints: sends a barrier in at the spouts, gathers what each task saves, writes
+// that down, and sends in the completion. One is under way at a time.
+#pragma once
+
+#include <osprey/runtime/engine.hpp>
+
+#include "checkpoints/roster.hpp"
+#include "checkpoints/start.hpp"
+#include "desk.hpp"
+
+namespace osprey::detail {
+
+/// What the checkpoints of one run have come to, through its restarts.
+struct Ledger {
+  std::atomic<std::uint64_t> checkpoints = 0;
+  std::atomic<bool> suspended = false;
+  /// At the latest checkpoint, with no state. For the supervising thread.
+  std::vector<Saved> counts;
+};
+
+/// For the supervising thread. Its calls throw `Error` if a checkpoint cannot be written.
+class Coordinator {
+ public:
+  using Send = std::function<void(const Control&)>;
+
+  /// The references must outlive it. `send` gives a message to every spout.
+  Coordinator(const JobSpec& job, Store& store, Desk& desk, Ledger& ledger, const Start& start,
+              Send send);
+
+  /// Starts a checkpoint if one is due, and says how long it is until it should be asked again.
+  std::optional<Duration> tick();
+  void hear(News news);
+  /// Every task has ended, and so has committed.
+  void conclude();
+
+ private:
+  using Steady = std::chrono::steady_clock;
+
+  struct Round {
+    Control barrier;
+    Steady::time_point began;
+    std::size_t savepoints;
+    std::size_t awaited;
+    std::vector<Saved> saved{};
+    bool remarked = false;
+  };
+
+  void complete(Round round);
+  void answer(Desk::Request request, const Checkpoint& checkpoint) const;
+  void remarkOn(const Round& round) const;
+
+  const JobSpec* job_;
+  Store* store_;
+  Desk* desk_;
+  Ledger* ledger_;
+  Send send_;
+  Roster roster_;
+  std::uint64_t origin_;
+  bool blank_;
+  std::size_t reading_ = 0;  // the tasks of spouts that have neither ended nor halted
+  bool halted_ = false;
+  bool closed_ = false;
+  Steady::time_point due_{};
+  std::optional<Round> round_;
+};
+
+}  // namespace osprey::detail

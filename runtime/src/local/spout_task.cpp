@@ -1,0 +1,109 @@
+#include "crew.hpp"
+#include "task.hpp"
+
+namespace osprey::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+// An idle spout with nothing to wait on is asked again after a nap, which doubles while it is idle.
+constexpr Duration shortestNap = 50us;
+constexpr Duration longestNap = 10ms;
+constexpr Duration longestPause = 1ms;  // for a spout that is ahead of the others
+
+}  // namespace
+
+SpoutTask::SpoutTask(Crew& crew, std::size_t stage, std::size_t index)
+    : Task{crew, stage, index}, aligner_{crew.board().watermark(head(), index)} {
+  const Topology& topology = crew.spec().topology;
+  const std::vector<std::size_t> groups = watermarkGroups(topology);
+  for (std::size_t other = 0; other < groups.size(); ++other) {
+    if (!topology.components[other].isSpout() || groups[other] != groups[head()]) continue;
+    for (std::size_t task = 0; task < topology.components[other].parallelism; ++task) {
+      if (other != head() || task != index) aligner_.watch(crew.board().watermark(other, task));
+    }
+  }
+}
+
+void SpoutTask::feed(Stage& stage) {
+  // Nothing is read until a checkpoint says how this run found its inputs and outputs.
+  if (crew().checkpointed()) awaitCompletion(stage);
+  const bool ends = stage.finished() || read(stage) || crew().ending() == Ending::Drain;
+  aligner_.standAside();
+  leaveIfFailed();
+  ends ? stage.accept(Control{Control::Kind::End}) : stage.flush();
+  if (!crew().checkpointed()) return;
+  crew().tell({ends ? News::Kind::SpoutEnded : News::Kind::SpoutHalted});
+  while (!closed()) awaitCompletion(stage);
+}
+
+bool SpoutTask::read(Stage& stage) {
+  const std::atomic<std::uint64_t>& given = counters(head()).out;
+  const std::uint64_t mostLead = crew().spec().settings.mostLead;
+  bool draining = false;
+  Duration nap = shortestNap;
+  while (true) {
+    obey(stage);
+    if (pulse().stopping() && !draining) {
+      if (!stage.stop()) return false;
+      draining = true;
+    }
+    tick(stage);
+    const std::uint64_t before = given;
+    if (aligner_.lead(stage.watermark(), before) > mostLead && !draining) {
+      stage.flush();
+      sleep(-1, longestPause);
+      continue;
+    }
+    const Poll answer = stage.poll();
+    // A spout may give `Done` only because it has seen the stop.
+    if (answer == Poll::Done) return !pulse().stopping();
+    if (answer == Poll::Idle) stage.flush();
+    if (answer == Poll::More || given != before) nap = shortestNap;
+    if (answer == Poll::More) continue;
+
+    // One that is draining may end with nothing to show for it, so it too can only nap.
+    aligner_.standAside();
+    const std::optional<Duration> untilTick = tick(stage);
+    const int ready = stage.waitOn();
+    const bool napping = ready < 0 || draining;
+    waiting([&] { return sleep(ready, napping ? std::min(nap, untilTick.value_or(nap)) : untilTick); });
+    nap = std::min(2 * nap, longestNap);
+  }
+}
+
+void SpoutTask::order(const Control& message) {
+  {
+    const std::scoped_lock lock{mutex_};
+    orders_.push_back(message);
+  }
+  ordered_ = true;
+  wake();
+}
+
+void SpoutTask::obey(Stage& stage) {
+  leaveIfFailed();
+  if (!ordered_) return;
+  ordered_ = false;
+  std::unique_lock lock{mutex_};
+  const std::vector<Control> orders = std::exchange(orders_, {});
+  lock.unlock();
+  for (const Control& message : orders) {
+    pass(stage, message);
+    if (message.kind == Control::Kind::Completion) ++completions_;
+  }
+}
+
+void SpoutTask::awaitCompletion(Stage& stage) {
+  const std::uint64_t before = completions_;
+  for (obey(stage); completions_ == before; obey(stage)) sleep(-1, std::nullopt);
+}
+
+/// Whoever calls it looks at its orders and its crew next, so the call is not lost.
+bool SpoutTask::sleep(int descriptor, std::optional<Duration> timeout) {
+  const bool woken = waitReadable({descriptor, called_.descriptor()}, timeout);
+  if (woken) called_.reset();
+  return woken;
+}
+
+}  // namespace osprey::detail

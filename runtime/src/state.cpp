@@ -1,0 +1,35 @@
+#include <algorithm>
+#include <osprey/runtime/key_group.hpp>
+#include <osprey/runtime/state.hpp>
+
+namespace osprey::detail {
+
+std::span<std::string> TaskState::add(const TableSpec& spec) {
+  tables.push_back({std::string{spec.name}, spec.key == nullptr ? "" : toText(*spec.key),
+                    toText(*spec.value),
+                    std::vector<std::string>(spec.scope == Scope::KeyGroup ? keyGroups : 1)});
+  return tables.back().pieces;
+}
+
+const SavedTable* TaskState::find(std::string_view name) const {
+  const auto found = std::ranges::find(tables, name, &SavedTable::name);
+  return found == tables.end() ? nullptr : &*found;
+}
+
+TableReader::TableReader(const SavedTable* table, const TypeForm* value) {
+  if (table == nullptr) return;
+  pieces_ = table->pieces;
+  gaps_.emplace(table->valueType, *value);
+}
+
+TableReader::~TableReader() = default;
+
+Reader* TableReader::next() {
+  for (; reader_.remaining() == 0; pieces_ = pieces_.subspan(1)) {
+    if (!gaps_ || pieces_.empty()) return nullptr;
+    reader_ = gaps_->reader(pieces_.front());
+  }
+  return &reader_;
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,95 @@
+#include "workers/pool.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <osprey/config/text.hpp>
+#include <sstream>
+
+namespace osprey::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration checkInterval = 25ms;
+constexpr Duration timeToLeave = 5s;
+
+}  // namespace
+
+WorkerPool::WorkerPool(const JobSpec& job, std::function<void(News)> hear,
+                       std::function<void(const Credit&)> credit)
+    : job_{&job},
+      heard_(job.settings.workers.count + 1),
+      silence_(heard_.size()),
+      post_{endpoints(),
+            0,
+            {.news =
+                 [this, hear = std::move(hear)](News news) {
+                   heard_.at(news.host) = true;
+                   if (news.kind != News::Kind::Alive) hear(std::move(news));
+                 },
+             .credit = std::move(credit)}} {}
+
+WorkerPool::~WorkerPool() {
+  if (!dismissed_) return;
+  const auto end =
+      std::chrono::steady_clock::now() + std::min(timeToLeave, job_->settings.workers.timeout);
+  for (Process& process : processes_) {
+    while (process.fate().empty() && std::chrono::steady_clock::now() < end) {
+      std::this_thread::sleep_for(500us);
+    }
+  }
+}
+
+void WorkerPool::launch(int board, int lock) {
+  for (std::size_t host = 1; host < heard_.size(); ++host) {
+    processes_.emplace_back(job_->command, Summons{host, getpid(), folder_.descriptor(), board, lock});
+  }
+}
+
+void WorkerPool::sendToAll(const Order& order) {
+  for (std::size_t host = 1; host < heard_.size(); ++host) post_.send(host, order);
+}
+
+void WorkerPool::dismiss() noexcept {
+  try {
+    sendToAll({Order::Kind::Leave});
+    dismissed_ = true;
+  } catch (...) {  // NOLINT(bugprone-empty-catch): they are killed instead
+  }
+}
+
+Duration WorkerPool::check() {
+  // Time in which the launcher was itself held up, as by Ctrl-Z, is not counted against a worker.
+  const auto now = std::chrono::steady_clock::now();
+  const Duration passed = std::min<Duration>(now - std::exchange(checked_, now), 2 * checkInterval);
+  const Duration timeout = job_->settings.workers.timeout;
+  for (std::size_t host = 1; host < heard_.size(); ++host) {
+    Process& process = processes_[host - 1];
+    silence_[host] = heard_[host].exchange(false) ? Duration::zero() : silence_[host] + passed;
+    std::string loss = process.fate();
+    if (loss.empty() && silence_[host] > timeout) {
+      loss = fmt::format("has not answered for {}", formatDuration(timeout));
+      process.kill();
+    }
+    if (loss.empty()) continue;
+    throw WorkerLost{fmt::format("worker {} (process {}) {}", host, process.id(), loss)};
+  }
+  return checkInterval;
+}
+
+void checkSamePlan(const std::string& plan, const News& ready) {
+  std::istringstream ours{plan};
+  std::istringstream theirs{ready.text};
+  for (std::string own, other; ours || theirs; own = other = {}) {
+    std::getline(ours >> std::ws, own);
+    std::getline(theirs >> std::ws, other);
+    if (own == other) continue;
+    throw Error{fmt::format(
+        "worker {} has built another plan: it has '{}' where the launcher has '{}'. The function "
+        "given to osprey::run must build the same one in every process",
+        ready.host, other, own)};
+  }
+}
+
+}  // namespace osprey::detail
