@@ -16,6 +16,16 @@ foreach(program bench/workloads bench/plain_loops docs/readme end_to_end/relay)
   target_link_libraries(${name} PRIVATE osprey::osprey)
 endforeach()
 
+# Each test instantiates operators of its own, and optimising them all fully takes minutes.
+set(lightly $<$<CONFIG:Release>:-Og>)
+
+add_library(pipelines STATIC pipelines/pipelines.cpp)
+target_link_libraries(pipelines PUBLIC osprey::osprey PRIVATE fmt::fmt)
+target_include_directories(pipelines PUBLIC .)
+target_compile_options(pipelines PUBLIC ${lightly})
+add_executable(run_pipelines end_to_end/run_pipelines.cpp)
+target_link_libraries(run_pipelines PRIVATE pipelines)
+
 set(OSPREY_SUITES . CACHE STRING "Build only the suites whose paths match this expression")
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(FILTER suites INCLUDE REGEX ${OSPREY_SUITES})
@@ -24,11 +34,10 @@ add_executable(osprey_tests ${suites} ${support})
 # Each suite has a namespace of its own, so that a unity build can join them.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(osprey_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
-target_link_libraries(osprey_tests PRIVATE osprey::osprey cppzmq fmt::fmt doctest::doctest rapidcheck)
+target_link_libraries(osprey_tests PRIVATE pipelines cppzmq fmt::fmt doctest::doctest rapidcheck)
 # Some suites also test parts that have no public header.
-target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR} ../connectors/src)
-# Each test instantiates operators of its own, and optimising them all fully takes minutes.
-target_compile_options(osprey_tests PRIVATE $<$<CONFIG:Release>:-Og>)
+target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR} ../connectors/src ../runtime/src)
+target_compile_definitions(osprey_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/recovery/fixtures")
 
 list(TRANSFORM suites REPLACE "/.*" "" OUTPUT_VARIABLE layers)
 list(REMOVE_DUPLICATES layers)

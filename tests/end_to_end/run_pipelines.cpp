@@ -1,0 +1,56 @@
+// Runs the job of tests/pipelines as a program, for the tests of workers and crashes.
+//
+//   run_pipelines csv -D events=N                  prints its input
+//   run_pipelines print|collect|write FOLDER ...   runs it, with the keys that it reads
+//   run_pipelines echo [-D quirk=NAME]             copies CSV from stdin, and may misbehave
+#include <unistd.h>
+
+#include <iostream>
+
+#include "pipelines/pipelines.hpp"
+
+namespace {
+
+struct Row {
+  std::string text;
+};
+OSPREY_FIELDS(Row, text);
+
+bool isLauncher(const osprey::Config& config) { return getppid() == config.get<int>("parent"); }
+
+void echo(osprey::Environment& env) {
+  const std::string quirk = env.config().get("quirk", "");
+  if (quirk == "no-plan" && !isLauncher(env.config())) throw osprey::Error{"no licence"};
+  const auto rows = env.from(osprey::readCsv<Row>("-")).name("read").map([](Row row) {
+    if (row.text == "throw") throw std::runtime_error{"thrown on purpose"};
+    if (row.text == "exit") _exit(3);
+    return row;
+  });
+  rows.name(quirk == "own-name" ? std::to_string(getpid()) : "echo").to(osprey::writeCsv());
+  if (quirk != "pointer") return;
+  rows.map([](const Row&) { return std::make_shared<int>(); }).name("boxes").forEach([](const auto&) {});
+}
+
+void build(osprey::Environment& env) {
+  const std::string mode = env.args().at(0);
+  if (mode == "echo") return echo(env);
+  if (mode == "csv") {
+    env.from(std::vector{pipelines::csvOf(env.config().get<std::uint64_t>("events"))}).print();
+    return;
+  }
+  const auto lines = pipelines::lines(env);
+  if (mode == "write") return pipelines::writeInto(lines, env.args().at(1));
+  if (mode == "print") return void(lines.print());
+
+  const auto collected = lines.collect().name("collect");
+  std::uint64_t seen = 0;
+  lines.forEach([&seen, only = std::make_unique<int>(1)](const std::string&) { seen += *only; });
+  const osprey::RunReport report = env.execute();
+  for (const std::string& line : collected.get()) std::cout << line << '\n';
+  std::cerr << "even=" << report.at("even").recordsOut << " collected=" << report.at("collect").recordsIn
+            << " seen=" << seen << " restarts=" << report.restarts << '\n';
+}
+
+}  // namespace
+
+int main(int argc, char** argv) { return osprey::run(argc, argv, build); }

@@ -1,0 +1,148 @@
+"""Kills and signals checkpointed jobs. OSPREY_KILLS and OSPREY_SEED set the size and seed of the fault test."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+import unittest
+from collections import Counter
+
+from harness import run
+from jobs import JobCase, workers_of
+
+
+class Faults(JobCase):
+    events = 16000
+
+    def test_no_record_is_lost_or_repeated(self):
+        seed = int(os.environ.get("OSPREY_SEED", 1))
+        self.chance, self.tally = random.Random(seed), Counter()
+        while self.tally["kills"] < int(os.environ.get("OSPREY_KILLS", 40)):
+            self.tally["jobs"] += 1
+            (output := self.folder / "output").mkdir()
+            while not self.run_and_kill(output):
+                pass
+            self.assert_written(output, f"in job {self.tally['jobs']} of seed {seed}")
+            shutil.rmtree(output)
+            shutil.rmtree(self.checkpoints)
+        print(dict(self.tally))
+
+    def run_and_kill(self, output):
+        """Whether the job has finished."""
+        chance = self.chance
+        workers = chance.choice([0, 0, 2, 3])
+        job = self.launch(
+            "write", output, *self.input, *self.checkpointed, "--workers", workers, "--parallelism", chance.randint(1, 4),
+            "-D", f"osprey.chaining={chance.random() < 0.8}", "-D", f"osprey.batch.size={chance.choice([64, 1024])}",
+            "-D", "pause=10ms", "-D", "osprey.restart.delay=0ms", "-D", "osprey.restart.limit=1000", start_new_session=True,
+        )
+        while self.await_moment(job, output):
+            victims = workers_of(job) if chance.random() < 0.6 else []
+            self.tally.update(["kills", "of a worker" if victims else "of the job"])
+            if victims:
+                try:
+                    os.kill(chance.choice(victims), signal.SIGKILL)
+                except ProcessLookupError:
+                    self.tally.subtract(["kills", "of a worker"])
+                continue
+            # The next run starts at once, perhaps while this one's workers still hold the lock.
+            job.kill() if chance.random() < 0.5 else os.killpg(job.pid, signal.SIGKILL)
+            job.wait()
+            self.tally["that cut a checkpoint file short"] += any(self.checkpoints.glob("*.tmp"))
+            self.tally["that left a part uncommitted"] += any(output.glob("parts/.part-*"))
+            for pipe in (job.stdin, job.stdout, job.stderr):
+                pipe.close()
+            return False
+        self.end(job)
+        return True
+
+    def await_moment(self, job, output):
+        """Any moment, or one at which a checkpoint is being written or committed. False if the job has ended."""
+        moment = self.chance.choice(["any", "any", "write", "commit"])
+        time.sleep(self.chance.uniform(0, 0.25))
+        latest = self.latest()
+        came = {"any": lambda: True, "write": lambda: any(self.checkpoints.glob("*.tmp")), "commit": lambda: self.latest() != latest}
+        deadline = time.monotonic() + 1
+        while job.poll() is None and not came[moment]() and time.monotonic() < deadline:
+            pass
+        return job.poll() is None
+
+
+class Steering(JobCase):
+    def setUp(self):
+        super().setUp()
+        self.command = ["write", self.folder, *self.input, *self.checkpointed]
+
+    def running(self, *flags):
+        job = self.launch(*self.command, "-D", "pause=200ms", *flags)
+        self.await_checkpoints(2)
+        return job
+
+    def test_a_signal_suspends_and_the_same_command_finishes_once(self):
+        job = self.running("--workers", 2, "--parallelism", 2)
+        job.terminate()
+        self.assertIn("suspended; the same command resumes the job", self.end(job)[1])
+        self.assertNotIn("total", (self.folder / "all.txt").read_text())
+        self.assertIn(f"resuming from '{self.checkpoints}/checkpoint-", self.end(self.launch(*self.command))[1])
+        self.assert_written(self.folder)
+
+        (self.folder / "all.txt").write_text("mine now")
+        self.assertIn("the job has already finished", self.end(self.launch(*self.command))[1])
+        self.assertEqual((self.folder / "all.txt").read_text(), "mine now")
+        self.assertEqual(len(list(self.checkpoints.glob("checkpoint-*"))), 3)
+
+    def test_the_code_after_execute_does_not_run_for_a_finished_job(self):
+        command = ["collect", *self.input, *self.checkpointed]
+        self.assert_exact(self.end(self.launch(*command))[0])
+        self.assertEqual(self.end(self.launch(*command))[0], "")
+
+    def test_signals_take_a_savepoint_and_drain(self):
+        job = self.running("--workers", 2, "--parallelism", 2)
+        job.send_signal(signal.SIGUSR1)
+        [savepoint] = self.until(lambda: list(self.checkpoints.glob("savepoint-*[0-9]")))
+        self.await_checkpoints(4)
+        job.send_signal(signal.SIGUSR2)
+        self.assertIn(f"the savepoint is '{savepoint}'", self.end(job)[1])
+        self.assertIn("total", (self.folder / "all.txt").read_text())
+
+        # The file is cut back to the savepoint, and the parts that came after it are in the way.
+        again = [*self.command, "--from-savepoint", savepoint, "--parallelism", 3]
+        self.assertRegex(self.end(self.launch(*again), 1)[1], r"cannot resume parts .*/part-.* was committed later")
+        shutil.rmtree(self.folder / "parts")
+        self.end(self.launch(*again))
+        self.assert_exact((self.folder / "all.txt").read_text())
+        self.assertIn("already finished", self.end(self.launch(*again))[1])
+
+    def test_a_second_job_waits_briefly_for_the_folder(self):
+        first = self.running()
+        self.assertIn(f"is in use by another job, in process {first.pid}", self.end(self.launch(*self.command), 1)[1])
+        second = self.launch(*self.command)
+        with self.assertRaises(subprocess.TimeoutExpired):
+            second.wait(0.3)
+        first.kill()
+        self.end(second)
+        self.assert_written(self.folder)
+
+    def test_at_least_once_loses_nothing(self):
+        flags = ["-D", "osprey.checkpoint.guarantee=at-least-once", "--parallelism", 3, "-D", "pause=30ms"]
+        for _ in range(3):
+            job = self.running(*flags)
+            job.kill()
+            job.wait()
+        self.end(self.launch(*self.command, *flags))
+        lines = set((self.folder / "all.txt").read_text().splitlines())
+        self.assertEqual([line for line in self.wanted if line.split()[0] in ("count", "joined", "near") and line not in lines], [])
+
+    def test_the_plan_shows_promises_and_touches_nothing(self):
+        plan = run("run_pipelines", "print", *self.input, *self.checkpointed, "--print-dag", "--workers", 2).stdout
+        self.assertRegex(plan, r"odd:ReadCsvProducer\S+ promises exactly-once\n")
+        self.assertRegex(plan, r"PrintProducer\S+ promises at-least-once, since what is written to stdout cannot be taken back")
+        self.assertRegex(plan, r"Stage_\d+\{1\} in the launcher: PrintProducer")
+        self.assertFalse(self.checkpoints.exists())
+        self.assertEqual(run("entities", "--checkpoint-dir", "").returncode, 2)
+
+
+if __name__ == "__main__":
+    unittest.main()

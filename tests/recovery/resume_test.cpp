@@ -1,0 +1,228 @@
+#include <random>
+
+#include "pipelines/pipelines.hpp"
+#include "recovery/runs.hpp"
+
+namespace resume_test {
+
+using osprey::Environment;
+using osprey::Timestamp;
+using test::Runs;
+using test::Strings;
+using test::Text;
+
+/// A word such as `a15` is the key `a` at 15 s. Gives such as `a 10 2`, and `late a2`.
+Text countedByTens(const Text& words) {
+  const auto windows =
+      words.eventTime([](const std::string& word) { return Timestamp{1s * std::stoi(word.substr(1))}; })
+          .groupByKey([](const std::string& word) { return word.front(); })
+          .window(osprey::tumbling(10s));
+  const Text panes = windows.count().map([](const auto& pane) {
+    return pane.key + (' ' + std::to_string(pane.window.start.time_since_epoch() / 1s)) + ' ' + std::to_string(pane.value);
+  });
+  return panes.merge(windows.dropped().map([](const std::string& word) { return "late " + word; }));
+}
+
+/// Retractions depend on the order of arrival, and what they leave does not.
+Strings settled(Strings lines) {
+  for (const std::string& line : Strings{lines}) {
+    if (!line.starts_with("retracted")) continue;
+    for (const std::string& gone : {line, "revised" + line.substr(line.find(' '))}) {
+      const auto found = std::ranges::lower_bound(lines, gone);
+      REQUIRE((found != lines.end() && *found == gone));
+      lines.erase(found);
+    }
+  }
+  return lines;
+}
+
+struct Suite : Runs {
+  explicit Suite(int events) {
+    config.set("events", events).set("input", write("odd.csv", pipelines::csvOf(events)));
+  }
+
+  osprey::RunReport step(std::size_t tasks, std::size_t stopAfter) {
+    config.set("osprey.parallelism", tasks).set("stop_after", stopAfter);
+    return execute([&](Environment& env) { pipelines::writeInto(pipelines::lines(env), path()); });
+  }
+
+  void checkAgainstOneRun() const {
+    Environment env{osprey::Config{config}.set("osprey.checkpoint.dir", "").set("stop_after", 0)};
+    const auto lines = pipelines::lines(env).collect();
+    env.execute();
+    const Strings wanted = settled(test::sorted(lines.get()));
+    CHECK(wanted.size() > 1000);
+    CHECK(settled(test::linesOf(read("all.txt"))) == wanted);
+    CHECK(settled(parts("parts")) == wanted);
+    CHECK(settled(parts("own")) == wanted);
+  }
+};
+
+TEST_CASE("a job that is suspended again and again, at any parallelism, gives what one run gives") {
+  for (const unsigned seed : {1U, 2U}) {
+    CAPTURE(seed);
+    std::mt19937 random{seed};
+    Suite suite{1600};
+    suite.config.set("osprey.checkpoint.interval", 20ms).set("osprey.batch.size", 8);
+    int suspensions = 0;
+    while (suite.step(1 + (random() % 3), 20 + (random() % 80)).suspended) ++suspensions;
+    CHECK(suspensions > 1);
+    suite.checkAgainstOneRun();
+  }
+}
+
+TEST_CASE("the checkpoints of every format version are opened, whole") {
+  int versions = 0;
+  for (const auto& fixture : std::filesystem::directory_iterator{FIXTURES}) {
+    if (!fixture.is_directory()) continue;
+    ++versions;
+    for (const std::size_t tasks : {2, 3}) {
+      Suite suite{1600};
+      std::filesystem::copy(fixture, suite.path(), std::filesystem::copy_options::recursive);
+      const osprey::RunReport report = suite.step(tasks, 0);
+      CHECK(test::contains(report.resumedFrom, "checkpoint-"));
+      CHECK(report.at("even").recordsOut < 800);
+      suite.checkAgainstOneRun();
+    }
+  }
+  CHECK(versions == 1);
+}
+
+TEST_CASE("a stop leaves windows open, and a drain closes them") {
+  Runs runs;
+  CHECK(runs.run({{"a1", "a2"}}, countedByTens).empty());
+  CHECK((runs.report.suspended && runs.report.stopped));
+  SUBCASE("by the end of the input") {
+    CHECK(runs.run({{"a1", "a2", "a3"}, true}, countedByTens) == Strings{"a 0 3"});
+  }
+  SUBCASE("by a stop that is set to drain") {
+    runs.config.set("osprey.checkpoint.stop", "drain");
+    CHECK(runs.run({{"a1", "a2", "a3"}}, countedByTens) == Strings{"a 0 3"});
+  }
+  CHECK_FALSE(runs.report.suspended);
+  CHECK(runs.report.checkpoints == 2);
+  CHECK(runs.report.at("words").recordsOut == 1);
+  CHECK(runs.run({{"a1", "a2", "a3", "b4"}, true}, countedByTens) == Strings{"a 0 3"});
+  CHECK(runs.report.alreadyFinished);
+}
+
+TEST_CASE("the watermark is kept, with a combiner too") {
+  for (const auto& [before, after] : {std::pair{1, 1}, {2, 2}, {1, 3}, {3, 1}}) {
+    Runs runs;
+    runs.config.set("osprey.parallelism", before);
+    CHECK(runs.run({{"a1", "b15"}}, countedByTens) == Strings{"a 0 1"});
+    runs.config.set("osprey.parallelism", after).set("osprey.chaining", before == after);
+    CHECK(runs.run({{"a1", "b15", "a2"}, true}, countedByTens) == Strings{"a 0 1", "b 10 1", "late a2"});
+  }
+}
+
+/// Lets the watermark follow each third record.
+struct EveryThird {
+  int state = 0;
+
+  std::optional<Timestamp> onRecord(const std::string& /*word*/, Timestamp time) {
+    return ++state % 3 == 0 ? std::optional{time} : std::nullopt;
+  }
+};
+
+struct Alarm {
+  struct State {};
+  using Context = osprey::KeyContext<std::string, std::string>;
+
+  const osprey::TaskContext* task = nullptr;
+  void setup(const osprey::TaskContext& context) { task = &context; }
+
+  void process(const std::string& word, State& /*state*/, Context& context) const {
+    context.push(word + (context.watermark() == Timestamp::min() ? " early" : " on"));
+    if (word == "1") context.setProcessingTimer(5s);
+    if (word == "2") task->stopJob();
+  }
+  static void onProcessingTimer(Timestamp time, State& /*state*/, Context& context) {
+    context.push("alarm " + std::to_string(time.time_since_epoch() / 1s));
+  }
+};
+
+TEST_CASE("a watermark generator's state, a processing timer and a simulated clock are kept") {
+  Runs runs;
+  const auto build = [&](Environment& env) {
+    osprey::TestStream<std::string> script;
+    for (const char* word : {"1", "2", "3", "4"}) script.advanceProcessingTime(2s).add(word, {});
+    env.from(script)
+        .eventTime([](const std::string& word) { return Timestamp{1s * std::stoi(word)}; }, EveryThird{})
+        .groupByKey(std::identity{}).process<std::string>(Alarm{}).to(osprey::writeLines(runs.path("out")));
+  };
+  CHECK(runs.execute(build).suspended);
+  CHECK(runs.read("out") == "1 early\n2 early\n");
+  runs.execute(build);
+  CHECK(runs.read("out") == "1 early\n2 early\n3 early\nalarm 7\n4 on\n");
+}
+
+TEST_CASE("checkpoints go on after one source has ended, and a savepoint starts another job") {
+  Runs runs;
+  const auto build = [&](Environment& env, const osprey::Inlet<std::string>& inlet) {
+    return test::numbered(env.from(Strings{"a", "b"}).merge(env.from(inlet))).collect();
+  };
+  const osprey::Inlet<std::string> inlet;
+  Environment env{runs.config.set("osprey.checkpoint.interval", 1ms).set("osprey.checkpoint.keep", 1)};
+  const auto first = build(env, inlet);
+  osprey::Job job = env.start();
+  inlet.push("a");
+  test::waitUntil([&] { return job.metrics().operators.back().recordsIn == 3; });
+  const std::string savepoint = job.savepoint();
+  CHECK_REFUSED(job.savepoint(savepoint), "it exists");
+  CHECK_REFUSED(job.savepoint(runs.path("absent/savepoint")), "No such file or directory");
+  inlet.push("b");
+  const std::uint64_t taken = job.metrics().checkpoints;
+  test::waitUntil([&] { return job.metrics().checkpoints > taken + 3; });
+  job.drain();
+  CHECK_FALSE(job.wait().suspended);
+  CHECK(test::sorted(first.get()) == Strings{"a1", "a2", "b1", "b2"});
+  CHECK(runs.checkpoints().size() == 1);
+  CHECK_REFUSED(job.savepoint(), "the job has ended");
+
+  const osprey::Inlet<std::string> other;
+  Environment next{test::withParallelism(2).set("osprey.checkpoint.savepoint", savepoint)};
+  const auto second = build(next, other);
+  other.push("a");
+  other.close();
+  CHECK(next.execute().resumedFrom == savepoint);
+  CHECK(test::sorted(second.get()) == Strings{"a1", "a2", "a3", "b1"});
+}
+
+TEST_CASE("at most once, a job goes on from the present after a failure, and not after a stop") {
+  Runs runs;
+  runs.config.set("osprey.checkpoint.guarantee", "at-most-once").set("osprey.checkpoint.interval", 1ms);
+  runs.write("log", "a\n");
+  const auto follow = [&](const std::string& appended, std::size_t awaited) {
+    Environment env{runs.config};
+    test::numbered(env.from(osprey::readLines(runs.path("log")).follow()).filter([](const std::string& word) {
+      return word == "fail" ? throw osprey::Error{word} : true;
+    })).to(osprey::writeLines(runs.path("out")));
+    osprey::Job job = env.start();
+    test::waitUntil([&] { return job.metrics().checkpoints > 0; });
+    runs.append("log", appended);
+    test::waitUntil([&] { return test::linesOf(runs.read("out")).size() == awaited; });
+    static_cast<void>(job.savepoint());
+    return job;
+  };
+  follow("", 1).stop();
+  runs.append("log", "a\n");
+  osprey::Job failing = follow("", 2);
+  runs.append("log", "fail\nb\n");
+  CHECK_REFUSED(failing.wait(), "fail");
+  follow("a\n", 3).stop();
+  CHECK(runs.read("out") == "a1\na2\na1\n");
+}
+
+TEST_CASE("an embedded job starts no workers, and takes no savepoint without a folder") {
+  Environment env{osprey::Config{}.set("osprey.workers.count", 2)};
+  const osprey::Inlet<int> inlet;
+  const test::Capture errors{stderr};
+  env.from(inlet).print();
+  CHECK_REFUSED(env.execute(), "needs osprey::run");
+  Environment plain;
+  plain.from(Strings{}).print();
+  CHECK_REFUSED(plain.start().savepoint(), "no --checkpoint-dir");
+}
+
+}  // namespace resume_test
