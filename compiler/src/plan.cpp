@@ -59,8 +59,8 @@ Topology emitTopology(const Plan& plan) {
          .assignsTime = node.time.gives == TimeUse::Gives::Own,
          .dropsBecause = node.dropsBecause,
          .helps = node.helps ? std::optional{indexOf(*node.helps)} : std::nullopt,
-.placement = node.placement,
-.recovery = node.recovery});
+         .placement = node.placement,
+         .recovery = node.recovery});
   }
   for (const Edge& edge : graph.edges) {
     topology.links.push_back({.from = indexOf(edge.from),

@@ -1,5 +1,5 @@
-#include <osprey/dsl/records/calendar.hpp>
 #include <osprey/config/error.hpp>
+#include <osprey/dsl/records/calendar.hpp>
 #include <osprey/dsl/records/codec.hpp>
 
 namespace osprey {
@@ -27,7 +27,8 @@ chrono::year_month_day Codec<chrono::year_month_day>::decode(Reader& reader) {
 namespace detail {
 
 void refuseBitField(const std::string& type) {
-  throw Error{"cannot encode " + type + ", since it has a bit-field: specialise osprey::Codec for it"};
+  throw Error{"cannot encode " + type +
+              ", since it has a bit-field: specialise osprey::Codec for it"};
 }
 
 void writeSorted(Writer& writer, std::vector<std::string> encodings) {

@@ -70,7 +70,9 @@ Configurer& Configurer::writes(std::string_view file) {
 
 Configurer& Configurer::promises(Guarantee guarantee, std::string_view reason) {
   const bool whole = guarantee == Guarantee::ExactlyOnce;
-  port_->node().promise = {guarantee, std::string{whole ? "" : reason.empty() ? "it says so" : reason}};
+  port_->node().promise = {guarantee, std::string{whole            ? ""
+                                                  : reason.empty() ? "it says so"
+                                                                   : reason}};
   return *this;
 }
 

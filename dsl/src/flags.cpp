@@ -55,14 +55,16 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
                           const std::string& help) {
     add(name, value, help, [=, &config](const std::string& given) {
       // An unset shell variable must not quietly turn checkpoints off.
-      if (given.empty()) throw UsageError{fmt::format("{}: expected {}, found nothing", name, value)};
+      if (given.empty())
+        throw UsageError{fmt::format("{}: expected {}, found nothing", name, value)};
       ConfigAccess::addFlag(config, name, key, given);
     });
   };
   addKey("--parallelism", "N|auto", "osprey.parallelism",
          "Tasks of a source that can be split, and after a grouping");
   addKey("--workers", "N", "osprey.workers.count", "Spread the tasks over N processes");
-  addKey("--checkpoint-dir", "DIR", "osprey.checkpoint.dir", "Checkpoint there, and resume from there");
+  addKey("--checkpoint-dir", "DIR", "osprey.checkpoint.dir",
+         "Checkpoint there, and resume from there");
   addKey("--from-savepoint", "FILE", "osprey.checkpoint.savepoint", "Start from a savepoint");
   const CLI::Option* dag =
       app.add_flag("--print-dag")->description("Print the plan and exit; also =dot and =json");

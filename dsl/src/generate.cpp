@@ -8,16 +8,22 @@ namespace {
 Indices allIndices(std::uint64_t count, std::size_t tasks) {
   constexpr std::uint64_t largestBlock = 1024;
   constexpr std::uint64_t leastTurns = 16;  // so that a short stream is shared evenly too
-  const std::uint64_t size = std::clamp<std::uint64_t>(count / (tasks * leastTurns), 1, largestBlock);
+  const std::uint64_t size =
+      std::clamp<std::uint64_t>(count / (tasks * leastTurns), 1, largestBlock);
   return {count, size, Turns::all((count / size) + (count % size == 0 ? 0 : 1)), {}};
 }
 
 }  // namespace
 
-std::vector<Indices> shareIndices(std::vector<Indices> saved, std::uint64_t count, std::size_t tasks) {
+template void encode(const Indices&, Writer&);
+template Indices decode<Indices>(Reader&);
+
+std::vector<Indices> shareIndices(std::vector<Indices> saved, std::uint64_t count,
+                                  std::size_t tasks) {
   if (saved.empty()) saved.push_back(allIndices(count, tasks));
   if (saved.front().count != count) {
-    throw Error{fmt::format("it generated {} records, and now generates {}", saved.front().count, count)};
+    throw Error{
+        fmt::format("it generated {} records, and now generates {}", saved.front().count, count)};
   }
   if (saved.size() == tasks) return saved;
 
@@ -30,7 +36,8 @@ std::vector<Indices> shareIndices(std::vector<Indices> saved, std::uint64_t coun
   std::vector<Indices> shared;
   std::size_t turn = 0;
   for (Turns& blocks : deal(left, tasks, turn)) {
-    Indices& own = shared.emplace_back(Indices{count, saved.front().blockSize, std::move(blocks), begun});
+    Indices& own =
+        shared.emplace_back(Indices{count, saved.front().blockSize, std::move(blocks), begun});
     std::erase_if(own.begun, [&](const auto& each) { return !own.blocks.has(each.first); });
   }
   return shared;

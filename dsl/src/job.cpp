@@ -25,7 +25,9 @@ void Job::stop() { launch_->execution->stop(); }
 
 void Job::drain() { launch_->execution->drain(); }
 
-std::string Job::savepoint(std::string path) { return launch_->execution->savepoint(std::move(path)); }
+std::string Job::savepoint(std::string path) {
+  return launch_->execution->savepoint(std::move(path));
+}
 
 RunReport Job::wait() {
   launch_->waited = true;

@@ -1,11 +1,11 @@
 // The parts of the operators that do not depend on the record type.
 #include <fmt/format.h>
 
+#include <osprey/dsl/operators/collect.hpp>
+#include <osprey/dsl/operators/from.hpp>
 #include <osprey/dsl/operators/group_by.hpp>
 #include <osprey/dsl/operators/print.hpp>
-#include <osprey/dsl/operators/collect.hpp>
 #include <osprey/dsl/time/expiry.hpp>
-#include <osprey/dsl/operators/from.hpp>
 #include <osprey/runtime/descriptor.hpp>
 
 namespace osprey::detail {
@@ -15,7 +15,8 @@ void refuseToRestart() {
 }
 
 void refuseShortRange(std::uint64_t given) {
-  throw Error{fmt::format("its range now has fewer than the {} elements that the checkpoint covers", given)};
+  throw Error{fmt::format("its range now has fewer than the {} elements that the checkpoint covers",
+                          given)};
 }
 
 void refuseCollected() {

@@ -19,8 +19,8 @@ struct Pipeline {
   // Only `run` sets these.
   Role role = Role::Embedded;
   Command command;
-  Worker* worker = nullptr;   // if this process is one
-  std::string givenConfig;  // what the flags and their files have said
+  Worker* worker = nullptr;  // if this process is one
+  std::string givenConfig;   // what the flags and their files have said
   std::optional<DagFormat> printDag;
   bool printConfig = false;
   std::vector<std::string> args;

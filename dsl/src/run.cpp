@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <osprey/dsl/run.hpp>
 #include <filesystem>
+#include <osprey/dsl/run.hpp>
 #include <osprey/runtime/log.hpp>
 
 #include "flags.hpp"

@@ -12,9 +12,11 @@ using Strides = std::map<std::uint64_t, Stride>;
 bool leaveNoGap(const Strides& strides) {
   const Stride& first = strides.begin()->second;
   return strides.size() == first.step && strides.rbegin()->first - first.next < first.step &&
-         std::ranges::all_of(strides, [&](const auto& each) {
-           return each.second.step == first.step && each.second.end == first.end;
-         });
+         std::ranges::all_of(
+             strides,
+             [&](const auto& each) {
+               return each.second.step == first.step && each.second.end == first.end;
+             });
 }
 
 void append(std::vector<Stride>& strides, std::uint64_t block) {

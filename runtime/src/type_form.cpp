@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <osprey/config/error.hpp>
-#include <utility>
 #include <osprey/runtime/type_form.hpp>
+#include <utility>
 
 namespace osprey::detail {
 namespace {

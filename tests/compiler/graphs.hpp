@@ -22,7 +22,9 @@ inline constexpr osprey::detail::RecordType copyable{
 struct NamedKey final : osprey::detail::Key {
   explicit NamedKey(std::string text) : name{std::move(text)} {}
   [[nodiscard]] std::string typeName() const override { return name; }
-  [[nodiscard]] const osprey::detail::TypeForm& form() const override { throw osprey::Error{"no form"}; }
+  [[nodiscard]] const osprey::detail::TypeForm& form() const override {
+    throw osprey::Error{"no form"};
+  }
   [[nodiscard]] std::unique_ptr<osprey::detail::Partitioner> partitioner() const override {
     return nullptr;
   }

@@ -1,6 +1,6 @@
+#include <filesystem>
 #include <osprey/runtime/disk.hpp>
 #include <random>
-#include <filesystem>
 
 #include "connectors/jobs.hpp"
 
@@ -18,10 +18,11 @@ class Driver final : Intake, JobState {
   test::Sales sales;
   std::vector<std::uint64_t> badLines;
 
-    /// What each task starts with.
+  /// What each task starts with.
   std::vector<SourceState> shareOut(std::vector<SourceState> saved, std::size_t tasks) {
     const osprey::Config config;
-    return fileOrigin(options_, schemaOf<Sale>())->shareOut(std::move(saved), {"read", 0, tasks, config, *this});
+    return fileOrigin(options_, schemaOf<Sale>())
+        ->shareOut(std::move(saved), {"read", 0, tasks, config, *this});
   }
 
   /// Starts afresh from `state`, as another process would.
@@ -74,7 +75,8 @@ TEST_CASE("files are read on by any number of tasks, with no record lost or repe
     std::vector<SourceState> states;
     for (bool done = false; !std::exchange(done, true);) {
       states = driver.shareOut(std::move(states), 1 + (random() % 4));
-      for (SourceState& state : states) done &= driver.run(state, static_cast<int>(random() % 20)) == Poll::Done;
+      for (SourceState& state : states)
+        done &= driver.run(state, static_cast<int>(random() % 20)) == Poll::Done;
     }
     std::ranges::sort(driver.sales, {}, &Sale::amount);
     CHECK((driver.sales == sales));

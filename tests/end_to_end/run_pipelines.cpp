@@ -28,7 +28,9 @@ void echo(osprey::Environment& env) {
   });
   rows.name(quirk == "own-name" ? std::to_string(getpid()) : "echo").to(osprey::writeCsv());
   if (quirk != "pointer") return;
-  rows.map([](const Row&) { return std::make_shared<int>(); }).name("boxes").forEach([](const auto&) {});
+  rows.map([](const Row&) { return std::make_shared<int>(); })
+      .name("boxes")
+      .forEach([](const auto&) {});
 }
 
 void build(osprey::Environment& env) {
@@ -47,8 +49,9 @@ void build(osprey::Environment& env) {
   lines.forEach([&seen, only = std::make_unique<int>(1)](const std::string&) { seen += *only; });
   const osprey::RunReport report = env.execute();
   for (const std::string& line : collected.get()) std::cout << line << '\n';
-  std::cerr << "even=" << report.at("even").recordsOut << " collected=" << report.at("collect").recordsIn
-            << " seen=" << seen << " restarts=" << report.restarts << '\n';
+  std::cerr << "even=" << report.at("even").recordsOut
+            << " collected=" << report.at("collect").recordsIn << " seen=" << seen
+            << " restarts=" << report.restarts << '\n';
 }
 
 }  // namespace

@@ -27,7 +27,9 @@ Event eventOf(std::uint64_t id) {
 }
 
 /// Each event has its own, and they come out of order by up to 7 ms.
-Timestamp timeOf(const Event& event) { return Timestamp{1ms * (event.id ^ 7)}; }  // NOLINT(*-bitwise)
+Timestamp timeOf(const Event& event) {
+  return Timestamp{1ms * (event.id ^ 7)};
+}  // NOLINT(*-bitwise)
 
 std::int64_t millisecondsOf(Timestamp time) { return time.time_since_epoch() / 1ms; }
 
@@ -39,7 +41,8 @@ struct ShowPane {
   std::string_view tag;
 
   std::string operator()(const osprey::Pane<std::int64_t, std::int64_t>& pane) const {
-    return line(pane.retraction ? "retracted" : tag, {pane.key, millisecondsOf(pane.window.start), pane.value});
+    return line(pane.retraction ? "retracted" : tag,
+                {pane.key, millisecondsOf(pane.window.start), pane.value});
   }
 };
 
@@ -103,7 +106,8 @@ struct Partitions {
   }
 
   osprey::Poll next(Collector<Output>& out) {
-    const auto behind = std::ranges::min_element(state, {}, [](const auto& each) { return each.second; });
+    const auto behind =
+        std::ranges::min_element(state, {}, [](const auto& each) { return each.second; });
     if (behind == state.end() || behind->second >= count) return osprey::Poll::Done;
     out.push(static_cast<Output>(std::exchange(behind->second, behind->second + partitions)));
     std::this_thread::sleep_for(pause / 2);
@@ -134,7 +138,9 @@ struct OwnSink {
   std::string folder;
   std::string lines{};
 
-  void setup(const osprey::TaskContext& /*task*/) const { std::filesystem::create_directories(folder); }
+  void setup(const osprey::TaskContext& /*task*/) const {
+    std::filesystem::create_directories(folder);
+  }
   void write(const std::string& text) { (lines += text) += '\n'; }
 
   Prepared prepare() {
@@ -143,34 +149,60 @@ struct OwnSink {
   }
 
   void commit(const Prepared& prepared) const {
-    if (!prepared.second.empty()) std::ofstream{fmt::format("{}/{}", folder, prepared.first)} << prepared.second;
+    if (!prepared.second.empty())
+      std::ofstream{fmt::format("{}/{}", folder, prepared.first)} << prepared.second;
   }
 };
 
-osprey::StreamProducer<Event> timed(const osprey::StreamProducer<Event>& events, const std::string& name) {
+osprey::StreamProducer<Event> timed(const osprey::StreamProducer<Event>& events,
+                                    const std::string& name) {
   return events.name(name).eventTime(timeOf, osprey::outOfOrder(8ms)).name(name + "-times");
 }
 
 Lines windows(const osprey::KeyedStreamProducer<std::int64_t, Event>& keyed) {
   const auto sum = osprey::sum(&Event::id);
   const auto early = osprey::atWatermark().early(osprey::everyCount(2));
-  return keyed.window(osprey::sliding(100ms, 100ms)).name("fixed").aggregate(sum).map(ShowPane{"fixed"}).merge(
-      keyed.window(osprey::sliding(300ms, 100ms)).name("sliding").aggregate(sum).map(ShowPane{"sliding"}),
-      keyed.window(osprey::sessions(30ms)).name("sessions").aggregate(sum).map(ShowPane{"session"}),
-      keyed.window(osprey::sessions(30ms)).trigger(early).accumulation(osprey::Accumulation::Retracting)
-          .name("revised").aggregate(sum).map(ShowPane{"revised"}),
-      keyed.inTimeOrder().window(osprey::countWindow(3, 2)).name("triples").aggregate(sum).map(ShowPane{"triple"}));
+  return keyed.window(osprey::sliding(100ms, 100ms))
+      .name("fixed")
+      .aggregate(sum)
+      .map(ShowPane{"fixed"})
+      .merge(keyed.window(osprey::sliding(300ms, 100ms))
+                 .name("sliding")
+                 .aggregate(sum)
+                 .map(ShowPane{"sliding"}),
+             keyed.window(osprey::sessions(30ms))
+                 .name("sessions")
+                 .aggregate(sum)
+                 .map(ShowPane{"session"}),
+             keyed.window(osprey::sessions(30ms))
+                 .trigger(early)
+                 .accumulation(osprey::Accumulation::Retracting)
+                 .name("revised")
+                 .aggregate(sum)
+                 .map(ShowPane{"revised"}),
+             keyed.inTimeOrder()
+                 .window(osprey::countWindow(3, 2))
+                 .name("triples")
+                 .aggregate(sum)
+                 .map(ShowPane{"triple"}));
 }
 
 Lines keyedState(const osprey::KeyedStreamProducer<std::int64_t, Event>& keyed) {
   const auto counting = [](std::string_view tag) {
-    return [tag](std::int64_t& count, const Event& event) { return line(tag, {event.key, ++count}); };
+    return
+        [tag](std::int64_t& count, const Event& event) { return line(tag, {event.key, ++count}); };
   };
-  return keyed.mapWithState(std::int64_t{0}, counting("count")).name("counts").merge(
-      keyed.inTimeOrder().stateTtl(25ms).mapWithState(std::int64_t{0}, counting("streak")).name("streaks"),
-      keyed.inTimeOrder().distinct(50ms).name("firsts").map([](const Event& event) { return line("first", {event.id}); }),
-      keyed.aggregate(osprey::sum(&Event::id)).name("totals").map(
-          [](const auto& total) { return line("total", {total.key, total.value}); }));
+  return keyed.mapWithState(std::int64_t{0}, counting("count"))
+      .name("counts")
+      .merge(keyed.inTimeOrder()
+                 .stateTtl(25ms)
+                 .mapWithState(std::int64_t{0}, counting("streak"))
+                 .name("streaks"),
+             keyed.inTimeOrder().distinct(50ms).name("firsts").map(
+                 [](const Event& event) { return line("first", {event.id}); }),
+             keyed.aggregate(osprey::sum(&Event::id)).name("totals").map([](const auto& total) {
+               return line("total", {total.key, total.value});
+             }));
 }
 
 }  // namespace
@@ -181,17 +213,27 @@ Lines lines(osprey::Environment& env) {
   const auto pause = config.get("pause", osprey::Duration{});
   const Stopper stopper{config.get<std::uint64_t>("stop_after", 0)};
 
-  const auto even = timed(env.generate(events / 2, [pause](std::uint64_t i) {
-    if (i % 64 == 0) std::this_thread::sleep_for(pause);
-    return eventOf(2 * i);
-  }), "even").transform<Event>(stopper);
-  const auto odd = timed(env.from(osprey::readCsv<Event>(config.get<std::string>("input"))), "odd").transform<Event>(stopper);
-  const auto byKey = [](const osprey::StreamProducer<Event>& stream) { return stream.groupByKey(&Event::key); };
+  const auto even = timed(env.generate(events / 2,
+                                       [pause](std::uint64_t i) {
+                                         if (i % 64 == 0) std::this_thread::sleep_for(pause);
+                                         return eventOf(2 * i);
+                                       }),
+                          "even")
+                        .transform<Event>(stopper);
+  const auto odd = timed(env.from(osprey::readCsv<Event>(config.get<std::string>("input"))), "odd")
+                       .transform<Event>(stopper);
+  const auto byKey = [](const osprey::StreamProducer<Event>& stream) {
+    return stream.groupByKey(&Event::key);
+  };
   const auto keyed = byKey(even.merge(odd));
 
   const auto numbers = env.from(Partitions{events / 100, pause}).name("numbers");
-  const auto sum = numbers.transform<std::int64_t>(Subtotal{}).name("subtotals").aggregateAll(osprey::sum()).name("sum");
-  const auto greeting = env.from(std::vector<std::string>{"hello 1"}).transform<std::string>(Farewell{});
+  const auto sum = numbers.transform<std::int64_t>(Subtotal{})
+                       .name("subtotals")
+                       .aggregateAll(osprey::sum())
+                       .name("sum");
+  const auto greeting =
+      env.from(std::vector<std::string>{"hello 1"}).transform<std::string>(Farewell{});
 
   return windows(keyed).merge(
       keyedState(keyed),

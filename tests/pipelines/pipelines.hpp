@@ -1,6 +1,6 @@
 // One job with a pipeline for each kind of state. Its lines are the same however it is run, and
-// tests/end_to_end/model.py works them out. The checkpoint fixtures are of this job, so its stateful
-// operators and their types must stay as they are.
+// tests/end_to_end/model.py works them out. The checkpoint fixtures are of this job, so its
+// stateful operators and their types must stay as they are.
 #pragma once
 
 #include <osprey/osprey.hpp>
@@ -9,10 +9,9 @@ namespace pipelines {
 
 /// It reads these keys:
 ///
-///   events      how many there are. The even ones are generated, and the odd ones read from `input`
-///   input       a file that `csvOf` has filled
-///   pause       of the generator, after each 64 events
-///   stop_after  if above 0, the job is stopped once a task has had so many events
+///   events      how many there are. The even ones are generated, and the odd ones read from
+///   `input` input       a file that `csvOf` has filled pause       of the generator, after each 64
+///   events stop_after  if above 0, the job is stopped once a task has had so many events
 osprey::StreamProducer<std::string> lines(osprey::Environment& env);
 
 std::string csvOf(std::uint64_t events);

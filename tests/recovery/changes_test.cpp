@@ -22,10 +22,12 @@ OSPREY_FIELDS(After, mark, seen);
 
 template <class State>
 Text tallied(const Text& words) {
-  return words.groupByKey(std::identity{}).name("tally").mapWithState(State{}, [](State& state, std::string word) {
-    if constexpr (std::same_as<State, After>) word += state.mark;
-    return word + std::to_string(++state.seen);
-  });
+  return words.groupByKey(std::identity{})
+      .name("tally")
+      .mapWithState(State{}, [](State& state, std::string word) {
+        if constexpr (std::same_as<State, After>) word += state.mark;
+        return word + std::to_string(++state.seen);
+      });
 }
 
 Text unchanged(const Text& words) { return words; }
@@ -35,7 +37,8 @@ TEST_CASE("unnamed state survives a new stateless step or a named one, and no ot
   runs.run({{"a", "a"}}, numbered);
   const test::Words more{{"a", "a", "a"}, true};
   CHECK_REFUSED(runs.run(more, [](const Text& words) { return numbered(numbered(words)); }),
-                "that have no name were [MapWithStateProducer#1], and are now [MapWithStateProducer#1, MapWithStateProducer#2]");
+                "that have no name were [MapWithStateProducer#1], and are now "
+                "[MapWithStateProducer#1, MapWithStateProducer#2]");
   CHECK_REFUSED(runs.run(more, unchanged), "and are now []");
   SUBCASE("a filter") {
     CHECK(runs.run(more, [](const Text& words) {
@@ -43,8 +46,12 @@ TEST_CASE("unnamed state survives a new stateless step or a named one, and no ot
     }) == Strings{"a1", "a2", "a3"});
   }
   SUBCASE("a named step") {
-    CHECK(runs.run(more, [](const Text& words) { return numbered(words).map([](std::string word) { return word; }).shuffle().merge(tallied<Before>(words)); }) ==
-          Strings{"a1", "a1", "a2", "a3"});
+    CHECK(runs.run(more, [](const Text& words) {
+      return numbered(words)
+          .map([](std::string word) { return word; })
+          .shuffle()
+          .merge(tallied<Before>(words));
+    }) == Strings{"a1", "a1", "a2", "a3"});
     CHECK(runs.report.warnings == Strings{"tally is new, and has no state"});
   }
   SUBCASE("one that is discarded") {
@@ -60,9 +67,12 @@ TEST_CASE("a struct may gain a field, and state with no owner or another type is
   CHECK(runs.run({{"a", "a"}}, tallied<After>) == Strings{"a!2", "a1"});
   const test::Words more{{"a", "a", "a"}};
   CHECK_REFUSED(runs.run(more, tallied<Before>), "cannot resume tally from '");
-  CHECK_REFUSED(runs.run(more, tallied<Before>), "its state has another type: the field mark is gone");
-  CHECK_REFUSED(runs.run(more, [](const Text& words) { return numbered(words).name("tally"); }), "was struct, and is now i32");
-  CHECK_REFUSED(runs.run(more, unchanged), "it has state for tally, and no stateful operator has that name");
+  CHECK_REFUSED(runs.run(more, tallied<Before>),
+                "its state has another type: the field mark is gone");
+  CHECK_REFUSED(runs.run(more, [](const Text& words) { return numbered(words).name("tally"); }),
+                "was struct, and is now i32");
+  CHECK_REFUSED(runs.run(more, unchanged),
+                "it has state for tally, and no stateful operator has that name");
 
   runs.config.set("osprey.checkpoint.discard", Strings{"tally"});
   CHECK(runs.run(more, tallied<Before>) == Strings{"a!2", "a1", "a1"});
@@ -77,27 +87,38 @@ TEST_CASE("a change to a key, a kind or a setting is refused") {
   };
   Runs runs;
   runs.run({{"a"}}, distinct(std::identity{}, false));
-  CHECK_REFUSED(runs.run({}, distinct(&std::string::size, false)), "its key was string, and is now u64");
-  CHECK_REFUSED(runs.run({}, distinct(std::identity{}, true)), "was expiry by the clock, and is now expiry by event time");
-  CHECK_REFUSED(runs.run({}, tallied<Before>), "it was a DistinctProducer, and is now a MapWithStateProducer");
+  CHECK_REFUSED(runs.run({}, distinct(&std::string::size, false)),
+                "its key was string, and is now u64");
+  CHECK_REFUSED(runs.run({}, distinct(std::identity{}, true)),
+                "was expiry by the clock, and is now expiry by event time");
+  CHECK_REFUSED(runs.run({}, tallied<Before>),
+                "it was a DistinctProducer, and is now a MapWithStateProducer");
   CHECK(runs.run({{"a", "a", "b"}}, distinct(std::identity{}, false)) == Strings{"a", "b"});
 }
 
 template <class State>
 struct Holding {
   State state{};
-  static void process(std::string word, osprey::Collector<std::string>& out) { out.push(std::move(word)); }
+  static void process(std::string word, osprey::Collector<std::string>& out) {
+    out.push(std::move(word));
+  }
 };
 
 TEST_CASE("a part's state must be encodable, and is not shared among other tasks by guesswork") {
   Runs runs;
-  CHECK_REFUSED(runs.run({}, [](const Text& words) {
-    return words.transform<std::string>(Holding<std::shared_ptr<int>>{}).name("holding");
-  }), "holding cannot be checkpointed, since it keeps values of type shared_ptr<int>");
+  CHECK_REFUSED(
+      runs.run(
+          {},
+          [](const Text& words) {
+            return words.transform<std::string>(Holding<std::shared_ptr<int>>{}).name("holding");
+          }),
+      "holding cannot be checkpointed, since it keeps values of type shared_ptr<int>");
   CHECK_FALSE(std::filesystem::exists(runs.path("checkpoints")));
 
   const auto spread = [](int tasks) {
-    return [=](const Text& words) { return words.transform<std::string>(Holding<int>{}).parallelism(tasks); };
+    return [=](const Text& words) {
+      return words.transform<std::string>(Holding<int>{}).parallelism(tasks);
+    };
   };
   runs.run({{"a"}}, spread(2));
   CHECK_REFUSED(runs.run({}, spread(3)), "its state is that of 2 tasks, and it now has 3");
@@ -105,9 +126,12 @@ TEST_CASE("a part's state must be encodable, and is not shared among other tasks
 
 TEST_CASE("a job that has read nothing yet may change in any way") {
   Runs runs;
-  CHECK_REFUSED(runs.run({{"a"}}, [](const Text& words) {
-    return numbered(words).filter([](const std::string&) -> bool { throw osprey::Error{"a slip"}; });
-  }), "a slip");
+  CHECK_REFUSED(runs.run({{"a"}},
+                         [](const Text& words) {
+                           return numbered(words).filter(
+                               [](const std::string&) -> bool { throw osprey::Error{"a slip"}; });
+                         }),
+                "a slip");
   CHECK(runs.checkpoints().size() == 1);
   CHECK(runs.run({{"b"}, true}, unchanged) == Strings{"b"});
 }
@@ -131,16 +155,21 @@ struct Copying : Runs {
           if (!line.empty()) out.push(line);
         }
       };
-      env.from(osprey::readLines(path(input))).name("read").transform<std::string>(Stopping{stops}).to(osprey::writeLines(path("out")));
+      env.from(osprey::readLines(path(input)))
+          .name("read")
+          .transform<std::string>(Stopping{stops})
+          .to(osprey::writeLines(path("out")));
     });
   }
 };
 
-TEST_CASE("an input that has been replaced is refused by name, and one that has moved or grown is not") {
+TEST_CASE(
+    "an input that has been replaced is refused by name, and one that has moved or grown is not") {
   Copying job;
   SUBCASE("replaced") {
     job.write("in/a", std::string(50'000, '\n') + 'x' + std::string(50'001, '\n'));
-    CHECK_REFUSED(job.copy("in"), ("its input '" + job.path("in/a") + "' has been replaced").c_str());
+    CHECK_REFUSED(job.copy("in"),
+                  ("its input '" + job.path("in/a") + "' has been replaced").c_str());
   }
   SUBCASE("gone") {
     std::filesystem::remove(job.path("in/b"));
@@ -166,10 +195,13 @@ TEST_CASE("an input that has been replaced is refused by name, and one that has 
 
 TEST_CASE("checkpoints are kept out of the input, and a generator keeps its count") {
   Runs runs;
-  CHECK_REFUSED(runs.execute([&](Environment& env) { env.from(osprey::readLines(runs.path())).print(); }),
-                "the checkpoints would be in");
+  CHECK_REFUSED(
+      runs.execute([&](Environment& env) { env.from(osprey::readLines(runs.path())).print(); }),
+      "the checkpoints would be in");
   const auto generate = [](std::uint64_t count) {
-    return [=](Environment& env) { env.generate(count, std::identity{}).forEach([](std::uint64_t) {}); };
+    return [=](Environment& env) {
+      env.generate(count, std::identity{}).forEach([](std::uint64_t) {});
+    };
   };
   runs.execute(generate(3));
   CHECK_REFUSED(runs.execute(generate(4)), "it generated 3 records, and now generates 4");

@@ -54,7 +54,8 @@ class FailingDisk final : public Disk {
       if (entry.is_directory() && random() % 3 == 0) keep(entry.path());
     }
     const ino_t root = pin(root_);
-    for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator{root_}, {})) fs::remove_all(path);
+    for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator{root_}, {}))
+      fs::remove_all(path);
     rebuild(root_, root);
   }
 
@@ -111,7 +112,8 @@ struct Job : test::Runs {
     pipeline->disk = std::move(disk);
     pipeline->config = config;
     osprey::Environment env{pipeline};
-    const test::Text lines = test::numbered(env.from(test::Words{{words.begin(), words.begin() + (2 * part)}, part == 3}));
+    const test::Text lines = test::numbered(
+        env.from(test::Words{{words.begin(), words.begin() + (2 * part)}, part == 3}));
     lines.to(osprey::writeLines(path("out")));
     if (toFolder) lines.to(osprey::writeLines(path("parts/")));
     env.execute();
@@ -123,7 +125,8 @@ struct Job : test::Runs {
   }
 };
 
-TEST_CASE("a disk that fills up at any call fails the job clearly, and a power cut then loses nothing") {
+TEST_CASE(
+    "a disk that fills up at any call fails the job clearly, and a power cut then loses nothing") {
   std::mt19937 random{1};  // NOLINT(*-random-generator-seed)
   int calls = 0;
   for (bool failed = true; std::exchange(failed, false); ++calls) {

@@ -13,12 +13,15 @@ using test::Text;
 
 /// A word such as `a15` is the key `a` at 15 s. Gives such as `a 10 2`, and `late a2`.
 Text countedByTens(const Text& words) {
-  const auto windows =
-      words.eventTime([](const std::string& word) { return Timestamp{1s * std::stoi(word.substr(1))}; })
-          .groupByKey([](const std::string& word) { return word.front(); })
-          .window(osprey::tumbling(10s));
+  const auto windows = words
+                           .eventTime([](const std::string& word) {
+                             return Timestamp{1s * std::stoi(word.substr(1))};
+                           })
+                           .groupByKey([](const std::string& word) { return word.front(); })
+                           .window(osprey::tumbling(10s));
   const Text panes = windows.count().map([](const auto& pane) {
-    return pane.key + (' ' + std::to_string(pane.window.start.time_since_epoch() / 1s)) + ' ' + std::to_string(pane.value);
+    return pane.key + (' ' + std::to_string(pane.window.start.time_since_epoch() / 1s)) + ' ' +
+           std::to_string(pane.value);
   });
   return panes.merge(windows.dropped().map([](const std::string& word) { return "late " + word; }));
 }
@@ -112,7 +115,8 @@ TEST_CASE("the watermark is kept, with a combiner too") {
     runs.config.set("osprey.parallelism", before);
     CHECK(runs.run({{"a1", "b15"}}, countedByTens) == Strings{"a 0 1"});
     runs.config.set("osprey.parallelism", after).set("osprey.chaining", before == after);
-    CHECK(runs.run({{"a1", "b15", "a2"}, true}, countedByTens) == Strings{"a 0 1", "b 10 1", "late a2"});
+    CHECK(runs.run({{"a1", "b15", "a2"}, true}, countedByTens) ==
+          Strings{"a 0 1", "b 10 1", "late a2"});
   }
 }
 
@@ -148,8 +152,11 @@ TEST_CASE("a watermark generator's state, a processing timer and a simulated clo
     osprey::TestStream<std::string> script;
     for (const char* word : {"1", "2", "3", "4"}) script.advanceProcessingTime(2s).add(word, {});
     env.from(script)
-        .eventTime([](const std::string& word) { return Timestamp{1s * std::stoi(word)}; }, EveryThird{})
-        .groupByKey(std::identity{}).process<std::string>(Alarm{}).to(osprey::writeLines(runs.path("out")));
+        .eventTime([](const std::string& word) { return Timestamp{1s * std::stoi(word)}; },
+                   EveryThird{})
+        .groupByKey(std::identity{})
+        .process<std::string>(Alarm{})
+        .to(osprey::writeLines(runs.path("out")));
   };
   CHECK(runs.execute(build).suspended);
   CHECK(runs.read("out") == "1 early\n2 early\n");
@@ -163,7 +170,8 @@ TEST_CASE("checkpoints go on after one source has ended, and a savepoint starts 
     return test::numbered(env.from(Strings{"a", "b"}).merge(env.from(inlet))).collect();
   };
   const osprey::Inlet<std::string> inlet;
-  Environment env{runs.config.set("osprey.checkpoint.interval", 1ms).set("osprey.checkpoint.keep", 1)};
+  Environment env{
+      runs.config.set("osprey.checkpoint.interval", 1ms).set("osprey.checkpoint.keep", 1)};
   const auto first = build(env, inlet);
   osprey::Job job = env.start();
   inlet.push("a");
@@ -191,13 +199,16 @@ TEST_CASE("checkpoints go on after one source has ended, and a savepoint starts 
 
 TEST_CASE("at most once, a job goes on from the present after a failure, and not after a stop") {
   Runs runs;
-  runs.config.set("osprey.checkpoint.guarantee", "at-most-once").set("osprey.checkpoint.interval", 1ms);
+  runs.config.set("osprey.checkpoint.guarantee", "at-most-once")
+      .set("osprey.checkpoint.interval", 1ms);
   runs.write("log", "a\n");
   const auto follow = [&](const std::string& appended, std::size_t awaited) {
     Environment env{runs.config};
-    test::numbered(env.from(osprey::readLines(runs.path("log")).follow()).filter([](const std::string& word) {
-      return word == "fail" ? throw osprey::Error{word} : true;
-    })).to(osprey::writeLines(runs.path("out")));
+    test::numbered(
+        env.from(osprey::readLines(runs.path("log")).follow()).filter([](const std::string& word) {
+          return word == "fail" ? throw osprey::Error{word} : true;
+        }))
+        .to(osprey::writeLines(runs.path("out")));
     osprey::Job job = env.start();
     test::waitUntil([&] { return job.metrics().checkpoints > 0; });
     runs.append("log", appended);

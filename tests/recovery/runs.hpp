@@ -89,8 +89,9 @@ class Runs : public Folder {
 
 /// Each word with how often it has come, as `a1`.
 inline Text numbered(const Text& words) {
-  return words.groupByKey(std::identity{}).mapWithState(
-      0, [](int& seen, const std::string& word) { return word + std::to_string(++seen); });
+  return words.groupByKey(std::identity{}).mapWithState(0, [](int& seen, const std::string& word) {
+    return word + std::to_string(++seen);
+  });
 }
 
 }  // namespace test

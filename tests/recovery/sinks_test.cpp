@@ -21,7 +21,10 @@ struct Writing : Runs {
 
   void csv(Words words, const std::string& name, bool appends = false) const {
     execute([&](Environment& env) {
-      env.from(std::move(words)).map(recordOf).to(osprey::writeCsv(path(name)).append(appends)).name("csv");
+      env.from(std::move(words))
+          .map(recordOf)
+          .to(osprey::writeCsv(path(name)).append(appends))
+          .name("csv");
     });
   }
 };
@@ -44,7 +47,9 @@ TEST_CASE("a file that is appended to keeps what it had, though the job fails be
   CHECK(job.read("out") == "a\nold\naa\n");
 }
 
-TEST_CASE("an output that has been changed is refused, one that has moved is found, and a new one begun") {
+TEST_CASE(
+    "an output that has been changed is refused, one that has moved is found, and a new one "
+    "begun") {
   Writing job;
   job.csv({{"a"}}, "out");
   std::filesystem::rename(job.path("out"), job.path("moved"));
@@ -92,7 +97,9 @@ TEST_CASE("a commit that has failed is made by the next run, and the job is fini
   Runs runs;
   const auto calls = std::make_shared<Strings>();
   const auto run = [&](bool failing) {
-    return runs.execute([&](Environment& env) { env.from(Strings{"a", "b", "c"}).to(Ledger{calls, failing}).name("ledger"); });
+    return runs.execute([&](Environment& env) {
+      env.from(Strings{"a", "b", "c"}).to(Ledger{calls, failing}).name("ledger");
+    });
   };
   CHECK_REFUSED(run(true), "ledger failed: the line is down");
   SUBCASE("with its checkpoint") {
@@ -116,19 +123,29 @@ TEST_CASE("the plan says what each end can promise") {
     file.print().name("shown");
     piped.print().name("echo");
     test::numbered(piped).print().name("both");
-    env.from(osprey::readLines("log").follow()).name("log").to(osprey::writeZmq("1").publish()).name("news");
+    env.from(osprey::readLines("log").follow())
+        .name("log")
+        .to(osprey::writeZmq("1").publish())
+        .name("news");
     const std::string plan = env.explain();
     std::string promises;
     for (const std::string& line : test::linesOf(plan.substr(plan.find("Guarantees")))) {
       const std::size_t start = line.find(" promises ");
       if (start == std::string::npos) continue;
-      promises += line.substr(1, line.find(':') - 1) + line.substr(start + 9, line.find(',', start) - start - 9) + ';';
+      promises += line.substr(1, line.find(':') - 1) +
+                  line.substr(start + 9, line.find(',', start) - start - 9) + ';';
     }
     return promises;
   };
-  CHECK(explain("exactly-once") == " both nothing; copy exactly-once; echo at-most-once; file exactly-once; log exactly-once; news nothing; piped at-most-once; shown at-least-once;");
-  CHECK(explain("at-least-once") == " both nothing; copy at-least-once; echo nothing; file exactly-once; log exactly-once; news nothing; piped at-most-once; shown at-least-once;");
-  CHECK(explain("at-most-once") == " both at-most-once; copy at-most-once; echo at-most-once; file exactly-once; log at-most-once; news at-most-once; piped at-most-once; shown nothing;");
+  CHECK(explain("exactly-once") ==
+        " both nothing; copy exactly-once; echo at-most-once; file exactly-once; log exactly-once; "
+        "news nothing; piped at-most-once; shown at-least-once;");
+  CHECK(explain("at-least-once") ==
+        " both nothing; copy at-least-once; echo nothing; file exactly-once; log exactly-once; "
+        "news nothing; piped at-most-once; shown at-least-once;");
+  CHECK(explain("at-most-once") ==
+        " both at-most-once; copy at-most-once; echo at-most-once; file exactly-once; log "
+        "at-most-once; news at-most-once; piped at-most-once; shown nothing;");
 }
 
 }  // namespace sinks_test

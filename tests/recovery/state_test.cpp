@@ -48,9 +48,11 @@ std::string changeFrom(std::string_view saved) {
 
 TEST_CASE("the text of a type is part of the format") {
   CHECK(toText(formOf<Tree>()) == "struct(leaf:struct(size:i16),branches:list(again2))");
-  CHECK(toText(formOf<std::tuple<bool, char, float, std::array<std::uint8_t, 3>, osprey::Timing>>()) ==
+  CHECK(toText(
+            formOf<std::tuple<bool, char, float, std::array<std::uint8_t, 3>, osprey::Timing>>()) ==
         "tuple(bool,char,f32,array3(u8),enum8)");
-  CHECK(toText(formOf<std::variant<osprey::Record, std::optional<osprey::Timestamp>, std::chrono::minutes>>()) ==
+  CHECK(toText(formOf<std::variant<osprey::Record, std::optional<osprey::Timestamp>,
+                                   std::chrono::minutes>>()) ==
         "variant(codec Record,optional(time1/1000000000(i64)),duration60/1(i64))");
 }
 
@@ -67,16 +69,21 @@ TEST_CASE("bytes are read into structs that have gained fields, at any depth") {
 
 TEST_CASE("any other change of type is named") {
   CHECK(changeFrom<Leaf>("tuple(i16)") == "none");
-  CHECK(changeFrom<Tree>("struct(leaf:struct(size:i32))") == "the field leaf.size was i32, and is now i16");
-  CHECK(changeFrom<ColouredLeaf>("struct(size:i16,colour:string)") == "the field colour has changed its place among the fields");
+  CHECK(changeFrom<Tree>("struct(leaf:struct(size:i32))") ==
+        "the field leaf.size was i32, and is now i16");
+  CHECK(changeFrom<ColouredLeaf>("struct(size:i16,colour:string)") ==
+        "the field colour has changed its place among the fields");
   CHECK(test::contains(changeFrom<ColouredLeaf>("tuple(string)"), "had 1 members, and now has 2"));
-  CHECK(test::contains(changeFrom<std::pair<ColouredLeaf, ColouredLeaf>>("tuple(struct(size:i16),struct(colour:string))"),
+  CHECK(test::contains(changeFrom<std::pair<ColouredLeaf, ColouredLeaf>>(
+                           "tuple(struct(size:i16),struct(colour:string))"),
                        "was two with different fields"));
 }
 
-TEST_CASE("a bit-field that only a record's encoding meets is refused, and not read through a copy") {
+TEST_CASE(
+    "a bit-field that only a record's encoding meets is refused, and not read through a copy") {
   std::string bytes;
-  CHECK_REFUSED(osprey::Writer{bytes}.write(Flagged{"a", 1}), "cannot encode Flagged, since it has a bit-field");
+  CHECK_REFUSED(osprey::Writer{bytes}.write(Flagged{"a", 1}),
+                "cannot encode Flagged, since it has a bit-field");
 }
 
 TEST_CASE("blocks that are dealt again are each taken once, in order and in even shares") {
@@ -99,7 +106,8 @@ TEST_CASE("blocks that are dealt again are each taken once, in order and in even
     RC_ASSERT(std::ranges::all_of(tasks, &Turns::empty));
   }));
   std::size_t turn = 0;
-  std::vector<Turns> endless = deal({Turns::all(std::numeric_limits<std::uint64_t>::max())}, 2, turn);
+  std::vector<Turns> endless =
+      deal({Turns::all(std::numeric_limits<std::uint64_t>::max())}, 2, turn);
   endless.front().pop();
   endless.front().pop();
   CHECK(deal(endless, 3, turn = 0).front().front() == 1);

@@ -16,7 +16,9 @@ struct Line final : Receiver {
       : local{push, 0, limits},
         encoding{push, 0, limits},
         decoding{recordType<int>, limits,
-                 [this](std::size_t batches, std::size_t bytes) { encoding.allowance.giveBack(batches, bytes); }},
+                 [this](std::size_t batches, std::size_t bytes) {
+                   encoding.allowance.giveBack(batches, bytes);
+                 }},
         channel{remote ? static_cast<Channel&>(encoding) : local},
         feed{remote ? static_cast<Feed&>(decoding) : local} {
     pulse.lower();

@@ -57,12 +57,14 @@ Graph place(Graph graph, std::size_t workers, std::vector<std::string>& warnings
       node.placement = {workers, node.parallelism % workers == 0 ? 0 : turn % workers};
       turn += node.parallelism;
     }
-    for (std::size_t task = 0; task < node.parallelism; ++task) busy.insert(node.placement.hostOf(task));
+    for (std::size_t task = 0; task < node.parallelism; ++task)
+      busy.insert(node.placement.hostOf(task));
   }
   for (const Edge& edge : graph.edges) checkEncodable(graph, edge);
   if (busy.size() < workers) {
-    warnings.push_back(fmt::format("the plan has tasks for only {} of {} workers; --parallelism gives it more",
-                                   busy.size(), workers));
+    warnings.push_back(
+        fmt::format("the plan has tasks for only {} of {} workers; --parallelism gives it more",
+                    busy.size(), workers));
   }
   return graph;
 }

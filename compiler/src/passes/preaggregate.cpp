@@ -31,7 +31,7 @@ void split(Graph& graph, NodeId id, const Preaggregation& halves) {
                      .factory = halves.combiner,
                      .outputs = {halves.partial},
                      .inputs = {.keys = inputs.keys,
-.types = inputs.types,
+                                .types = inputs.types,
                                 .timed = inputs.timed,
                                 .simulated = graph.at(edge.from).inputs.simulated},
                      .carriage = graph.at(edge.from).carriage,

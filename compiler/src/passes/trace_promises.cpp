@@ -24,8 +24,10 @@ void weaken(Promise& promise, const Promise& by) {
 /// A sink does twice only what it is given twice.
 Promise sinkPromise(Promise own, const Node* replaying, Guarantee asked) {
   if (meets(own.guarantee, AtMostOnce)) return own;
-  if (replaying == nullptr) return own.guarantee == None ? Promise{AtMostOnce, own.reason} : Promise{};
-  if (asked == AtMostOnce) own.reason += fmt::format(", and {} has no present to go on from", replaying->name);
+  if (replaying == nullptr)
+    return own.guarantee == None ? Promise{AtMostOnce, own.reason} : Promise{};
+  if (asked == AtMostOnce)
+    own.reason += fmt::format(", and {} has no present to go on from", replaying->name);
   return own;
 }
 
@@ -44,7 +46,8 @@ Graph tracePromises(Graph graph, Guarantee asked, std::vector<std::string>& warn
     if (node.role == Node::Role::Source) {
       if (asked == AtMostOnce && node.hasPresent) own = {AtMostOnce, "it goes on from the present"};
       if (own.guarantee != AtMostOnce) stream.replaying = &node;
-      stream.promise = {own.guarantee, fmt::format("{} promises {}", node.name, nameOf(own.guarantee))};
+      stream.promise = {own.guarantee,
+                        fmt::format("{} promises {}", node.name, nameOf(own.guarantee))};
       node.promise = own;
     } else if (node.role == Node::Role::Sink) {
       own = sinkPromise(own, stream.replaying, asked);

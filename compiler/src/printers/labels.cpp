@@ -36,7 +36,8 @@ std::string labelOf(const Graph& graph, const Edge& edge) {
 std::string placeOf(const Node& node) {
   if (node.placement.workers == 0) return "in the launcher";
   std::vector<std::size_t> hosts;
-  for (std::size_t task = 0; task < node.parallelism; ++task) hosts.push_back(node.placement.hostOf(task));
+  for (std::size_t task = 0; task < node.parallelism; ++task)
+    hosts.push_back(node.placement.hostOf(task));
   return fmt::format("on worker{} {}", hosts.size() == 1 ? "" : "s", fmt::join(hosts, ", "));
 }
 

@@ -79,7 +79,8 @@ std::string printInFull(const Plan& plan) {
                          fmt::join(node.reads, ", "), fmt::join(node.writes, ", "),
                          node.recovery.state.settings);
     for (const RecordType* type : node.outputs) {
-      if (type->form != nullptr) lines += fmt::format("{} gives {}\n", node.name, toText(type->form()));
+      if (type->form != nullptr)
+        lines += fmt::format("{} gives {}\n", node.name, toText(type->form()));
     }
     for (const TableSpec& table : node.recovery.state.tables) {
       lines += fmt::format("{} keeps {}\n", node.name, toText(*table.value));

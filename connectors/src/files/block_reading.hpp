@@ -17,8 +17,8 @@ class SharedFiles {
   std::shared_ptr<FileReader> open(const FileShare& file);
 
   /// Where the first record of a block starts. No task could tell that from the bytes there, which
-  /// may be within quotes, or know its line. So the file is cut once, just ahead of the tasks, which
-  /// is many times faster than decoding it.
+  /// may be within quotes, or know its line. So the file is cut once, just ahead of the tasks,
+  /// which is many times faster than decoding it.
   Position startOf(const FileShare& file, std::uint64_t block);
 
  private:

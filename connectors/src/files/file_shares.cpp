@@ -65,14 +65,16 @@ void findAgain(const ReadOptions& options, const Shares& shares) {
     if (moved != listed.end()) {
       for (FileShare* part : *parts) part->path = moved->first;
       listed.erase(moved);
-    } else if (std::ranges::any_of(*parts, [](const FileShare* part) { return !part->left.empty(); })) {
+    } else if (std::ranges::any_of(*parts,
+                                   [](const FileShare* part) { return !part->left.empty(); })) {
       throw Error{fmt::format("its input '{}' is no longer there", share.path)};
     }
   }
   if (listed.empty()) return;
   const std::string& first = listed.begin()->first;
   if (listed.size() == count) {
-    throw Error{fmt::format("its input was '{}', and is now '{}'", shares.begin()->second.front()->path, first)};
+    throw Error{fmt::format("its input was '{}', and is now '{}'",
+                            shares.begin()->second.front()->path, first)};
   }
   warn(fmt::format("'{}'{} was not there when the job first started, and is left out", first,
                    listed.size() == 1 ? "" : fmt::format(", like {} more,", listed.size() - 1)));
@@ -82,7 +84,8 @@ void findAgain(const ReadOptions& options, const Shares& shares) {
 void notePassed(const std::vector<FileShare*>& parts) {
   const FileShare* last = nullptr;
   for (const FileShare* part : parts) {
-    if (!part->left.empty() && (last == nullptr || part->left.front() < last->left.front())) last = part;
+    if (!part->left.empty() && (last == nullptr || part->left.front() < last->left.front()))
+      last = part;
   }
   if (last == nullptr || !last->begun.contains(last->left.front())) return;
   const Position passed = last->begun.at(last->left.front());

@@ -1,5 +1,5 @@
-// Deals the files of a source that ends to its tasks, in small blocks and in order, so that the tasks
-// stay close to each other.
+// Deals the files of a source that ends to its tasks, in small blocks and in order, so that the
+// tasks stay close to each other.
 #pragma once
 
 #include <osprey/connectors/source.hpp>

@@ -18,7 +18,8 @@ std::optional<std::uint64_t> fingerprintOf(const std::string& path, std::uint64_
   for (std::uint64_t spot = 0; spot * page < sample.size(); ++spot) {
     const std::uint64_t bytes = std::min(page, sample.size() - (spot * page));
     const std::uint64_t offset = (spot * page) + ((size - sample.size()) * spot / (spots - 1));
-    const ssize_t count = pread(file.get(), &sample[spot * page], bytes, static_cast<off_t>(offset));
+    const ssize_t count =
+        pread(file.get(), &sample[spot * page], bytes, static_cast<off_t>(offset));
     if (std::cmp_not_equal(count, bytes)) return std::nullopt;
   }
   return hashBytes(sample);

@@ -23,7 +23,9 @@ constexpr Duration timeToForget = 1h;
 class Follower final : public Reading {
  public:
   Follower(const Decoding& decoding, SourceState& state)
-      : decoding_{&decoding}, positions_{&state.followed}, resumed_{std::exchange(state.follows, true)} {
+      : decoding_{&decoding},
+        positions_{&state.followed},
+        resumed_{std::exchange(state.follows, true)} {
     for (const std::string& path : decoding.options.paths) {
       if (!filesAt(path).empty()) continue;
       if (!std::filesystem::is_directory(folderOf(path)))

@@ -22,7 +22,7 @@ bool endsWithinLine(const std::string& path) {
 }  // namespace
 
 Output::Output(std::string path, bool appends, Disk& disk, std::optional<std::uint64_t> length)
-: path_{std::move(path)}, appends_{appends || length}, disk_{&disk} {
+    : path_{std::move(path)}, appends_{appends || length}, disk_{&disk} {
   if (path_ == standardStream) return;
   if (path_ == "/dev/stderr") {  // opened anew, a file that it stands for would be emptied
     descriptor_ = Descriptor{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};

@@ -29,7 +29,8 @@ class FileOrigin final : public Origin {
       configurer.endless().single("it follows files; call shuffle() to spread what comes next");
     Access::port(configurer)->node().hasPresent = options.follows;
     for (const std::string& path : options.paths) {
-      if (std::error_code missing; path == standardStream || std::filesystem::is_other(path, missing)) {
+      if (std::error_code missing;
+          path == standardStream || std::filesystem::is_other(path, missing)) {
         const std::string name = path == standardStream ? "stdin" : '\'' + path + '\'';
         configurer.inLauncher().promises(Guarantee::AtMostOnce, name + " cannot be read again");
       }
@@ -43,8 +44,10 @@ class FileOrigin final : public Origin {
     }
   }
 
-  std::vector<SourceState> shareOut(std::vector<SourceState> saved, const TaskContext& job) override {
-    if (!decoding_.options.follows || isOnePipe()) return shareFiles(decoding_.options, std::move(saved), job);
+  std::vector<SourceState> shareOut(std::vector<SourceState> saved,
+                                    const TaskContext& job) override {
+    if (!decoding_.options.follows || isOnePipe())
+      return shareFiles(decoding_.options, std::move(saved), job);
     if (saved.empty() || saved.front().follows) return saved;
     throw Error{"it read its files to their end, and now follows them"};
   }
@@ -54,7 +57,7 @@ class FileOrigin final : public Origin {
     return readBlocks(shared_, state.files);
   }
 
-private:
+ private:
   /// A pipe is followed by nature, until its writer closes it.
   [[nodiscard]] bool isOnePipe() const {
     if (decoding_.options.paths.size() > 1) return false;
@@ -67,6 +70,9 @@ private:
 };
 
 }  // namespace
+
+template void encode(const SourceState&, Writer&);
+template SourceState decode<SourceState>(Reader&);
 
 std::shared_ptr<Origin> fileOrigin(const ReadOptions& options, const Schema& schema) {
   if (options.paths.empty() || std::ranges::any_of(options.paths, &std::string::empty)) {

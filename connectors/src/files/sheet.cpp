@@ -12,7 +12,7 @@ bool Sheet::write(const void* record, Spread& spread) {
   if (auto* csv = std::get_if<CsvEncoder>(format_)) {
     csv->appendRow(lines_, record);
   } else {
-    std::get<Encode>(*format_)(lines_, record);
+    std::get<Encode> (*format_)(lines_, record);
   }
   lines_ += '\n';
   return lines_.size() < mostBytes || flush();

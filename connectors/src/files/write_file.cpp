@@ -44,13 +44,15 @@ class FileDestination final : public LineDestination {
     if (saved.empty() || saved.front().path.empty()) return {};
     SinkState& state = saved.front();
     const bool same = state.path == absolutePath();
-    if (state.length == 0 ? same
-                          : fingerprintOf(options.path, state.length, outputSpots) == state.fingerprint) {
+    if (state.length == 0
+            ? same
+            : fingerprintOf(options.path, state.length, outputSpots) == state.fingerprint) {
       return saved;
     }
     if (same) {
-      throw Error{fmt::format("its output '{}' no longer starts with the {} bytes that it had written",
-                              options.path, state.length)};
+      throw Error{
+          fmt::format("its output '{}' no longer starts with the {} bytes that it had written",
+                      options.path, state.length)};
     }
     warnOfMove(state, job);
     return {};
@@ -60,7 +62,8 @@ class FileDestination final : public LineDestination {
     std::optional<std::uint64_t> length;
     if (!state.path.empty() && (state.length > 0 || options.appends)) length = state.length;
     state.path = absolutePath();
-    return std::make_unique<FileWriting>(Output{options.path, options.appends, diskOf(task), length}, format, state);
+    return std::make_unique<FileWriting>(
+        Output{options.path, options.appends, diskOf(task), length}, format, state);
   }
 };
 

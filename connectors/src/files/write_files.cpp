@@ -22,6 +22,9 @@ std::shared_ptr<Destination> destinationOf(const WriteOptions& options, LineForm
 
 }  // namespace
 
+template void encode(const SinkState&, Writer&);
+template SinkState decode<SinkState>(Reader&);
+
 void LineDestination::configure(Configurer& configurer) {
   configurer.kind(options.format == Format::Text  ? "WriteLinesProducer"
                   : options.format == Format::Csv ? "WriteCsvProducer"

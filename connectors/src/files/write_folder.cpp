@@ -10,8 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Such as `part-00000012-0.csv`, with a dot before it until it is committed. The first number grows
-/// at each checkpoint, alike in every task.
+/// Such as `part-00000012-0.csv`, with a dot before it until it is committed. The first number
+/// grows at each checkpoint, alike in every task.
 struct PartFile {
   fs::path path;
   bool committed;
@@ -28,7 +28,8 @@ std::vector<PartFile> partsIn(const fs::path& folder) {
     std::string_view rest = std::string_view{name}.substr(part.committed ? 0 : 1);
     const auto read = [&](std::string_view before, auto& number) {
       if (!rest.starts_with(before)) return false;
-      const auto [end, error] = std::from_chars(rest.data() + before.size(), rest.data() + rest.size(), number);
+      const auto [end, error] =
+          std::from_chars(rest.data() + before.size(), rest.data() + rest.size(), number);
       rest.remove_prefix(end - rest.data());
       return error == std::errc{};
     };
@@ -43,17 +44,20 @@ void checkPart(std::error_code error, const std::string& path) {
 
 class FolderWriting final : public Writing {
  public:
-  FolderWriting(const TaskContext& task, LineFormat format, std::string_view extension, SinkState& state)
+  FolderWriting(const TaskContext& task, LineFormat format, std::string_view extension,
+                SinkState& state)
       : task_{&task}, format_{std::move(format)}, extension_{extension}, state_{&state} {
     checkPart(diskOf(task).makeFolder(state.path), state.path);
     for (const PartFile& part : partsIn(state.path)) {
-      if (!part.committed && part.number >= state.nextPart && task.owns(part.task)) fs::remove(part.path);
+      if (!part.committed && part.number >= state.nextPart && task.owns(part.task))
+        fs::remove(part.path);
     }
   }
 
   void write(const void* record) override {
     if (!sheet_) {
-      const std::string path = fmt::format("{}/.part-{:08}-{}.{}", state_->path, state_->nextPart, task_->index(), extension_);
+      const std::string path = fmt::format("{}/.part-{:08}-{}.{}", state_->path, state_->nextPart,
+                                           task_->index(), extension_);
       sheet_.emplace(Output{path, false, diskOf(*task_)}, format_);
     }
     sheet_->write(record, state_->spread);
@@ -108,10 +112,13 @@ class FolderDestination final : public LineDestination {
     for (const PartFile& part : partsIn(state.path)) {
       if (!part.committed || part.number < state.nextPart) continue;
       if (!saved.empty()) {
-        throw Error{fmt::format("'{}' was committed later, and its records would be written again", part.path.string())};
+        throw Error{fmt::format("'{}' was committed later, and its records would be written again",
+                                part.path.string())};
       }
       if (!options.appends) {
-        throw Error{fmt::format("cannot write '{}': it has part files already. Remove them, or call append()", options.path)};
+        throw Error{fmt::format(
+            "cannot write '{}': it has part files already. Remove them, or call append()",
+            options.path)};
       }
       state.nextPart = part.number + 1;
     }
@@ -119,7 +126,9 @@ class FolderDestination final : public LineDestination {
   }
 
   std::unique_ptr<Writing> open(const TaskContext& task, SinkState& state) override {
-    const std::string_view extension = options.format == Format::Text ? "txt" : options.format == Format::Csv ? "csv" : "jsonl";
+    const std::string_view extension = options.format == Format::Text  ? "txt"
+                                       : options.format == Format::Csv ? "csv"
+                                                                       : "jsonl";
     return std::make_unique<FolderWriting>(task, format, extension, state);
   }
 };

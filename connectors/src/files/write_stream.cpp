@@ -35,10 +35,13 @@ class StreamDestination final : public LineDestination {
   void configure(Configurer& configurer) override {
     LineDestination::configure(configurer);
     const bool standard = options.path == standardStream;
-    if (standard && fcntl(STDOUT_FILENO, F_GETFD) < 0) throw Error{"cannot write to stdout: it is closed"};
-    configurer.single("it writes one file").inLauncher().promises(
-        Guarantee::AtLeastOnce,
-        standard ? whyStdoutRepeats : "what is written to a pipe or a device cannot be taken back");
+    if (standard && fcntl(STDOUT_FILENO, F_GETFD) < 0)
+      throw Error{"cannot write to stdout: it is closed"};
+    configurer.single("it writes one file")
+        .inLauncher()
+        .promises(Guarantee::AtLeastOnce,
+                  standard ? whyStdoutRepeats
+                           : "what is written to a pipe or a device cannot be taken back");
   }
 
   /// The sheet lasts through a restart, so that the reader sees one header and no end.

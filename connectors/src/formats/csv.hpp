@@ -16,8 +16,8 @@ class CsvEncoder {
   /// Throws `UsageError` if an option is wrong.
   CsvEncoder(const Schema& schema, WriteOptions options);
 
-  /// Settles the columns. For a `Record` they are those in `spread`, which if it is empty gets those
-  /// of the first record. That is null if there is none, and the header may then be empty.
+  /// Settles the columns. For a `Record` they are those in `spread`, which if it is empty gets
+  /// those of the first record. That is null if there is none, and the header may then be empty.
   const std::string& header(const void* first, Spread& spread);
   /// Call `header` first. Throws `Error` for a field that has no column.
   void appendRow(std::string& out, const void* record);

@@ -59,7 +59,8 @@ const std::string& CsvEncoder::header(const void* first, Spread& spread) {
       continue;
     }
     if (learns) {
-      for (const std::string& field : as<Record>(column.find(first)).names()) spread.emplace_back(i, field);
+      for (const std::string& field : as<Record>(column.find(first)).names())
+        spread.emplace_back(i, field);
     }
     for (const auto& [index, field] : spread) {
       if (index == i) headings_.push_back({joined(column.name, field), i, field});

@@ -87,7 +87,7 @@ class ZmqOrigin final : public Origin {
     options_.endpoint = checkedEndpoint(options_);
     messageDecoder(options_, schema_, binary_);  // refuses a format that the type does not have
     configurer.kind("ReadZmqProducer")
-.promises(Guarantee::AtMostOnce, "a socket cannot be read again")
+        .promises(Guarantee::AtMostOnce, "a socket cannot be read again")
         .single("it reads one socket; call shuffle() to spread what follows");
     if (!options_.endMark) configurer.endless();
     if (options_.skipsBadRecords.value_or(false)) configurer.skipBadRecords();
@@ -97,7 +97,7 @@ class ZmqOrigin final : public Origin {
     return std::make_unique<ZmqReading>(options_, messageDecoder(options_, schema_, binary_));
   }
 
-private:
+ private:
   ReadOptions options_;
   const Schema* schema_;
   DecodeBinary binary_;

@@ -19,9 +19,9 @@ struct OperatorState {
 
 struct Checkpoint {
   enum class Moment : std::uint8_t {
-    Blank,      ///< Before the job had read anything.
-    Running,    ///< The job went on after it.
-    Last,  ///< The run ended with it.
+    Blank,    ///< Before the job had read anything.
+    Running,  ///< The job went on after it.
+    Last,     ///< The run ended with it.
   };
 
   std::uint64_t number = 0;

@@ -31,7 +31,9 @@ void checkTable(const SavedTable& table, const StateSpec& spec) {
 class Sharing {
  public:
   Sharing(OperatorState saved, const OperatorState& now)
-      : before_{std::move(saved.tasks)}, after_(now.tasks.size()), sameFeed_{saved.feed == now.feed && before_.size() == after_.size()} {}
+      : before_{std::move(saved.tasks)},
+        after_(now.tasks.size()),
+        sameFeed_{saved.feed == now.feed && before_.size() == after_.size()} {}
 
   /// Where the tasks differ, the least watermark is the one that makes no record late.
   void shareProgress() {
@@ -42,7 +44,8 @@ class Sharing {
     }
     for (std::size_t task = 0; task < after_.size(); ++task) {
       after_[task].finished = sameFeed_ ? before_[task].finished : allFinished();
-      if (!after_[task].finished) after_[task].watermark = sameFeed_ ? before_[task].watermark : least;
+      if (!after_[task].finished)
+        after_[task].watermark = sameFeed_ ? before_[task].watermark : least;
     }
   }
 
@@ -86,7 +89,8 @@ class Sharing {
     }
     std::vector<std::string> pieces = spec.shareOut(saved, job);
     if (pieces.size() > after_.size()) {
-      throw Error{fmt::format("shareOut gave {} states for {} tasks", pieces.size(), after_.size())};
+      throw Error{
+          fmt::format("shareOut gave {} states for {} tasks", pieces.size(), after_.size())};
     }
     for (std::size_t task = 0; task < pieces.size(); ++task) {
       after_[task].add(table).front() = std::move(pieces[task]);

@@ -27,7 +27,8 @@ void fallBack(const Restoring& job, const std::string& damage) {
   job.warn(damage + ", so an older checkpoint is used");
 }
 
-/// Whatever is wrong with the folder, a job that has finished or has a new savepoint can do without.
+/// Whatever is wrong with the folder, a job that has finished or has a new savepoint can do
+/// without.
 std::optional<Checkpoint> newestIfAny(const Store& store) {
   try {
     return store.newest([](const DamagedCheckpoint&) {});
@@ -65,8 +66,8 @@ Start findStart(const Restoring& job, const Store* store) {
 
   Start start{.path = newest->moment == Checkpoint::Moment::Blank ? "" : newest->path,
               .origin = newest->origin};
-  const bool fromPresent = job.settings.guarantee == Guarantee::AtMostOnce &&
-                           newest->moment != Checkpoint::Moment::Last;
+  const bool fromPresent =
+      job.settings.guarantee == Guarantee::AtMostOnce && newest->moment != Checkpoint::Moment::Last;
   start.states = restore(job, std::move(newest), fromPresent);
   return start;
 }

@@ -102,7 +102,8 @@ void Store::add(const Checkpoint& checkpoint) {
 std::string Store::addSavepoint(const Checkpoint& checkpoint, std::string path) const {
   if (path.empty()) path = pathOf(savepointFile, checkpoint.number);
   if (std::error_code unknown; std::filesystem::exists(path, unknown)) {
-    throw Error{fmt::format("cannot write '{}': it exists, and a savepoint replaces nothing", path)};
+    throw Error{
+        fmt::format("cannot write '{}': it exists, and a savepoint replaces nothing", path)};
   }
   writeCheckpoint(checkpoint, path, *disk_);
   return path;

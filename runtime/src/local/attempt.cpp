@@ -12,8 +12,8 @@ Attempt::Attempt(const JobSpec& job, Board& board, Desk& desk, Store* store, Led
   Site site{.tell = [&desk](News news) { desk.post(std::move(news)); }};
   if (unready_ > 0) {
     // Credit comes only for what the crew has sent, so there is one by then.
-    pool_ = std::make_unique<WorkerPool>(
-        job, site.tell, [this](const Credit& credit) { crew_->credit(credit); });
+    pool_ = std::make_unique<WorkerPool>(job, site.tell,
+                                         [this](const Credit& credit) { crew_->credit(credit); });
     site.endpoints = pool_->endpoints();
     site.repay = [this](std::size_t host, const Credit& credit) { pool_->send(host, credit); };
   }
@@ -51,7 +51,8 @@ void Attempt::begin() {
   for (std::size_t component = 0; component < states_.size(); ++component) {
     const Placement& placement = job_->topology.components[component].placement;
     for (std::size_t task = 0; task < states_[component].size(); ++task) {
-      byHost[placement.hostOf(task)].push_back({component, task, std::move(states_[component][task])});
+      byHost[placement.hostOf(task)].push_back(
+          {component, task, std::move(states_[component][task])});
     }
   }
   for (std::size_t host = 1; host < byHost.size(); ++host) {

@@ -5,7 +5,8 @@
 
 namespace osprey::detail {
 
-static_assert(std::atomic<Timestamp>::is_always_lock_free, "a lock would not reach other processes");
+static_assert(std::atomic<Timestamp>::is_always_lock_free,
+              "a lock would not reach other processes");
 
 Board::Board(const Topology& topology, Descriptor memory) : memory_{std::move(memory)} {
   std::size_t count = 0;

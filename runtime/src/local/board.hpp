@@ -27,7 +27,8 @@ class Board {
   }
 
   [[nodiscard]] Counts read(std::size_t component, std::size_t task) const;
-  /// Puts it back to the counts of a whole checkpoint, or with none to zero. No task may be running.
+  /// Puts it back to the counts of a whole checkpoint, or with none to zero. No task may be
+  /// running.
   void reset(std::span<const Saved> counts) const;
 
  private:

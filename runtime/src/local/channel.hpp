@@ -65,8 +65,9 @@ class Feed {
   std::uint64_t received_ = 0;
 };
 
-/// Both ends, within one process. It owns the batches that are on their way and lends them out again
-/// when they come back, so a steady job allocates no buffers and a failed one leaks no records.
+/// Both ends, within one process. It owns the batches that are on their way and lends them out
+/// again when they come back, so a steady job allocates no buffers and a failed one leaks no
+/// records.
 class LocalChannel final : public Channel, public Feed {
  public:
   using Channel::Channel;

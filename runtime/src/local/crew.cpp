@@ -18,7 +18,8 @@ namespace {
 
 }  // namespace
 
-// `inproc` needs no I/O thread, and a task has at most two sockets: its own, and one that leads to it.
+// `inproc` needs no I/O thread, and a task has at most two sockets: its own, and one that leads to
+// it.
 Crew::Crew(const JobSpec& job, Board& board, Site site) try
     : job_{&job},
       board_{&board},
@@ -105,7 +106,8 @@ void Crew::connect(std::size_t link, Address from, Address to) {
 
 void Crew::start(std::vector<Saved> states) {
   std::map<std::pair<std::size_t, std::size_t>, TaskState> byComponentAndTask;
-  for (Saved& each : states) byComponentAndTask[{each.component, each.task}] = std::move(each.state);
+  for (Saved& each : states)
+    byComponentAndTask[{each.component, each.task}] = std::move(each.state);
   running_ = tasks_.size();
   if (tasks_.empty()) tell({News::Kind::Ended});
   try {

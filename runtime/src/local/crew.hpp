@@ -76,9 +76,9 @@ class Crew final : public JobState {
   std::map<Address, std::unique_ptr<Task>> tasks_;
   std::vector<SpoutTask*> spouts_;
   std::map<Address, Inbox*> inboxes_;
-  std::map<Address, PushSocket> sockets_;    // to each task that one of these sends to
-  std::map<Address, std::size_t> senders_;   // how many each task of the job has
-  std::size_t channelCount_ = 0;             // of the whole job, which numbers them alike everywhere
+  std::map<Address, PushSocket> sockets_;   // to each task that one of these sends to
+  std::map<Address, std::size_t> senders_;  // how many each task of the job has
+  std::size_t channelCount_ = 0;            // of the whole job, which numbers them alike everywhere
   std::map<std::size_t, std::unique_ptr<Channel>> channels_;
   std::list<RemoteFeed> feeds_;
   std::unique_ptr<Pacer> pacer_;

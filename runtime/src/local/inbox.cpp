@@ -7,7 +7,9 @@ void Inbox::addSender(std::size_t link, Feed& feed) {
   senders_.push_back({&feed});
 }
 
-Feed& Inbox::feedOf(const Letter& letter) const { return *senders_.at(letter.envelope.sender).feed; }
+Feed& Inbox::feedOf(const Letter& letter) const {
+  return *senders_.at(letter.envelope.sender).feed;
+}
 
 std::optional<Letter> Inbox::take(std::optional<Duration> timeout, Gate& gate) {
   // The barrier that was given last has been dealt with by now.

@@ -109,7 +109,8 @@ class LocalJob final : public Execution {
                               loss, job_.settings.restart.limit,
                               formatDuration(job_.settings.restart.window))};
     }
-    note(fmt::format("{}; the job goes back to its checkpoint in {}", loss, formatDuration(*pause)));
+    note(
+        fmt::format("{}; the job goes back to its checkpoint in {}", loss, formatDuration(*pause)));
     const Steady::time_point end = Steady::now() + *pause;
     while (!desk_.ending() && Steady::now() < end) desk_.take(end - Steady::now());
     const std::scoped_lock lock{mutex_};
@@ -163,7 +164,8 @@ class LocalJob final : public Execution {
 
 std::unique_ptr<Execution> startLocally(JobSpec job) {
   if (job.settings.workers.count > 0 && job.role != Role::Program) {
-    throw UsageError{"osprey.workers.count needs osprey::run, since an embedded job starts no process"};
+    throw UsageError{
+        "osprey.workers.count needs osprey::run, since an embedded job starts no process"};
   }
   auto execution = std::make_unique<LocalJob>(std::move(job));
   execution->start();

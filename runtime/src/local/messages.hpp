@@ -26,14 +26,14 @@ struct Saved {
 struct News {
   enum class Kind : std::uint8_t {
     Alive,
-    Ready,       ///< A worker has built the plan that `text` describes.
-    Barrier,     ///< A task has passed one, and `saved` is its state.
-    SpoutEnded,  ///< A spout's task has given the end of its input.
+    Ready,        ///< A worker has built the plan that `text` describes.
+    Barrier,      ///< A task has passed one, and `saved` is its state.
+    SpoutEnded,   ///< A spout's task has given the end of its input.
     SpoutHalted,  ///< It has stopped short of that.
-    Stop,        ///< A part asks for it.
-    Failure,     ///< `text` says why.
-    Misuse,      ///< A failure that is a `UsageError`.
-    Ended,       ///< All the crew's tasks have.
+    Stop,         ///< A part asks for it.
+    Failure,      ///< `text` says why.
+    Misuse,       ///< A failure that is a `UsageError`.
+    Ended,        ///< All the crew's tasks have.
   };
 
   Kind kind = Kind::Alive;

@@ -25,8 +25,9 @@ class PullSocket {
   int timeout_ = -1;  // as last set
 };
 
-/// Any thread may call it. Senders share one, because a socket for each pair of tasks would soon use
-/// up the process's file descriptors. ZeroMQ lets a socket change threads across a memory fence.
+/// Any thread may call it. Senders share one, because a socket for each pair of tasks would soon
+/// use up the process's file descriptors. ZeroMQ lets a socket change threads across a memory
+/// fence.
 class PushSocket {
  public:
   /// What is sent before the other end has bound waits for it.

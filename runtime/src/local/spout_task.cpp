@@ -67,7 +67,8 @@ bool SpoutTask::read(Stage& stage) {
     const std::optional<Duration> untilTick = tick(stage);
     const int ready = stage.waitOn();
     const bool napping = ready < 0 || draining;
-    waiting([&] { return sleep(ready, napping ? std::min(nap, untilTick.value_or(nap)) : untilTick); });
+    waiting(
+        [&] { return sleep(ready, napping ? std::min(nap, untilTick.value_or(nap)) : untilTick); });
     nap = std::min(2 * nap, longestNap);
   }
 }

@@ -85,7 +85,9 @@ void Task::leaveIfFailed() const {
 }
 
 std::size_t Task::head() const { return crew_->spec().topology.stages[stage_].front(); }
-Counters& Task::counters(std::size_t component) { return crew_->board().counters(component, index_); }
+Counters& Task::counters(std::size_t component) {
+  return crew_->board().counters(component, index_);
+}
 Timestamp Task::now() const { return crew_->now(); }
 JobState& Task::job() { return *crew_; }
 

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <vector>
 #include <osprey/config/error.hpp>
+#include <vector>
 
 namespace osprey::detail {
 namespace {
@@ -28,7 +28,8 @@ Descriptor lockFolder(const fs::path& path, int flags) {
 void removeLeftovers(const fs::path& parent) {
   std::error_code ignored;
   for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator{parent, ignored}, {})) {
-    if (!path.filename().string().starts_with(folderPrefix) || fs::is_empty(path, ignored)) continue;
+    if (!path.filename().string().starts_with(folderPrefix) || fs::is_empty(path, ignored))
+      continue;
     if (const Descriptor lock = lockFolder(path, LOCK_NB)) fs::remove_all(path, ignored);
   }
 }

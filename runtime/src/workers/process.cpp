@@ -91,7 +91,8 @@ void Process::reap(int flags) {
   if (ended < 0 && errno != EINTR) {
     fate_ = "has ended";  // the program reaps its own children
   } else if (ended > 0 && WIFSIGNALED(status)) {
-    fate_ = fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));  // NOLINT(*-mt-unsafe)
+    fate_ = fmt::format("was ended by signal {} ({})", WTERMSIG(status),
+                        strsignal(WTERMSIG(status)));  // NOLINT(*-mt-unsafe)
   } else if (ended > 0) {
     fate_ = fmt::format("exited with status {}", WEXITSTATUS(status));
   }

@@ -36,7 +36,8 @@ class WorkerProcess final : public Worker {
       std::rethrow_exception(cause);
     } catch (...) {
       News news = newsOfFailure();
-      news.text = "worker " + std::to_string(summons_.host) + " could not build its plan: " + news.text;
+      news.text =
+          "worker " + std::to_string(summons_.host) + " could not build its plan: " + news.text;
       tell(std::move(news));
     }
     leave(lock);

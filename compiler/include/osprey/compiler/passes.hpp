@@ -31,12 +31,12 @@ Graph traceTime(Graph graph);
 /// Asks each operator what it keeps. Throws `Error` if that must be saved and is not encodable.
 Graph declareState(Graph graph, const CheckpointSettings& checkpoints);
 
-/// Turns the promise of each source and sink into what it comes to in this graph. Adds a warning for
-/// each that is the cause of less than `asked`.
+/// Turns the promise of each source and sink into what it comes to in this graph. Adds a warning
+/// for each that is the cause of less than `asked`.
 Graph tracePromises(Graph graph, Guarantee asked, std::vector<std::string>& warnings);
 
-/// Puts a combiner before each shuffle into an aggregation, where the result stays the same. If the job
-/// `encodes` what it shuffles, the partial results must be encodable.
+/// Puts a combiner before each shuffle into an aggregation, where the result stays the same. If the
+/// job `encodes` what it shuffles, the partial results must be encodable.
 Graph preaggregate(Graph graph, bool encodes = false);
 
 /// Gives each task a process. Throws `Error` if records that are not encodable would leave one.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <osprey/dsl/records/codec.hpp>
 #include <osprey/dsl/state/turns.hpp>
 #include <string>
 
@@ -58,5 +59,9 @@ struct SourceState {
   Positions followed{};
 };
 OSPREY_FIELDS(SourceState, files, follows, followed);
+
+// Compiled once, and not in each program.
+extern template void encode(const SourceState&, Writer&);
+extern template SourceState decode<SourceState>(Reader&);
 
 }  // namespace osprey::detail

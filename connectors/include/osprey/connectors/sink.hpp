@@ -4,6 +4,7 @@
 #include <osprey/connectors/options.hpp>
 #include <osprey/connectors/schema_of.hpp>
 #include <osprey/dsl/parts.hpp>
+#include <osprey/dsl/records/codec.hpp>
 #include <osprey/dsl/records/format.hpp>
 
 namespace osprey::detail {
@@ -20,7 +21,8 @@ void encodeText(std::string& out, const void* record) {
   out.pop_back();
 }
 
-/// For each field of a `Record` that has a column of CSV: which column holds the record, and the name.
+/// For each field of a `Record` that has a column of CSV: which column holds the record, and the
+/// name.
 using Spread = std::vector<std::pair<std::uint64_t, std::string>>;
 
 /// How far a task of a sink has come. It is in its checkpoints.
@@ -34,6 +36,10 @@ struct SinkState {
   Spread spread{};
 };
 OSPREY_FIELDS(SinkState, path, length, fingerprint, nextPart, spread);
+
+// Compiled once, and not in each program.
+extern template void encode(const SinkState&, Writer&);
+extern template SinkState decode<SinkState>(Reader&);
 
 /// One task's share of a sink. Its members are those of a sink.
 class Writing {
@@ -51,7 +57,10 @@ class Destination {
  public:
   virtual ~Destination() = default;
   virtual void configure(Configurer& configurer) = 0;
-  virtual std::vector<SinkState> shareOut(std::vector<SinkState> /*saved*/, const TaskContext& /*job*/) { return {}; }
+  virtual std::vector<SinkState> shareOut(std::vector<SinkState> /*saved*/,
+                                          const TaskContext& /*job*/) {
+    return {};
+  }
   /// Goes on from `state` and keeps it up to date. The arguments must outlive the writing.
   virtual std::unique_ptr<Writing> open(const TaskContext& task, SinkState& state) = 0;
 };

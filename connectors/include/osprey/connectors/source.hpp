@@ -2,8 +2,8 @@
 #pragma once
 
 #include <osprey/connectors/options.hpp>
-#include <osprey/connectors/schema_of.hpp>
 #include <osprey/connectors/positions.hpp>
+#include <osprey/connectors/schema_of.hpp>
 #include <osprey/dsl/parts.hpp>
 
 namespace osprey::detail {
@@ -46,7 +46,10 @@ class Origin {
   /// Comes first. Throws `UsageError` if an option is wrong.
   virtual void configure(Configurer& configurer) = 0;
   /// That of a spout. A source that cannot go back to where it was has nothing to share.
-  virtual std::vector<SourceState> shareOut(std::vector<SourceState> /*saved*/, const TaskContext& /*job*/) { return {}; }
+  virtual std::vector<SourceState> shareOut(std::vector<SourceState> /*saved*/,
+                                            const TaskContext& /*job*/) {
+    return {};
+  }
   /// Goes on from `state` and keeps it up to date, so that must outlive the reading.
   virtual std::unique_ptr<Reading> open(SourceState& state) = 0;
 };

@@ -23,8 +23,8 @@ class [[nodiscard]] Job {
   void stop();
   /// As `stop`, but always as if the input had ended: windows close, and the job has finished.
   void drain();
-  /// Waits for a checkpoint, and keeps a copy for good: at `path`, or else in the checkpoint folder.
-  /// Gives its path. Throws `Error` if it cannot, and the job goes on.
+  /// Waits for a checkpoint, and keeps a copy for good: at `path`, or else in the checkpoint
+  /// folder. Gives its path. Throws `Error` if it cannot, and the job goes on.
   std::string savepoint(std::string path = {});
   /// Waits for the end. Throws `Error` if the job has failed.
   RunReport wait();

@@ -1,9 +1,9 @@
 // Starts a topology, and steers it while it runs.
 #pragma once
 
+#include <osprey/runtime/disk.hpp>
 #include <osprey/runtime/report.hpp>
 #include <osprey/runtime/settings.hpp>
-#include <osprey/runtime/disk.hpp>
 #include <osprey/runtime/topology.hpp>
 
 namespace osprey::detail {
@@ -42,8 +42,8 @@ struct JobSpec {
   std::shared_ptr<Disk> disk = std::make_shared<Disk>();
 };
 
-/// Runs each task on a thread of this process or of a worker, with ZeroMQ between the stages. Throws
-/// `Error` if the job cannot begin.
+/// Runs each task on a thread of this process or of a worker, with ZeroMQ between the stages.
+/// Throws `Error` if the job cannot begin.
 std::unique_ptr<Execution> startLocally(JobSpec job);
 
 /// A process that a launcher has started. Either call ends it.

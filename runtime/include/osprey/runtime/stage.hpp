@@ -76,8 +76,8 @@ class Stage final : private Pulse::Listener {
   /// The least of the watermarks that are made in this stage and are not idle.
   [[nodiscard]] std::optional<Timestamp> watermark() const;
 
-  /// Passes the barrier on, and gives the state of each operator at it, in the stage's order. Nothing
-  /// ticks after a barrier that is the last.
+  /// Passes the barrier on, and gives the state of each operator at it, in the stage's order.
+  /// Nothing ticks after a barrier that is the last.
   [[nodiscard]] std::vector<TaskState> checkpoint(const Control& barrier);
 
  private:

@@ -31,7 +31,8 @@ struct Placement {
 /// How an operator comes through a failure.
 struct Recovery {
   StateSpec state{};
-  /// A checkpoint knows it by name if the program has named it, and otherwise by this and its place.
+  /// A checkpoint knows it by name if the program has named it, and otherwise by this and its
+  /// place.
   std::string kind{};
   bool named = false;
   /// A sink whose commits cannot be taken back, so that no older checkpoint will do.

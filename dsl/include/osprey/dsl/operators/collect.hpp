@@ -40,7 +40,8 @@ class CollectSink {
 
   static std::vector<std::vector<T>> shareOut(std::vector<std::vector<T>> saved,
                                               const TaskContext& job) {
-    for (; saved.size() > job.parallelism(); saved.pop_back()) moveToEnd(saved.front(), saved.back());
+    for (; saved.size() > job.parallelism(); saved.pop_back())
+      moveToEnd(saved.front(), saved.back());
     return saved;
   }
 

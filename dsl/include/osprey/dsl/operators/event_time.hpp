@@ -3,9 +3,9 @@
 
 #include <osprey/dsl/callables.hpp>
 #include <osprey/dsl/operators/factory.hpp>
+#include <osprey/dsl/state/part_state.hpp>
 #include <osprey/dsl/stream.hpp>
 #include <osprey/dsl/time/sides.hpp>
-#include <osprey/dsl/state/part_state.hpp>
 #include <osprey/dsl/time/split_watch.hpp>
 
 namespace osprey {
@@ -96,7 +96,9 @@ class EventTimeOperator final : public Operator {
   }
 
  private:
-  static auto generatorTable() { return PlainTable<SplitId, decltype(G::state)>{"generators", Scope::Feed}; }
+  static auto generatorTable() {
+    return PlainTable<SplitId, decltype(G::state)>{"generators", Scope::Feed};
+  }
 
   G& generatorOf(SplitId split) { return generators_.try_emplace(split, prototype_).first->second; }
 

@@ -46,7 +46,7 @@ class Factory final : public OperatorFactory {
   Seed& seed() { return seed_; }
 
  private:
-  union {  // an `optional` of every seed would take long to compile
+  union {        // an `optional` of every seed would take long to compile
     Seed seed_;  // NOLINT(readability-identifier-naming): it is private
   };
   bool retired_ = false;

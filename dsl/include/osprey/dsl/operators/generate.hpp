@@ -2,8 +2,8 @@
 #pragma once
 
 #include <osprey/dsl/environment.hpp>
-#include <osprey/dsl/state/turns.hpp>
 #include <osprey/dsl/operators/spout.hpp>
+#include <osprey/dsl/state/turns.hpp>
 
 namespace osprey {
 namespace detail {
@@ -18,7 +18,12 @@ struct Indices {
 };
 OSPREY_FIELDS(Indices, count, blockSize, blocks, begun);
 
-std::vector<Indices> shareIndices(std::vector<Indices> saved, std::uint64_t count, std::size_t tasks);
+// Compiled once, and not in each program.
+extern template void encode(const Indices&, Writer&);
+extern template Indices decode<Indices>(Reader&);
+
+std::vector<Indices> shareIndices(std::vector<Indices> saved, std::uint64_t count,
+                                  std::size_t tasks);
 
 template <class T, class F>
 class GenerateSpout {

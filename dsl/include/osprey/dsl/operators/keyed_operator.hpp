@@ -34,11 +34,13 @@ class KeyedOperator : public Operator {
   }
 
   void restore(const TaskState& state) final {
-    table.restore(state, [this](K&& key, State&& value) { states.emplace(std::move(key), std::move(value)); });
+    table.restore(state, [this](K&& key, State&& value) {
+      states.emplace(std::move(key), std::move(value));
+    });
     expiry_.restore(state);
   }
 
-protected:
+ protected:
   /// Calls `visit(state, record, time)` for each record. A key's first state comes from `create()`.
   template <class Create, class Visit>
   void forEachKeyed(Batch& batch, Create create, Visit visit) {

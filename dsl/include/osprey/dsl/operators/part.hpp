@@ -43,8 +43,8 @@ class PartOperator : public Operator {
   Part part;
 };
 
-/// As `addOperator`, and lets the part configure itself before any task has a copy, over what a static
-/// `Op::describe(node)` has said.
+/// As `addOperator`, and lets the part configure itself before any task has a copy, over what a
+/// static `Op::describe(node)` has said.
 template <class Op, class... Outputs, class Part>
 Port addPart(const Port& input, Node::Role role, std::string_view kind, Part part) {
   static_assert(

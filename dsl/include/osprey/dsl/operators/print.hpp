@@ -11,7 +11,8 @@ namespace detail {
 /// as after `| head`. Throws `Error` if it cannot write for another reason.
 bool writeToStdout(std::string_view text);
 
-inline constexpr std::string_view whyStdoutRepeats = "what is written to stdout cannot be taken back";
+inline constexpr std::string_view whyStdoutRepeats =
+    "what is written to stdout cannot be taken back";
 
 template <class T>
 class PrintSink {

@@ -20,7 +20,8 @@ class SpoutOperator final : public PartOperator<S> {
 
   static void describe(Node& node) {
     if (RejectingSpout<S>) addRejects(node);
-    if (!HasState<S>) node.promise = {Guarantee::None, "it has no member state to say where it was"};
+    if (!HasState<S>)
+      node.promise = {Guarantee::None, "it has no member state to say where it was"};
     node.hasPresent = hasPresent;
   }
 

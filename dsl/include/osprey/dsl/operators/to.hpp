@@ -82,7 +82,8 @@ Port addSink(const Port& input, std::string_view kind, S sink) {
   return addPart<SinkOperator<T, S>>(input, Node::Role::Sink, kind, std::move(sink));
 }
 
-/// For the sinks that are one task unless told otherwise. One task sees the program's own variables.
+/// For the sinks that are one task unless told otherwise. One task sees the program's own
+/// variables.
 template <class T, class S>
 Port addLoneSink(const Port& input, std::string_view kind, S sink) {
   Port port = addSink<T>(input, kind, std::move(sink));

@@ -19,7 +19,8 @@ struct LacksCodec {
     if (HasCodec<T> && shape != Shape::Opaque) return Verdict::Clear;
     if constexpr (HasFields<T> || isStdArray<T>) {
       // These are decoded by assigning to the parts of a fresh one.
-      if (!std::is_default_constructible_v<T> || !std::is_move_assignable_v<T>) return Verdict::Found;
+      if (!std::is_default_constructible_v<T> || !std::is_move_assignable_v<T>)
+        return Verdict::Found;
     }
     return shape >= Shape::Owner ? Verdict::Found : Verdict::AskParts;
   }();
@@ -81,7 +82,8 @@ template <class T>
 void encodePlain(const T& value, Writer& writer) {
   const auto isWithin = [&](const void* member) {
     return reinterpret_cast<std::uintptr_t>(member) -
-               reinterpret_cast<std::uintptr_t>(std::addressof(value)) < sizeof(T);
+               reinterpret_cast<std::uintptr_t>(std::addressof(value)) <
+           sizeof(T);
   };
   std::apply(
       [&](const auto&... members) {

@@ -1,8 +1,8 @@
 // The record whose fields are named at run time.
 #pragma once
 
-#include <osprey/runtime/bytes.hpp>
 #include <osprey/dsl/records/erase.hpp>
+#include <osprey/runtime/bytes.hpp>
 #include <osprey/runtime/time.hpp>
 #include <vector>
 

@@ -11,8 +11,9 @@ concept TwoPhase = requires(S& sink) { sink.prepare(); };
 /// A sink of one phase has none.
 template <class S>
 struct Commits {
-  static_assert(!requires { &S::commit; },
-                "osprey: a sink with commit(value) needs prepare(), which gives the value");
+  static_assert(
+      !requires { &S::commit; },
+      "osprey: a sink with commit(value) needs prepare(), which gives the value");
 
   static void declare(StateSpec& /*spec*/) {}
   static void prepare(S& /*sink*/) {}

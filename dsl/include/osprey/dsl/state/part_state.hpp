@@ -21,7 +21,8 @@ template <class Position>
 std::vector<Splits<Position>> shareSplits(std::vector<Splits<Position>> saved, std::size_t tasks) {
   std::vector<Splits<Position>> shared(saved.empty() ? 0 : tasks);
   for (Splits<Position>& splits : saved) {
-    for (auto& [split, position] : splits) shared[split % tasks].emplace(split, std::move(position));
+    for (auto& [split, position] : splits)
+      shared[split % tasks].emplace(split, std::move(position));
   }
   return shared;
 }
@@ -54,9 +55,10 @@ struct PartState<Part> {
         return encodeEach(shareSplits(decodeEach(saved), job.parallelism()));
       };
     } else {
-      static_assert(!requires { &Part::shareOut; },
-                    "osprey: shareOut must be std::vector<State> shareOut(std::vector<State> saved, "
-                    "const TaskContext& job), where State is the type of the member state");
+      static_assert(
+          !requires { &Part::shareOut; },
+          "osprey: shareOut must be std::vector<State> shareOut(std::vector<State> saved, "
+          "const TaskContext& job), where State is the type of the member state");
     }
   }
 

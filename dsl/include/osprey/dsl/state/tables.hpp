@@ -15,7 +15,9 @@ inline constexpr bool allEncodable = (Encodable<Values> && ...);
 /// Notes the first of the types that is not encodable.
 template <class... Values>
 void noteUnsavable(StateSpec& spec) {
-  ((spec.unsavable.empty() && !Encodable<Values> ? void(spec.unsavable = typeName<Values>()) : void()), ...);
+  ((spec.unsavable.empty() && !Encodable<Values> ? void(spec.unsavable = typeName<Values>())
+                                                 : void()),
+   ...);
 }
 
 /// Calls `take` with values that are read from left to right, as only braces promise.

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <osprey/dsl/records/key_table.hpp>
+#include <osprey/dsl/state/tables.hpp>
 #include <osprey/dsl/time/lane.hpp>
 #include <osprey/dsl/time/sides.hpp>
-#include <osprey/dsl/state/tables.hpp>
 #include <osprey/dsl/time/windows.hpp>
 
 namespace osprey::detail {
@@ -53,7 +53,8 @@ class CountWindowOperator final : public Operator {
     }
   }
 
-  static void declare(const std::pair<CountWindow, A>& seed, const Inputs& /*inputs*/, StateSpec& spec) {
+  static void declare(const std::pair<CountWindow, A>& seed, const Inputs& /*inputs*/,
+                      StateSpec& spec) {
     spec.settings = describeShape(seed.first);
     runTable.declare(spec);
     laneTable.declare(spec);
@@ -66,13 +67,15 @@ class CountWindowOperator final : public Operator {
       const Run& run = entry.second;
       putRun(entry.first, run.count, run.last, run.filling);
       if constexpr (canOverlap) {
-        run.lane.forEachSlice([&](std::int64_t last, const Spanned& slice) { putSlice(entry.first, last, slice); });
+        run.lane.forEachSlice(
+            [&](std::int64_t last, const Spanned& slice) { putSlice(entry.first, last, slice); });
       }
     }
   }
 
   void restore(const TaskState& state) override {
-    runTable.restore(state, [this](K&& key, std::int64_t count, Timestamp last, std::optional<Spanned>&& filling) {
+    runTable.restore(state, [this](K&& key, std::int64_t count, Timestamp last,
+                                   std::optional<Spanned>&& filling) {
       runs_.emplace(std::move(key), Run{count, last, std::move(filling), {}});
     });
     if constexpr (canOverlap) {

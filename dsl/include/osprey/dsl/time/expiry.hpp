@@ -2,13 +2,14 @@
 #pragma once
 
 #include <osprey/dsl/records/key_table.hpp>
-#include <osprey/dsl/time/agenda.hpp>
 #include <osprey/dsl/state/tables.hpp>
+#include <osprey/dsl/time/agenda.hpp>
 #include <osprey/runtime/operator.hpp>
 
 namespace osprey::detail {
 
-/// For `StateSpec::settings`. A key that was saved with no end would be taken for one that has ended.
+/// For `StateSpec::settings`. A key that was saved with no end would be taken for one that has
+/// ended.
 std::string describeLife(std::optional<Duration> timeToLive, bool timed);
 
 /// Goes by event time if the stream has it, and by processing time if not. With no time to live it

@@ -14,8 +14,8 @@ class Lane {
   using Accumulator = AccumulatorOf<A>;
 
  public:
-  /// The windows before this have had their panes, though the task's watermark may not say so: a key
-  /// can come from a task that was further on.
+  /// The windows before this have had their panes, though the task's watermark may not say so: a
+  /// key can come from a task that was further on.
   std::int64_t firstOpen = std::numeric_limits<std::int64_t>::min();
 
   /// `last` is the last window that the slice is in.
@@ -24,13 +24,15 @@ class Lane {
       return slices_.push_back({last, std::move(accumulator)});
     }
     forgetTotals();
-    slices_.insert(std::ranges::upper_bound(slices_, last, {}, &Entry::last), {last, std::move(accumulator)});
+    slices_.insert(std::ranges::upper_bound(slices_, last, {}, &Entry::last),
+                   {last, std::move(accumulator)});
   }
 
   /// Calls `visit(last, accumulator)`, in order.
   template <class Visit>
   void forEachSlice(Visit visit) const {
-    for (std::size_t i = first_; i < slices_.size(); ++i) visit(slices_[i].last, slices_[i].accumulator);
+    for (std::size_t i = first_; i < slices_.size(); ++i)
+      visit(slices_[i].last, slices_[i].accumulator);
   }
 
   /// The accumulator of a slice whose last window is `last`, for a late record to be added to.

@@ -4,10 +4,10 @@
 
 #include <osprey/dsl/aggregators/aggregator.hpp>
 #include <osprey/dsl/records/key_table.hpp>
+#include <osprey/dsl/state/tables.hpp>
 #include <osprey/dsl/time/agenda.hpp>
 #include <osprey/dsl/time/sides.hpp>
 #include <osprey/dsl/time/triggers.hpp>
-#include <osprey/dsl/state/tables.hpp>
 #include <set>
 
 namespace osprey::detail {
@@ -113,17 +113,25 @@ class OpenWindows {
     if (rules_.mode != Accumulation::Retracting) return;
     const auto putStanding = standingTable.saver(state);
     forEachOpen([&](const K& key, const Open& open) {
-      for (const auto& pane : open.standing) putStanding(key, open.bounds, pane.window, pane.value, pane.timing);
+      for (const auto& pane : open.standing)
+        putStanding(key, open.bounds, pane.window, pane.value, pane.timing);
     });
   }
 
   void restore(const TaskState& state) {
-    windowTable.restore(state, [this](const K& key, TimeWindow bounds, Accumulator&& accumulator,
-                                      std::uint64_t pending, Timestamp newest, bool awaitsEnd,
-                                      TriggerState&& trigger, Timestamp event, Timestamp processing) {
-      Open open{bounds, std::move(accumulator), pending, newest, awaitsEnd, std::move(trigger), {event, processing}};
-      schedule(key, keys_[key].emplace(slotOf(bounds), std::move(open)).first->second);
-    });
+    windowTable.restore(
+        state, [this](const K& key, TimeWindow bounds, Accumulator&& accumulator,
+                      std::uint64_t pending, Timestamp newest, bool awaitsEnd,
+                      TriggerState&& trigger, Timestamp event, Timestamp processing) {
+          Open open{bounds,
+                    std::move(accumulator),
+                    pending,
+                    newest,
+                    awaitsEnd,
+                    std::move(trigger),
+                    {event, processing}};
+          schedule(key, keys_[key].emplace(slotOf(bounds), std::move(open)).first->second);
+        });
     standingTable.restore(state, [this](const K& key, TimeWindow bounds, TimeWindow window,
                                         Result&& value, Timing timing) {
       stand(keys_[key].at(slotOf(bounds)), {{}, window, std::move(value), timing});
@@ -135,7 +143,8 @@ class OpenWindows {
   static constexpr KeyedTable<K, TimeWindow, Accumulator, std::uint64_t, Timestamp, bool,
                               TriggerState, Timestamp, Timestamp>
       windowTable{"windows"};
-  static constexpr KeyedTable<K, TimeWindow, TimeWindow, Result, Timing> standingTable{"retractions"};
+  static constexpr KeyedTable<K, TimeWindow, TimeWindow, Result, Timing> standingTable{
+      "retractions"};
 
   struct Open {
     TimeWindow bounds;
@@ -271,7 +280,8 @@ class OpenWindows {
                          timing};
     if (discards && !last) open.accumulator = aggregator_->create();
     if constexpr (isCopyable<Result>) {
-      if (rules_.mode == Accumulation::Retracting && !last) stand(open, {{}, pane.window, pane.value, timing});
+      if (rules_.mode == Accumulation::Retracting && !last)
+        stand(open, {{}, pane.window, pane.value, timing});
     }
     send(open, std::move(pane));
   }

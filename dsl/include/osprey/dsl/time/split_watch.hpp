@@ -51,8 +51,8 @@ class SplitWatch {
   [[nodiscard]] std::optional<Timestamp> deadline() const;
   void wake(const std::function<std::optional<Timestamp>(SplitId)>& onIdle);
 
-  // A split's watermark holds only while the task gets the same records. If the job is rescaled, all
-  // start from the least watermark that the operator had given.
+  // A split's watermark holds only while the task gets the same records. If the job is rescaled,
+  // all start from the least watermark that the operator had given.
   static void declare(StateSpec& spec);
   void save(TaskState& state) const;
   void restore(const TaskState& state);
