@@ -33,10 +33,14 @@ set(support support/main.cpp support/files.cpp dsl/time/script.cpp)
 add_executable(osprey_tests ${suites} ${support})
 # Each suite has a namespace of its own, so that a unity build can join them.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_target_properties(osprey_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
-target_link_libraries(osprey_tests PRIVATE pipelines cppzmq fmt::fmt doctest::doctest rapidcheck)
+set_target_properties(osprey_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 11)
+target_link_libraries(osprey_tests PRIVATE osprey::osprey cppzmq fmt::fmt doctest::doctest rapidcheck)
+target_compile_options(osprey_tests PRIVATE ${lightly})
+if(recovery/every_state_test.cpp IN_LIST suites)
+  target_link_libraries(osprey_tests PRIVATE pipelines)
+endif()
 # Some suites also test parts that have no public header.
-target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR} ../connectors/src ../runtime/src)
+target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR} ../connectors/src)
 target_compile_definitions(osprey_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/recovery/fixtures")
 
 list(TRANSFORM suites REPLACE "/.*" "" OUTPUT_VARIABLE layers)

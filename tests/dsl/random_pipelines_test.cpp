@@ -157,7 +157,7 @@ class RandomPipeline {
 };
 
 TEST_CASE("random pipelines give what a plain loop gives") {
-  for (unsigned seed = 1; seed <= 400; ++seed) {
+  for (unsigned seed = 1; seed <= 400; seed += test::stride()) {
     CAPTURE(seed);
     RandomPipeline{seed}.check();
   }

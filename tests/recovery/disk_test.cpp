@@ -24,7 +24,7 @@ std::string contentsOf(int descriptor) {
 /// a power cut: the bytes of each file and the names in each folder, as they were last synced.
 class FailingDisk final : public Disk {
  public:
-  FailingDisk(const std::string& root, int calls) : root_{root}, calls_{calls} {
+  FailingDisk(const std::string& root, std::int64_t calls) : root_{root}, calls_{calls} {
     keep(root);
     for (const auto& entry : fs::recursive_directory_iterator{root}) keep(entry.path());
   }
@@ -96,7 +96,7 @@ class FailingDisk final : public Disk {
   static inline const std::error_code full = make_error_code(std::errc::no_space_on_device);
   fs::path root_;
   std::mutex mutex_;  // guards the rest
-  int calls_;
+  std::int64_t calls_;
   std::map<ino_t, Inode> inodes_;
 };
 
@@ -128,8 +128,8 @@ struct Job : test::Runs {
 TEST_CASE(
     "a disk that fills up at any call fails the job clearly, and a power cut then loses nothing") {
   std::mt19937 random{1};  // NOLINT(*-random-generator-seed)
-  int calls = 0;
-  for (bool failed = true; std::exchange(failed, false); ++calls) {
+  unsigned calls = 0;
+  for (bool failed = true; std::exchange(failed, false); calls += test::stride()) {
     CAPTURE(calls);
     for (const bool cut : {false, true}) {
       Job job;
@@ -158,7 +158,7 @@ TEST_CASE("a checkpoint that is cut short anywhere is never trusted") {
   const std::string newest = job.checkpoints().front();
   const std::string whole = job.read(newest);
   // The parts that it committed are in the way of an older one, so nothing changes between tries.
-  for (std::size_t size = 0; size < whole.size(); ++size) {
+  for (std::size_t size = 0; size < whole.size(); size += test::stride()) {
     job.write(newest, whole.substr(0, size));
     CHECK_REFUSED(job.run(3), "was committed later");
   }

@@ -1,6 +1,3 @@
-#include <random>
-
-#include "pipelines/pipelines.hpp"
 #include "recovery/runs.hpp"
 
 namespace resume_test {
@@ -24,71 +21,6 @@ Text countedByTens(const Text& words) {
            std::to_string(pane.value);
   });
   return panes.merge(windows.dropped().map([](const std::string& word) { return "late " + word; }));
-}
-
-/// Retractions depend on the order of arrival, and what they leave does not.
-Strings settled(Strings lines) {
-  for (const std::string& line : Strings{lines}) {
-    if (!line.starts_with("retracted")) continue;
-    for (const std::string& gone : {line, "revised" + line.substr(line.find(' '))}) {
-      const auto found = std::ranges::lower_bound(lines, gone);
-      REQUIRE((found != lines.end() && *found == gone));
-      lines.erase(found);
-    }
-  }
-  return lines;
-}
-
-struct Suite : Runs {
-  explicit Suite(int events) {
-    config.set("events", events).set("input", write("odd.csv", pipelines::csvOf(events)));
-  }
-
-  osprey::RunReport step(std::size_t tasks, std::size_t stopAfter) {
-    config.set("osprey.parallelism", tasks).set("stop_after", stopAfter);
-    return execute([&](Environment& env) { pipelines::writeInto(pipelines::lines(env), path()); });
-  }
-
-  void checkAgainstOneRun() const {
-    Environment env{osprey::Config{config}.set("osprey.checkpoint.dir", "").set("stop_after", 0)};
-    const auto lines = pipelines::lines(env).collect();
-    env.execute();
-    const Strings wanted = settled(test::sorted(lines.get()));
-    CHECK(wanted.size() > 1000);
-    CHECK(settled(test::linesOf(read("all.txt"))) == wanted);
-    CHECK(settled(parts("parts")) == wanted);
-    CHECK(settled(parts("own")) == wanted);
-  }
-};
-
-TEST_CASE("a job that is suspended again and again, at any parallelism, gives what one run gives") {
-  for (const unsigned seed : {1U, 2U}) {
-    CAPTURE(seed);
-    std::mt19937 random{seed};
-    Suite suite{1600};
-    suite.config.set("osprey.checkpoint.interval", 20ms).set("osprey.batch.size", 8);
-    int suspensions = 0;
-    while (suite.step(1 + (random() % 3), 20 + (random() % 80)).suspended) ++suspensions;
-    CHECK(suspensions > 1);
-    suite.checkAgainstOneRun();
-  }
-}
-
-TEST_CASE("the checkpoints of every format version are opened, whole") {
-  int versions = 0;
-  for (const auto& fixture : std::filesystem::directory_iterator{FIXTURES}) {
-    if (!fixture.is_directory()) continue;
-    ++versions;
-    for (const std::size_t tasks : {2, 3}) {
-      Suite suite{1600};
-      std::filesystem::copy(fixture, suite.path(), std::filesystem::copy_options::recursive);
-      const osprey::RunReport report = suite.step(tasks, 0);
-      CHECK(test::contains(report.resumedFrom, "checkpoint-"));
-      CHECK(report.at("even").recordsOut < 800);
-      suite.checkAgainstOneRun();
-    }
-  }
-  CHECK(versions == 1);
 }
 
 TEST_CASE("a stop leaves windows open, and a drain closes them") {

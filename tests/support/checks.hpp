@@ -40,6 +40,13 @@ inline osprey::Config withParallelism(std::size_t tasks) {
   return osprey::Config{}.set("osprey.parallelism", tasks);
 }
 
+/// A sanitizer makes a case many times slower, so its preset has long loops take only every so
+/// many.
+inline unsigned stride() {
+  const char* given = std::getenv("OSPREY_STRIDE");  // NOLINT(concurrency-mt-unsafe)
+  return given == nullptr ? 1 : std::stoi(given);
+}
+
 /// The test's time-out ends a wait for something that never happens.
 template <class Condition>
 void waitUntil(Condition condition) {

@@ -45,7 +45,7 @@ Pairs nestedLoops(const std::vector<Row>& lefts, const std::vector<Row>& rights,
 }
 
 TEST_CASE("joins give what nested loops give") {
-  for (unsigned seed = 1; seed <= 60; ++seed) {
+  for (unsigned seed = 1; seed <= 60; seed += test::stride()) {
     CAPTURE(seed);
     std::mt19937 random{seed};
     const auto below = [&](Ms limit) { return static_cast<Ms>(random() % limit); };

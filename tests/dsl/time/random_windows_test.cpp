@@ -158,7 +158,7 @@ struct RandomCase {
 };
 
 TEST_CASE("slices, combiners and the general path all agree with the model") {
-  for (unsigned seed = 1; seed <= 400; ++seed) {
+  for (unsigned seed = 1; seed <= 400; seed += test::stride()) {
     const RandomCase sample{seed};
     for (const Way way : {Way::BuiltIn, Way::Grouped, Way::OwnParts}) {
       INFO("seed ", seed, ", way ", static_cast<int>(way));
@@ -187,7 +187,7 @@ std::vector<Sum> standing(const std::vector<Sum>& panes) {
 }
 
 TEST_CASE("panes less their retractions are the batch answer over the records not dropped") {
-  for (unsigned seed = 1; seed <= 200; ++seed) {
+  for (unsigned seed = 1; seed <= 200; seed += test::stride()) {
     CAPTURE(seed);
     RandomCase sample{seed};
     sample.rules.mode = Retracting;
