@@ -73,6 +73,15 @@ std::string ConfigAccess::describe(const Config& config) {
   return text;
 }
 
+std::vector<std::string> ConfigAccess::asked(const Config& config) {
+  const std::set<std::string> keys = config.usage_->asked();
+  return {keys.begin(), keys.end()};
+}
+
+void ConfigAccess::noteAsked(const Config& config, const std::vector<std::string>& keys) {
+  for (const std::string& key : keys) config.usage_->noteAsked(key);
+}
+
 std::vector<std::string> ConfigAccess::unused(const Config& config) {
   const std::set<std::string> asked = config.usage_->asked();
   std::vector<std::string> unanswered;

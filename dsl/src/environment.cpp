@@ -56,7 +56,7 @@ Job Environment::start() {
                       .settings = settings,
                       .config = pipeline.config,
                       .role = pipeline.role,
-                      .command = pipeline.command,
+                      .folder = pipeline.folder,
                       .disk = pipeline.disk};
   if (pipeline.worker != nullptr || settings.workers.count > 0) {
     job.plan = pipeline.givenConfig + detail::printInFull(plan);

@@ -18,7 +18,7 @@ struct Pipeline {
 
   // Only `run` sets these.
   Role role = Role::Embedded;
-  Command command;
+  std::string folder;        // the working one, when `run` was called
   Worker* worker = nullptr;  // if this process is one
   std::string givenConfig;   // what the flags and their files have said
   std::optional<DagFormat> printDag;

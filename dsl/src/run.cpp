@@ -43,7 +43,7 @@ int run(int argc, const char* const* argv, const std::function<void(Environment&
     pipeline->role = detail::Role::Program;
     pipeline->worker = worker.get();
     std::error_code gone;
-    pipeline->command = {{argv, argv + argc}, std::filesystem::current_path(gone)};
+    pipeline->folder = std::filesystem::current_path(gone);
     if (!detail::readFlags(argc, argv, *pipeline)) return Succeeded;
     pipeline->givenConfig = detail::ConfigAccess::describe(pipeline->config);
     buildAndExecute(pipeline, build);

@@ -16,16 +16,24 @@ struct Row {
 };
 OSPREY_FIELDS(Row, text);
 
+struct Echo {
+  std::string mark;
+
+  void setup(const osprey::TaskContext& task) { mark = task.config().get("mark", ""); }
+
+  void process(const Row& row, osprey::Collector<Row>& out) const {
+    if (row.text == "throw") throw std::runtime_error{"thrown on purpose"};
+    if (row.text == "exit") _exit(3);
+    out.push({row.text + mark});
+  }
+};
+
 bool isLauncher(const osprey::Config& config) { return getppid() == config.get<int>("parent"); }
 
 void echo(osprey::Environment& env) {
   const std::string quirk = env.config().get("quirk", "");
   if (quirk == "no-plan" && !isLauncher(env.config())) throw osprey::Error{"no licence"};
-  const auto rows = env.from(osprey::readCsv<Row>("-")).name("read").map([](Row row) {
-    if (row.text == "throw") throw std::runtime_error{"thrown on purpose"};
-    if (row.text == "exit") _exit(3);
-    return row;
-  });
+  const auto rows = env.from(osprey::readCsv<Row>("-")).name("read").transform<Row>(Echo{});
   rows.name(quirk == "own-name" ? std::to_string(getpid()) : "echo").to(osprey::writeCsv());
   if (quirk != "pointer") return;
   rows.map([](const Row&) { return std::make_shared<int>(); })
@@ -33,15 +41,14 @@ void echo(osprey::Environment& env) {
       .forEach([](const auto&) {});
 }
 
-void build(osprey::Environment& env) {
-  const std::string mode = env.args().at(0);
+void build(osprey::Environment& env, std::string_view mode) {
   if (mode == "echo") return echo(env);
   if (mode == "csv") {
     env.from(std::vector{pipelines::csvOf(env.config().get<std::uint64_t>("events"))}).print();
     return;
   }
   const auto lines = pipelines::lines(env);
-  if (mode == "write") return pipelines::writeInto(lines, env.args().at(1));
+  if (mode == "write") return pipelines::writeInto(lines, env.args().at(0));
   if (mode == "print") return void(lines.print());
 
   const auto collected = lines.collect().name("collect");
@@ -56,4 +63,8 @@ void build(osprey::Environment& env) {
 
 }  // namespace
 
-int main(int argc, char** argv) { return osprey::run(argc, argv, build); }
+// The mode is kept from `run`, as by a program with several commands.
+int main(int argc, char** argv) {
+  if (argc < 2) return 2;
+  return osprey::run(argc - 1, argv + 1, [&](osprey::Environment& env) { build(env, argv[1]); });
+}

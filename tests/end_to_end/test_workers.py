@@ -28,6 +28,10 @@ class Engines(JobCase):
             lines = len(output.splitlines())
             self.assertEqual(errors, f"even={self.events // 2} collected={lines} seen={lines} restarts=0\n")
 
+    def test_a_key_that_only_a_worker_reads_counts_as_read(self):
+        result = run("run_pipelines", "echo", "--workers", 1, "-D", "mark=!", "-D", "idle=1", input="text\na\n")
+        self.assertEqual((result.stdout, result.stderr), ("text\na!\n", "osprey: warning: -D: nothing reads idle\n"))
+
 
 class Losses(JobCase):
     def echo(self, *flags, **options):

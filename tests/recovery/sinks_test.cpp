@@ -78,6 +78,13 @@ TEST_CASE("a folder shows only what is committed, and each part has the header")
   CHECK(job.parts("out") == Strings{"a", "a", "aa", "aa", "b", "bb"});
 }
 
+TEST_CASE("a folder that is appended to is not begun again when the job falls back to its start") {
+  Writing job;
+  job.csv({{"a"}}, "out/", true);
+  job.write(job.checkpoints().front(), "");
+  CHECK_REFUSED(job.csv({{"a"}, true}, "out/", true), "was committed later");
+}
+
 struct Ledger {
   std::shared_ptr<Strings> calls;
   bool failing = false;

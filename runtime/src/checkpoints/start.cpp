@@ -10,7 +10,9 @@ namespace {
 std::optional<Checkpoint> readSavepoint(const std::string& path) {
   if (path.empty()) return std::nullopt;
   try {
-    return readCheckpoint(path);
+    Checkpoint savepoint = readCheckpoint(path);
+    savepoint.moment = Checkpoint::Moment::Running;  // the job went on, even if it is blank
+    return savepoint;
   } catch (const Error& error) {
     throw Error{fmt::format("cannot start from the savepoint: {}", error.what())};
   }
@@ -63,6 +65,7 @@ Start findStart(const Restoring& job, const Store* store) {
     newest = store->newest([&](const DamagedCheckpoint& damage) { fallBack(job, damage.what()); });
   }
   if (!newest) return {.states = restore(job, std::nullopt, false)};
+  if (newest->number + 1 < store->nextNumber()) newest->moment = Checkpoint::Moment::Running;
 
   Start start{.path = newest->moment == Checkpoint::Moment::Blank ? "" : newest->path,
               .origin = newest->origin};

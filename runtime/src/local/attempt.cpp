@@ -84,6 +84,7 @@ void Attempt::hear(News news) {
       if (news.kind == Misuse) throw UsageError{news.text};
       throw Error{news.text};
     case Ended:
+      ConfigAccess::noteAsked(job_->config, news.keys);
       --running_;
       break;
   }

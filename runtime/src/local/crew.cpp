@@ -118,7 +118,8 @@ void Crew::start(std::vector<Saved> states) {
       }
       threads_.emplace_back([this, &each = *task, own = std::move(own)]() mutable {
         each.run(std::move(own));
-        if (--running_ == 0 && !failed_) tell({News::Kind::Ended});
+        if (--running_ > 0 || failed_) return;
+        tell({.kind = News::Kind::Ended, .keys = ConfigAccess::asked(job_->config)});
       });
     }
   } catch (const std::exception& error) {

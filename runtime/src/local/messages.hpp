@@ -33,13 +33,14 @@ struct News {
     Stop,         ///< A part asks for it.
     Failure,      ///< `text` says why.
     Misuse,       ///< A failure that is a `UsageError`.
-    Ended,        ///< All the crew's tasks have.
+    Ended,        ///< All the crew's tasks have. They have read the configuration's `keys`.
   };
 
   Kind kind = Kind::Alive;
   std::size_t host = 0;
   std::string text{};
   std::vector<Saved> saved{};
+  std::vector<std::string> keys{};
 };
 
 /// To a worker.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <osprey/runtime/engine.hpp>
 
 #include "workers/post.hpp"
 #include "workers/private_folder.hpp"

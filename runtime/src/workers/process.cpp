@@ -7,7 +7,11 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
+#include <osprey/config/error.hpp>
+#include <osprey/runtime/descriptor.hpp>
 #include <sstream>
+#include <vector>
 
 #include "local/signals.hpp"
 
@@ -57,8 +61,11 @@ std::optional<Summons> Summons::take() {
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
-Process::Process(const Command& command, const Summons& summons) {
-  std::vector<std::string> words = command.arguments;
+Process::Process(const std::string& folder, const Summons& summons) {
+  // `main` may have kept some of its arguments from `run`, and needs them again.
+  std::vector<std::string> words;
+  std::ifstream commandLine{"/proc/self/cmdline"};
+  for (std::string word; std::getline(commandLine, word, '\0');) words.push_back(word);
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -70,7 +77,7 @@ Process::Process(const Command& command, const Summons& summons) {
   environment.push_back(nullptr);
 
   id_ = fork();
-  if (id_ == 0) become(summons, command.folder.c_str(), arguments.data(), environment.data());
+  if (id_ == 0) become(summons, folder.c_str(), arguments.data(), environment.data());
   if (id_ < 0) throw Error{"cannot start a worker: " + lastError().message()};
 }
 

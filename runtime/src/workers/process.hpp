@@ -3,7 +3,8 @@
 
 #include <sys/types.h>
 
-#include <osprey/runtime/engine.hpp>
+#include <optional>
+#include <string>
 
 namespace osprey::detail {
 
@@ -23,7 +24,7 @@ struct Summons {
 /// The process dies with the thread that has made this, and when this goes.
 class Process {
  public:
-  Process(const Command& command, const Summons& summons);
+  Process(const std::string& folder, const Summons& summons);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process() { kill(); }

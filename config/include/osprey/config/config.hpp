@@ -87,6 +87,9 @@ struct ConfigAccess {
   static std::string describe(const Config& config);
   /// Warnings for flags that nothing has read, and for unread keys that look misspelt.
   static std::vector<std::string> unused(const Config& config);
+  /// The keys that have been read, for another process to count as read.
+  static std::vector<std::string> asked(const Config& config);
+  static void noteAsked(const Config& config, const std::vector<std::string>& keys);
 };
 
 }  // namespace detail

@@ -25,12 +25,6 @@ class Execution {
 /// Whether a job may treat the process as its own: handle signals and write to the terminal.
 enum class Role : std::uint8_t { Embedded, Program };
 
-/// How this process was started, and so how to start a copy of it.
-struct Command {
-  std::vector<std::string> arguments;
-  std::string folder;
-};
-
 struct JobSpec {
   Topology topology;
   Settings settings;
@@ -38,7 +32,8 @@ struct JobSpec {
   Role role = Role::Embedded;
   /// Lines that describe the plan. Each worker must come to the same.
   std::string plan{};
-  Command command{};
+  /// Where workers start, since the program may change its folder as it builds the plan.
+  std::string folder{};
   std::shared_ptr<Disk> disk = std::make_shared<Disk>();
 };
 
