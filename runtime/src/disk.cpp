@@ -33,7 +33,8 @@ std::error_code Disk::makeFolder(const std::string& path) {
   std::filesystem::path sofar;
   std::error_code error;
   for (const std::filesystem::path& name : std::filesystem::path{path}) {
-    if (std::filesystem::create_directory(sofar /= name, error)) error = syncName(sofar);
+    sofar /= name;
+    if (std::filesystem::create_directory(sofar, error)) error = syncName(sofar);
     if (error) break;
   }
   return error == std::errc::file_exists ? make_error_code(std::errc::not_a_directory) : error;

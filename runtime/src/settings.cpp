@@ -85,7 +85,7 @@ class KeyReader {
     if (const Setting setting = ConfigAccess::at(config_, key); setting.given()) {
       return parse(setting);
     }
-    config_.set(key, config_.get(key, fallback));
+    config_.set(key, config_.get(key, std::move(fallback)));
     return parse(ConfigAccess::at(config_, key));
   }
 

@@ -130,7 +130,8 @@ void Step::close() noexcept {
 
 void Step::process(Batch& batch, std::size_t input) {
   add(counters_->in, batch.size());
-  if (batch.size() > 0) finished_ = false;  // a resumed job can give more to a task that had ended
+  // A resumed job can give more to a task that had ended. Watermarks alone do not count.
+  if (batch.size() > 0) finished_ = false;  // NOLINT(*-container-size-empty)
   if (!batch.marks.empty()) watermark_ = std::max(watermark_, batch.marks.back().watermark);
   run([&](Operator& bolt) {
     timeOrder_ ? timeOrder_->process(batch, input) : bolt.process(batch, input);

@@ -68,8 +68,8 @@ void TimeOrder::restore(const TaskState& state) {
   for (std::size_t input = 0; input < inputs_->types.size(); ++input) {
     const TableSpec table = heldTable(*inputs_, input);
     const auto batch = std::make_shared<Batch>(*inputs_->types[input]);
-    for (TableReader entries{state.find(table.name), table.value};
-         Reader* reader = entries.next();) {
+    TableReader entries{state.find(table.name), table.value};
+    while (Reader* reader = entries.next()) {
       const Timestamp time{Duration{reader->readSize()}};
       const std::uint64_t arrival = reader->readSize();
       batch->decodeRecord(*reader);

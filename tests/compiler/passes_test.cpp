@@ -140,4 +140,28 @@ TEST_CASE("neighbours are chained unless records change task, or meet, or a shuf
       "1=3 key(k), 3>5 shuffle, 5>6 shuffle, 6=7 forward, 7>9 key(k), 3>10 forward, 5>10 forward");
 }
 
+TEST_CASE("tasks go to the workers in turn, and records that can stay in their process do") {
+  Sketch sketch;
+  const NodeId single = sketch.step(sketch.source());
+  const NodeId other = sketch.source();
+  const NodeId wide = sketch.step(sketch.group(single, Grouping::Key), 3);
+  sketch[sketch.add(Role::Sink, {wide, other})].home = Node::Home::LauncherIfSingle;
+  std::vector<std::string> warnings;
+  CHECK_REFUSED(place(fuseGroupings(sketch.graph), 2, warnings),
+                "from Op_2 to Op_5 would go from one process to another");
+
+  RecordType encodable = test::copyable;
+  encodable.encode = [](const void*, osprey::Writer&) {};
+  for (Node& node : sketch.graph.nodes) std::ranges::fill(node.outputs, &encodable);
+  Tasks hosts;
+  for (const Node& node : place(fuseGroupings(sketch.graph), 2, warnings).nodes) {
+    for (std::size_t task = 0; task < node.parallelism; ++task)
+      hosts.push_back(node.placement.hostOf(task));
+  }
+  CHECK(hosts == Tasks{1, 1, 2, 1, 2, 1, 0});
+  CHECK(warnings.empty());
+  place(fuseGroupings(sketch.graph), 8, warnings);
+  CHECK(test::contains(warnings.at(0), "tasks for only 5 of 8 workers"));
+}
+
 }  // namespace passes_test

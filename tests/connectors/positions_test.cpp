@@ -102,4 +102,19 @@ TEST_CASE("a followed file is found again after it has been rotated") {
   CHECK(driver.sales == test::Sales{{"a", 1}, {"b", 2}, {"c", 3}});
 }
 
+TEST_CASE("a copy that copytruncate has made while the job was down gives only what was missed") {
+  test::Folder folder;
+  ReadOptions options = fileOptions(Format::Csv, folder.path("log*"));
+  options.follows = true;
+  Driver driver{options};
+  SourceState state;
+  folder.write("log", "shop,amount\na,1\n");
+  CHECK(driver.run(state, 100) == Poll::Idle);
+  folder.write("log.1", "shop,amount\na,1\nb,2\n");
+  folder.write("log", "shop,amount\nc,3\n");
+  CHECK(driver.run(state, 100) == Poll::Idle);
+  std::ranges::sort(driver.sales, {}, &Sale::amount);
+  CHECK(driver.sales == test::Sales{{"a", 1}, {"b", 2}, {"c", 3}});
+}
+
 }  // namespace positions_test

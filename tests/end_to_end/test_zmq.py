@@ -46,6 +46,17 @@ class Sockets(Case):
                 push.send(line)
             self.assertEqual(self.output_of(process), LINES)
 
+    def test_a_suspended_job_has_sent_all_that_its_checkpoint_covers(self):
+        job = self.start("relay", "out", port := free_port(), "--workers", 1, "--checkpoint-dir", self.folder / "state")
+        pull = self.peer(zmq.PULL, port, True)
+        lines = [b"%4000d" % n for n in range(900)]
+        job.stdin.write(b"\n".join(lines) + b"\n" + b" " * (1 << 17))
+        job.stdin.flush()
+        job.terminate()
+        self.assertEqual([pull.recv() for _ in lines], lines)
+        self.assertEqual(job.wait(TIMEOUT), 0)
+        self.assertIn(b"suspended", job.stderr.read())
+
     def test_push_loses_nothing_to_a_peer_that_is_late_and_slow(self):
         for binds in (True, False):
             process = self.relay("out", port := free_port(), b"\n".join(LINES), bind=binds)

@@ -24,9 +24,10 @@ template <class State>
 Text tallied(const Text& words) {
   return words.groupByKey(std::identity{})
       .name("tally")
-      .mapWithState(State{}, [](State& state, std::string word) {
-        if constexpr (std::same_as<State, After>) word += state.mark;
-        return word + std::to_string(++state.seen);
+      .mapWithState(State{}, [](State& state, const std::string& word) {
+        std::string line = word;
+        if constexpr (std::same_as<State, After>) line += state.mark;
+        return line + std::to_string(++state.seen);
       });
 }
 

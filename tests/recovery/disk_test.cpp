@@ -32,8 +32,8 @@ class FailingDisk final : public Disk {
   std::error_code write(int descriptor, std::string_view bytes) override {
     const std::scoped_lock lock{mutex_};
     if (!failed()) return Disk::write(descriptor, bytes);
-    Disk::write(descriptor, bytes.substr(0, bytes.size() / 2));
-    return full;
+    const std::error_code error = Disk::write(descriptor, bytes.substr(0, bytes.size() / 2));
+    return error ? error : full;
   }
 
   std::error_code sync(int descriptor) override {

@@ -52,6 +52,26 @@ TEST_CASE("the watermark is kept, with a combiner too") {
   }
 }
 
+TEST_CASE("keys from tasks with different watermarks give each sliding pane once") {
+  const auto slide = [](const Text& words) {
+    return words.groupByKey([](const std::string& word) { return word.substr(0, 1); })
+        .eventTime(
+            [](const std::string& word) { return Timestamp{1s * std::stoi(word.substr(1))}; })
+        .window(osprey::sliding(30s, 10s))
+        .count()
+        .map([](const auto& pane) {
+          return pane.key + std::to_string(pane.window.end.time_since_epoch() / 1s);
+        });
+  };
+  Runs runs;
+  runs.config.set("osprey.parallelism", 2);
+  // The two keys are in different halves of the key groups.
+  CHECK(runs.run({{"a1", "a25", "b1"}}, slide) == Strings{"a10", "a20"});
+  runs.config.set("osprey.parallelism", 1);
+  CHECK(runs.run({{"a1", "a25", "b1", "b2"}, true}, slide) ==
+        Strings{"a10", "a20", "a30", "a40", "a50", "b10", "b20", "b30"});
+}
+
 /// Lets the watermark follow each third record.
 struct EveryThird {
   int state = 0;

@@ -5,6 +5,7 @@
 #include <osprey/runtime/stage.hpp>
 
 #include "dsl/src/pipeline.hpp"
+#include "runtime/src/local/inbox.hpp"
 #include "support/checks.hpp"
 
 namespace stage_test {
@@ -134,6 +135,43 @@ TEST_CASE("nothing ticks after the last barrier") {
   CHECK(task.stage.deadline() == zero + 10s);
   static_cast<void>(task.stage.checkpoint({.kind = Control::Kind::Barrier, .id = 2, .last = true}));
   CHECK_FALSE(task.stage.deadline());
+}
+
+TEST_CASE(
+    "an inbox gives one barrier when all have come, and holds what follows each if it aligns") {
+  const auto arrivals = [](bool aligned) {
+    const Topology topology = topologyOf(1, numbered);
+    Harness task{topology};
+    zmq::context_t context{0};
+    Inbox inbox{context, aligned};
+    inbox.socket.bind("inproc://inbox");
+    PushSocket socket{context, "inproc://inbox"};
+    std::deque<LocalChannel> senders;
+    for (const std::size_t sender : {0, 1})
+      inbox.addSender(0, senders.emplace_back(socket, sender, QueueLimits{9, 999}));
+    Gate gate{task.stage, topology, inbox.links()};
+
+    Batch batch{recordType<std::string>};
+    senders[0].send(barrier);
+    senders[0].send(batch);
+    senders[0].send(Control{Control::Kind::End});
+    senders[0].send(batch);
+    senders[1].send(batch);
+    senders[1].send(barrier);
+    for (LocalChannel& sender : senders) sender.send(Control{Control::Kind::Completion, 1});
+    std::string seen;
+    while (const std::optional<Letter> letter = inbox.take(20ms, gate)) {
+      const std::optional<Control> control = letter->envelope.control;
+      seen += !control                                  ? 'r'
+              : control->kind == Control::Kind::Barrier ? 'b'
+              : control->kind == Control::Kind::End     ? 'e'
+                                                        : 'c';
+      seen += std::to_string(letter->envelope.sender) + ' ';
+    }
+    return seen;
+  };
+  CHECK(arrivals(true) == "r1 b1 r0 e0 r0 c0 ");
+  CHECK(arrivals(false) == "r0 r1 b1 e0 r0 c0 ");
 }
 
 }  // namespace stage_test

@@ -71,7 +71,9 @@ class FolderWriting final : public Writing {
     ++state_->nextPart;
     if (!sheet_) return {};
     sheet_->finish(state_->spread);
-    return std::exchange(sheet_, std::nullopt)->output.path();
+    std::string path = sheet_->output.path();
+    sheet_.reset();
+    return path;
   }
 
   /// A part that is not there has been committed before.

@@ -133,7 +133,7 @@ std::vector<std::uint64_t> Store::numbersOf(std::string_view kind, std::string_v
     if (!name.starts_with(kind) || name.size() == kind.size()) continue;
     std::uint64_t number = 0;
     std::from_chars(&name[kind.size() + 1], name.data() + name.size(), number);
-    if (entry.path() == (pathOf(kind, number) += suffix)) numbers.push_back(number);
+    if (entry.path() == pathOf(kind, number).append(suffix)) numbers.push_back(number);
   }
   check(error);
   std::ranges::sort(numbers, std::greater{});

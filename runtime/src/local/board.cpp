@@ -13,7 +13,7 @@ Board::Board(const Topology& topology, Descriptor memory) : memory_{std::move(me
   for (const Component& component : topology.components) {
     firsts_.push_back(std::exchange(count, count + component.parallelism));
   }
-  const std::size_t bytes = count * sizeof(Slot);
+  const std::size_t bytes = std::max<std::size_t>(count, 1) * sizeof(Slot);
   const bool own = !memory_;
   if (own) memory_ = Descriptor{memfd_create("osprey-board", MFD_CLOEXEC)};
   void* start = memory_ && ftruncate(memory_.get(), static_cast<off_t>(bytes)) == 0

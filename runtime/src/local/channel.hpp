@@ -68,6 +68,7 @@ class Feed {
 /// Both ends, within one process. It owns the batches that are on their way and lends them out
 /// again when they come back, so a steady job allocates no buffers and a failed one leaks no
 /// records.
+// NOLINTNEXTLINE(misc-multiple-inheritance)
 class LocalChannel final : public Channel, public Feed {
  public:
   using Channel::Channel;

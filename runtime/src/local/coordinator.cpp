@@ -89,10 +89,10 @@ void Coordinator::answer(Desk::Request request, const Checkpoint& checkpoint) co
   try {
     const std::string path = store_->addSavepoint(checkpoint, std::move(request.path));
     if (speaks) say(fmt::format("the savepoint is '{}'", path));
-    request.answer.set_value(path);
+    request.answer.set_value({.path = path});
   } catch (const Error& error) {
     if (speaks) warn(error.what());
-    request.answer.set_exception(std::current_exception());
+    request.answer.set_value({.failure = error.what()});
   }
 }
 

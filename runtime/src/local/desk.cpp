@@ -36,10 +36,10 @@ void Desk::attach(Crew* crew) {
   if (crew != nullptr && ending_) crew->end(*ending_);
 }
 
-std::future<std::string> Desk::askForSavepoint(std::string path) {
+std::future<Desk::Answer> Desk::askForSavepoint(std::string path) {
   const std::scoped_lock lock{mutex_};
   requests_.push_back({std::move(path), {}});
-  std::future<std::string> answer = requests_.back().answer.get_future();
+  std::future<Answer> answer = requests_.back().answer.get_future();
   if (closed_) refuseRequests();
   changed_.set();
   return answer;
@@ -65,8 +65,7 @@ void Desk::close() {
 
 void Desk::refuseRequests() {
   for (Request& request : std::exchange(requests_, {})) {
-    request.answer.set_exception(
-        std::make_exception_ptr(Error{"cannot take a savepoint: the job has ended"}));
+    request.answer.set_value({.failure = "cannot take a savepoint: the job has ended"});
   }
 }
 

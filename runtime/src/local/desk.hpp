@@ -14,9 +14,15 @@ class Crew;
 /// It lasts through restarts, so a request does too. Any thread may call it.
 class Desk {
  public:
+  /// The savepoint's path, or else why there is none.
+  struct Answer {
+    std::string path{};
+    std::string failure{};
+  };
+
   struct Request {
     std::string path;
-    std::promise<std::string> answer;
+    std::promise<Answer> answer;
   };
 
   void post(News news);
@@ -29,7 +35,7 @@ class Desk {
   /// The crew of this process, or null.
   void attach(Crew* crew);
 
-  std::future<std::string> askForSavepoint(std::string path);
+  std::future<Answer> askForSavepoint(std::string path);
   [[nodiscard]] std::size_t requests() const;
   /// The oldest.
   Request takeRequest();

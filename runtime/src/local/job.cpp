@@ -59,7 +59,9 @@ class LocalJob final : public Execution {
     if (!job_.settings.checkpoint.on()) {
       throw Error{"cannot take a savepoint: the job has no --checkpoint-dir"};
     }
-    return desk_.askForSavepoint(std::move(path)).get();
+    Desk::Answer answer = desk_.askForSavepoint(std::move(path)).get();
+    if (!answer.failure.empty()) throw Error{answer.failure};
+    return std::move(answer.path);
   }
 
   void wait() override {

@@ -49,7 +49,7 @@ void Post::deliver(std::string_view bytes) const {
   if (bytes.starts_with('C')) handlers_.credit(unpacked<Credit>(bytes.substr(1)));
 }
 
-void Post::run() noexcept {
+void Post::run() {
   try {
     while (true) {
       if (const auto frame = inbox_.take(beat)) deliver(frame->to_string_view());

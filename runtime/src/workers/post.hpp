@@ -37,7 +37,7 @@ class Post {
   template <class Message>
   void sendAs(char tag, std::size_t host, const Message& message);
   void deliver(std::string_view bytes) const;
-  void run() noexcept;
+  void run();
 
   std::string endpoints_;
   Handlers handlers_;

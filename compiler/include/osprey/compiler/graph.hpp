@@ -63,11 +63,11 @@ struct Node {
   std::string name{};
 
   Width width = Width::OfInput;
+  Home home = Home::Workers;
   std::optional<std::int64_t> givenParallelism{};
   /// If the node cannot have more than one task, why not.
   std::string whySingle{};
   std::size_t parallelism = 1;
-  Home home = Home::Workers;
   Placement placement{};
 
   std::shared_ptr<OperatorFactory> factory{};
@@ -84,9 +84,9 @@ struct Node {
   std::vector<std::string> writes{};
   bool endless = false;
   bool waitsForEnd = false;
-  Promise promise{};
   /// A source that can pass over what has come while the job was down.
   bool hasPresent = false;
+  Promise promise{};
   Recovery recovery{};
   std::optional<Preaggregation> preaggregation{};
   /// For a combiner: the node that it works for.

@@ -57,9 +57,10 @@ class Destination {
  public:
   virtual ~Destination() = default;
   virtual void configure(Configurer& configurer) = 0;
-  virtual std::vector<SinkState> shareOut(std::vector<SinkState> /*saved*/,
+  virtual std::vector<SinkState> shareOut(std::vector<SinkState> saved,
                                           const TaskContext& /*job*/) {
-    return {};
+    saved.clear();
+    return saved;
   }
   /// Goes on from `state` and keeps it up to date. The arguments must outlive the writing.
   virtual std::unique_ptr<Writing> open(const TaskContext& task, SinkState& state) = 0;

@@ -46,9 +46,10 @@ class Origin {
   /// Comes first. Throws `UsageError` if an option is wrong.
   virtual void configure(Configurer& configurer) = 0;
   /// That of a spout. A source that cannot go back to where it was has nothing to share.
-  virtual std::vector<SourceState> shareOut(std::vector<SourceState> /*saved*/,
+  virtual std::vector<SourceState> shareOut(std::vector<SourceState> saved,
                                             const TaskContext& /*job*/) {
-    return {};
+    saved.clear();
+    return saved;
   }
   /// Goes on from `state` and keeps it up to date, so that must outlive the reading.
   virtual std::unique_ptr<Reading> open(SourceState& state) = 0;

@@ -12,12 +12,16 @@ namespace osprey::detail {
 template <class... Values>
 inline constexpr bool allEncodable = (Encodable<Values> && ...);
 
-/// Notes the first of the types that is not encodable.
-template <class... Values>
-void noteUnsavable(StateSpec& spec) {
-  ((spec.unsavable.empty() && !Encodable<Values> ? void(spec.unsavable = typeName<Values>())
-                                                 : void()),
-   ...);
+/// Adds the table, or notes one of its types that is not encodable.
+template <class... Values, class AnyTable>
+void declareTable([[maybe_unused]] const AnyTable& table, StateSpec& state) {
+  if constexpr (allEncodable<Values...>) {
+    state.tables.push_back(table.spec());
+  } else {
+    for (const auto& [encodable, name] : {std::pair{Encodable<Values>, &typeName<Values>}...}) {
+      if (!encodable) state.unsavable = name();
+    }
+  }
 }
 
 /// Calls `take` with values that are read from left to right, as only braces promise.
@@ -34,13 +38,7 @@ class PlainTable {
  public:
   constexpr PlainTable(std::string_view name, Scope scope) : name_{name}, scope_{scope} {}
 
-  void declare(StateSpec& state) const {
-    if constexpr (allEncodable<Values...>) {
-      state.tables.push_back(spec());
-    } else {
-      noteUnsavable<Values...>(state);
-    }
-  }
+  void declare(StateSpec& state) const { declareTable<Values...>(*this, state); }
 
   /// Gives a function that adds an entry. It is valid while `state` is.
   [[nodiscard]] auto saver([[maybe_unused]] TaskState& state) const {
@@ -65,9 +63,9 @@ class PlainTable {
     }
   }
 
- private:
   [[nodiscard]] TableSpec spec() const { return {name_, scope_, nullptr, &formOfAll<Values...>()}; }
 
+ private:
   std::string_view name_;
   Scope scope_;
 };
@@ -79,13 +77,7 @@ class KeyedTable {
  public:
   constexpr explicit KeyedTable(std::string_view name) : name_{name} {}
 
-  void declare(StateSpec& state) const {
-    if constexpr (allEncodable<Values...>) {
-      state.tables.push_back(spec());
-    } else {
-      noteUnsavable<Values...>(state);
-    }
-  }
+  void declare(StateSpec& state) const { declareTable<Values...>(*this, state); }
 
   [[nodiscard]] auto saver([[maybe_unused]] TaskState& state) const {
     if constexpr (allEncodable<Values...>) {
@@ -110,11 +102,11 @@ class KeyedTable {
     }
   }
 
- private:
   [[nodiscard]] TableSpec spec() const {
     return {name_, Scope::KeyGroup, &formOf<K>(), &formOfAll<Values...>()};
   }
 
+ private:
   std::string_view name_;
 };
 

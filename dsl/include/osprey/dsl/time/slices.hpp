@@ -53,7 +53,7 @@ class Slices {
 
   /// Calls `visit(key, start, accumulator)`, with the time at which the slice starts.
   template <class Visit>
-  void forEach(Visit visit) const {
+  void forEach(const Visit& visit) const {
     for (const auto& [start, filled] : filled_) {
       for (const auto& [key, accumulator] : filled.second) visit(key, start, accumulator);
     }
