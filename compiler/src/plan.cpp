@@ -30,7 +30,7 @@ Plan compile(Graph graph, const Settings& settings) {
   const std::size_t workers = settings.workers.count;
   plan.written = checkFiles(
       validate(applySettings(nameOperators(std::move(graph)), settings, warnings)), checkpoints);
-  plan.expanded = declareState(traceTime(fuseGroupings(expandMerges(plan.written))), checkpoints);
+  plan.expanded = declareState(traceTime(fuseGroupings(expandMerges(plan.written))), settings);
   if (checkpoints.on()) {
     plan.expanded = tracePromises(std::move(plan.expanded), checkpoints.guarantee, warnings);
     plan.checkpointed = true;

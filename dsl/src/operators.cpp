@@ -10,10 +10,6 @@
 
 namespace osprey::detail {
 
-void refuseToRestart() {
-  throw Error{"it cannot be restarted, since it runs in the launcher and cannot be copied"};
-}
-
 void refuseShortRange(std::uint64_t given) {
   throw Error{fmt::format("its range now has fewer than the {} elements that the checkpoint covers",
                           given)};
@@ -38,6 +34,11 @@ bool writeToStdout(std::string_view text) {
     throw Error{"cannot write to stdout: " + error.message()};
   }
   return !error;
+}
+
+void stopForWantOfReader(const TaskContext& task) {
+  if (task.checkpointed()) throw Error{"cannot write to stdout: its reader has gone"};
+  task.stopJob();
 }
 
 std::string listFields(const std::vector<std::string>& names) {

@@ -1,8 +1,10 @@
 #include <poll.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <osprey/runtime/descriptor.hpp>
+#include <thread>
 
 namespace osprey::detail {
 
@@ -36,6 +38,18 @@ std::error_code writeAll(int descriptor, std::string_view bytes) noexcept {
   if (error == std::errc::broken_pipe) sigtimedwait(&pipeSignal, nullptr, &noWait);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return error;
+}
+
+std::error_code takeLock(int descriptor) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 3s;
+  while (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return lastError();
+    if (std::chrono::steady_clock::now() > deadline)
+      return make_error_code(std::errc::device_or_resource_busy);
+    std::this_thread::sleep_for(2ms);
+  }
+  return {};
 }
 
 }  // namespace osprey::detail

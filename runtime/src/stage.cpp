@@ -23,7 +23,7 @@ std::optional<Timestamp> earliest(const std::vector<std::unique_ptr<Step>>& step
 
 Stage::Stage(const Topology& topology, std::size_t stage, std::size_t task, BatchLimits limits,
              const Config& config, StageHost& host)
-    : host_{&host} {
+    : host_{&host}, begun_{!host.job().checkpointed()} {
   host.pulse().listen(*this);
   std::map<std::size_t, Step*> byComponent;
   for (const std::size_t component : topology.stages[stage]) {
@@ -78,6 +78,7 @@ void Stage::accept(Batch& batch, std::size_t input) { steps_.front()->process(ba
 void Stage::accept(const Control& message) {
   flush();
   steps_.front()->receive(message);
+  if (message.kind == Control::Kind::Completion) begun_ = true;
 }
 
 void Stage::flush() {
@@ -91,7 +92,7 @@ void Stage::onBeat() {
 }
 
 std::optional<Timestamp> Stage::deadline() const {
-  return frozen_ ? std::nullopt : earliest(steps_, &Step::realDeadline);
+  return frozen_ || !begun_ ? std::nullopt : earliest(steps_, &Step::realDeadline);
 }
 
 void Stage::tick() {

@@ -84,37 +84,44 @@ TEST_CASE("files are read on by any number of tasks, with no record lost or repe
   }
 }
 
-TEST_CASE("a followed file is found again after it has been rotated") {
-  test::Folder folder;
-  std::string path = "log*";
-  SUBCASE("by a glob") {}
-  SUBCASE("though no path stands for it") { path = "log"; }
-  ReadOptions options = fileOptions(Format::Csv, folder.path(path));
-  options.follows = true;
-  Driver driver{options};
-  SourceState positions;
-  folder.write("log", "shop,amount\na,1\nb,");
-  CHECK(driver.run(positions, 100) == Poll::Idle);
-  folder.append("log", "2\n");
-  std::filesystem::rename(folder.path("log"), folder.path("log.1"));
-  folder.write("log", "shop,amount\nc,3\n");
-  CHECK(driver.run(positions, 100) == Poll::Idle);
-  CHECK(driver.sales == test::Sales{{"a", 1}, {"b", 2}, {"c", 3}});
-}
+TEST_CASE("what has been rotated while the job was down is read once, and in order") {
+  for (const char* path : {"log", "log*"}) {
+    for (const std::string_view how :
+         {"renamed", "copied", "compressed", "twice", "restored", "replaced"}) {
+      INFO(path, " ", how);
+      test::Folder folder;
+      test::Capture errors{stderr};
+      ReadOptions options = fileOptions(Format::Csv, folder.path(path));
+      options.follows = true;
+      Driver driver{options};
+      SourceState state;
+      // The file system's own clock is too coarse to tell these apart.
+      auto time = std::filesystem::file_time_type::clock::now();
+      const auto write = [&](const std::string& name, const std::string& rows) {
+        test::writeAll(test::Strings{"shop,amount\n" + rows},
+                       osprey::writeLines(folder.path(name)));
+        std::filesystem::last_write_time(folder.path(name), time += 1s);
+      };
+      write("log", "a,1");
+      CHECK(driver.run(state, 100) == Poll::Idle);
 
-TEST_CASE("a copy that copytruncate has made while the job was down gives only what was missed") {
-  test::Folder folder;
-  ReadOptions options = fileOptions(Format::Csv, folder.path("log*"));
-  options.follows = true;
-  Driver driver{options};
-  SourceState state;
-  folder.write("log", "shop,amount\na,1\n");
-  CHECK(driver.run(state, 100) == Poll::Idle);
-  folder.write("log.1", "shop,amount\na,1\nb,2\n");
-  folder.write("log", "shop,amount\nc,3\n");
-  CHECK(driver.run(state, 100) == Poll::Idle);
-  std::ranges::sort(driver.sales, {}, &Sale::amount);
-  CHECK(driver.sales == test::Sales{{"a", 1}, {"b", 2}, {"c", 3}});
+      if (how == "renamed" || how == "twice")
+        std::filesystem::rename(folder.path("log"), folder.path("log.2"));
+      if (how != "restored" && how != "replaced")
+        write(how == "compressed" ? "log.2.gz" : "log.2", "a,1\nb,2");
+      if (how == "twice") write("log.1", "c,3");
+      write(how == "restored" ? "new" : "log", how == "restored" ? "a,1\nb,2\nc,3\nd,4"
+                                               : how == "twice"  ? "d,4"
+                                                                 : "c,3\nd,4");
+      if (how == "restored") std::filesystem::rename(folder.path("new"), folder.path("log"));
+      for (int again = 0; again < 2; ++again) CHECK(driver.run(state, 100) == Poll::Idle);
+
+      std::string shops;
+      for (const Sale& sale : driver.sales) shops += sale.shop;
+      CHECK(shops == (how == "replaced" ? "acd" : "abcd"));
+      CHECK(test::contains(errors.text(), "from line 3 on are lost") == (how == "replaced"));
+    }
+  }
 }
 
 }  // namespace positions_test

@@ -62,15 +62,13 @@ TEST_CASE("the manual's spout and sink") {
   const auto build = [&](osprey::Environment& env) {
     env.from(Journals{{journal, journal, journal}}).to(Reports{runs.path("reports")});
   };
-  for (const int tasks : {2, 3}) {
-    osprey::Environment env{runs.config.set("osprey.parallelism", tasks)};
-    build(env);
-    osprey::Job job = env.start();
-    job.savepoint();
-    job.stop();
-    job.wait();
-  }
-  runs.config.set("osprey.parallelism", 1);
+  osprey::Environment first{runs.config.set("osprey.parallelism", 2)};
+  build(first);
+  osprey::Job job = first.start();
+  test::waitUntil([&] { return job.metrics().at("journals").recordsOut > 0; });
+  job.stop();
+  job.wait();
+  runs.config.set("osprey.parallelism", 3);
   runs.execute(build);
   CHECK(runs.parts("reports") == test::Strings(6000, "entry"));
 }

@@ -71,6 +71,15 @@ struct Handle {
 };
 OSPREY_OPAQUE(Handle);
 
+struct Ranked {
+  std::set<int, bool (*)(int, int)> numbers;
+};
+struct Register {
+  volatile int value;
+};
+static_assert(osprey::detail::recordType<Ranked>.encode == nullptr);
+static_assert(osprey::detail::recordType<Register>.encode == nullptr);
+
 struct Owning {
   std::vector<std::unique_ptr<int>> parts;
 };

@@ -2,6 +2,7 @@
 //
 //   run_pipelines csv -D events=N                  prints its input
 //   run_pipelines print|collect|write FOLDER ...   runs it, with the keys that it reads
+//   run_pipelines follow LOG OUTPUT               copies a growing file
 //   run_pipelines echo [-D quirk=NAME]             copies CSV from stdin, and may misbehave
 #include <unistd.h>
 
@@ -43,6 +44,10 @@ void echo(osprey::Environment& env) {
 
 void build(osprey::Environment& env, std::string_view mode) {
   if (mode == "echo") return echo(env);
+  if (mode == "follow") {
+    env.from(osprey::readLines(env.args().at(0)).follow()).to(osprey::writeLines(env.args().at(1)));
+    return;
+  }
   if (mode == "csv") {
     env.from(std::vector{pipelines::csvOf(env.config().get<std::uint64_t>("events"))}).print();
     return;

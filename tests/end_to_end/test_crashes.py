@@ -12,19 +12,24 @@ from collections import Counter
 from harness import run
 from jobs import JobCase, workers_of
 
+SEED = int(os.environ.get("OSPREY_SEED", 1))
+IN_CHECKPOINT = "that cut a checkpoint file short"
+UNCOMMITTED = "that left a part uncommitted"
+
 
 class Faults(JobCase):
     events = 16000
 
     def test_no_record_is_lost_or_repeated(self):
-        seed = int(os.environ.get("OSPREY_SEED", 1))
-        self.chance, self.tally = random.Random(seed), Counter()
-        while self.tally["kills"] < int(os.environ.get("OSPREY_KILLS", 40)):
+        self.chance, self.tally = random.Random(SEED), Counter()
+        kills = int(os.environ.get("OSPREY_KILLS", 40))
+        while self.tally["kills"] < kills or not all(self.tally[moment] for moment in (IN_CHECKPOINT, UNCOMMITTED)):
+            self.assertLess(self.tally["kills"], kills + 1000, f"the kills miss a moment: {self.tally}")
             self.tally["jobs"] += 1
             (output := self.folder / "output").mkdir()
             while not self.run_and_kill(output):
                 pass
-            self.assert_written(output, f"in job {self.tally['jobs']} of seed {seed}")
+            self.assert_written(output, f"in job {self.tally['jobs']} of seed {SEED}")
             shutil.rmtree(output)
             shutil.rmtree(self.checkpoints)
         print(dict(self.tally))
@@ -50,8 +55,8 @@ class Faults(JobCase):
             # The next run starts at once, perhaps while this one's workers still hold the lock.
             job.kill() if chance.random() < 0.5 else os.killpg(job.pid, signal.SIGKILL)
             job.wait()
-            self.tally["that cut a checkpoint file short"] += any(self.checkpoints.glob("*.tmp"))
-            self.tally["that left a part uncommitted"] += any(output.glob("parts/.part-*"))
+            self.tally[IN_CHECKPOINT] += any(self.checkpoints.glob("*.tmp"))
+            self.tally[UNCOMMITTED] += any(output.glob("parts/.part-*"))
             for pipe in (job.stdin, job.stdout, job.stderr):
                 pipe.close()
             return False
@@ -68,6 +73,44 @@ class Faults(JobCase):
         while job.poll() is None and not came[moment]() and time.monotonic() < deadline:
             pass
         return job.poll() is None
+
+
+class Following(JobCase):
+    def test_a_log_is_copied_once_through_kills_and_rotations(self):
+        chance, lines = random.Random(SEED), []
+        log, output = self.write("log", ""), self.write("out", "")
+
+        def grow():
+            time.sleep(0.02)  # files are put in order by when they were written
+            lines.extend(more := [f"line {len(lines) + n}\n" for n in range(chance.randint(1, 900))])
+            with open(log, "a") as file:
+                file.write("".join(more))
+
+        def rotate(how):
+            copy = log.with_name(f"log.{len(lines)}")
+            log.rename(copy) if how != "copytruncate" else shutil.copy(log, copy)
+            log.write_text("")
+            if how == "gzip":
+                subprocess.run(["gzip", copy], check=True)
+
+        for _ in range(12):
+            job = self.launch("follow", log, output, *self.checkpointed)
+            self.await_checkpoints(1)
+            grow()
+            if chance.random() < 0.5:
+                rotate("rename")
+            time.sleep(chance.uniform(0, 0.01))
+            job.kill()
+            job.wait()
+            for _ in range(chance.randint(0, 2)):
+                grow()
+                rotate(chance.choice(["rename", "copytruncate", "gzip"]))
+            grow()
+        job = self.launch("follow", log, output, *self.checkpointed)
+        self.await_checkpoints(1)
+        self.until(lambda: output.read_text().count("\n") >= len(lines))
+        self.await_checkpoints(5)
+        self.assertCountEqual(output.read_text().splitlines(keepends=True), lines)
 
 
 class Steering(JobCase):
@@ -134,6 +177,13 @@ class Steering(JobCase):
         self.end(self.launch(*self.command, *flags))
         lines = set((self.folder / "all.txt").read_text().splitlines())
         self.assertEqual([line for line in self.wanted if line.split()[0] in ("count", "joined", "near") and line not in lines], [])
+
+    def test_no_checkpoint_covers_what_stdout_did_not_take(self):
+        job = self.launch("print", *self.input, "--checkpoint-dir", self.checkpoints)
+        job.stdout.close()
+        self.assertEqual(job.wait(60), 1)
+        self.assertIn(b"its reader has gone", job.stderr.read())
+        self.assert_exact(self.end(self.launch("print", *self.input, "--checkpoint-dir", self.checkpoints))[0])
 
     def test_the_plan_shows_promises_and_touches_nothing(self):
         plan = run("run_pipelines", "print", *self.input, *self.checkpointed, "--print-dag", "--workers", 2).stdout

@@ -82,6 +82,20 @@ class Losses(JobCase):
         self.assertEqual(re.findall(r"back to its checkpoint in (\w+)", errors), ["10ms", "20ms"])
         self.assertIn("osprey.restart.limit allows no more than 2 restarts in 10min", errors)
 
+    def test_a_drain_that_loses_a_worker_does_not_finish_the_job(self):
+        log, output = self.write("log", "a\nb\n"), self.write("out", "")
+        command = ["follow", log, output, "--workers", 1, "--checkpoint-dir", self.checkpoints]
+        job = self.launch(*command)
+        self.until(output.read_text)
+        [worker] = workers_of(job)
+        os.kill(worker, signal.SIGSTOP)
+        job.send_signal(signal.SIGUSR2)
+        self.assertIn(b"stopping after", job.stderr.readline())
+        os.kill(worker, signal.SIGKILL)
+        self.assertIn("so the job is suspended instead", self.end(job)[1])
+        self.launch(*command)
+        self.until(lambda: output.read_text() == "a\nb\n")
+
     def test_with_no_checkpoints_the_job_fails(self):
         job = self.echo()
         self.say(job, "exit")

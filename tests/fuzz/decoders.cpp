@@ -80,7 +80,8 @@ class File final : Intake {
 template <class T>
 std::string written(const std::vector<T>& records, Format format) {
   CsvEncoder csv{schemaOf<T>(), {}};
-  std::string text = format == Format::Csv ? csv.header(&records.front()) + '\n' : "";
+  Spread spread;
+  std::string text = format == Format::Csv ? csv.header(&records.front(), spread) + '\n' : "";
   for (const T& record : records) {
     format == Format::Csv ? csv.appendRow(text, &record) : appendJson(text, schemaOf<T>(), &record);
     text += '\n';

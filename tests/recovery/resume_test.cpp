@@ -72,6 +72,54 @@ TEST_CASE("keys from tasks with different watermarks give each sliding pane once
         Strings{"a10", "a20", "a30", "a40", "a50", "b10", "b20", "b30"});
 }
 
+/// Its first task ends at once. Its second gives two records, and in a first run then stops the
+/// job.
+struct Uneven {
+  using Output = std::string;
+
+  std::shared_ptr<std::atomic<int>> finishes;
+  int state = 0;
+  const osprey::TaskContext* task = nullptr;
+
+  void setup(const osprey::TaskContext& context) { task = &context; }
+
+  osprey::Poll next(osprey::Collector<std::string>& out) {
+    if (task->index() == 0 || state == 2) return osprey::Poll::Done;
+    if (*finishes == 0) return osprey::Poll::Idle;
+    out.push("a");
+    if (++state == 1) task->stopJob();
+    return osprey::Poll::More;
+  }
+};
+
+struct Tally {
+  std::shared_ptr<std::atomic<int>> finishes;
+  int state = 0;
+
+  static std::vector<int> shareOut(std::vector<int> saved, const osprey::TaskContext& /*job*/) {
+    return saved;
+  }
+  void process(const std::string& /*word*/, osprey::Collector<std::string>& /*out*/) { ++state; }
+  void finish(osprey::Collector<std::string>& out) const {
+    out.push(std::to_string(state));
+    ++*finishes;
+  }
+};
+
+TEST_CASE("a task that has finished does not finish again, and the others keep their state") {
+  Runs runs;
+  const auto finishes = std::make_shared<std::atomic<int>>();
+  const auto build = [&](Environment& env) {
+    env.from(Uneven{finishes})
+        .parallelism(2)
+        .transform<std::string>(Tally{finishes})
+        .to(osprey::writeLines(runs.path("out")));
+  };
+  CHECK(runs.execute(build).suspended);
+  runs.execute(build);
+  CHECK(runs.read("out") == "0\n2\n");
+}
+
 /// Lets the watermark follow each third record.
 struct EveryThird {
   int state = 0;

@@ -33,6 +33,7 @@ TEST_CASE("a file loses what came after the checkpoint, and keeps its header and
   Writing job;
   job.write("out", "old");
   job.csv({{"ab"}}, "out");
+  CHECK_REFUSED(job.csv({{"ab", "ab", "fail"}}, "out"), "fail");
   job.append("out", "half a li");
   job.csv({{"ab", "ba"}, true}, "out");
   CHECK(job.read("out") == "a,b\naab,bab\naba,bba\n");
@@ -61,6 +62,43 @@ TEST_CASE(
   job.csv({{"a", "a", "c"}, true}, "new");
   CHECK(job.read("new") == "c\ncc\n");
   CHECK(test::contains(job.errors.text(), "what it wrote before stays in"));
+}
+
+TEST_CASE("what others have added to the output of a suspended job is not cut off") {
+  Writing job;
+  job.csv({{"a"}}, "out");
+  job.append("out", "theirs\n");
+  CHECK_REFUSED(job.csv({}, "out"), "has 7 bytes more than it had written");
+  job.csv({{"a", "a"}}, "out", true);
+  CHECK(job.read("out") == "a\naa\ntheirs\naa\n");
+  CHECK_REFUSED(job.csv({{"a", "a", "fail"}}, "out"), "fail");
+  job.write("other", job.read("out") + "more\n");
+  CHECK_REFUSED(job.csv({}, "other"), "has 5 bytes more");
+}
+
+TEST_CASE("a changed program cuts off what it had appended before its first checkpoint") {
+  Runs runs;
+  runs.write("out", "old\n");
+  const auto run = [&](const std::string& word, bool counts) {
+    runs.execute([&](Environment& env) {
+      const auto words = env.from(Strings{word});
+      (counts ? test::numbered(words) : words).to(osprey::writeLines(runs.path("out")).append());
+      words.map(recordOf).forEach([](const Record&) {});
+    });
+  };
+  CHECK_REFUSED(run("fail", false), "fail");
+  runs.append("out", "unsure\n");
+  run("a", true);
+  CHECK(runs.read("out") == "old\na1\n");
+}
+
+TEST_CASE("two jobs do not write one folder") {
+  Writing job;
+  const osprey::Inlet<std::string> inlet;
+  Environment env;
+  env.from(inlet).to(osprey::writeLines(job.path("out/")));
+  const osprey::Job first = env.start();
+  CHECK_REFUSED(job.csv({}, "out/", true), "another job is writing it");
 }
 
 TEST_CASE("a folder shows only what is committed, and each part has the header") {

@@ -47,7 +47,7 @@ struct Harness final : StageHost, Receiver, JobState {
   [[nodiscard]] bool stopping() const override { return false; }
   [[nodiscard]] bool failed() const override { return false; }
   void stop() override {}
-  [[nodiscard]] bool checkpointed() const override { return true; }
+  [[nodiscard]] bool checkpointed() const override { return false; }
   Disk& disk() override { return files; }
 
   void receive(Batch& batch) override { stage.accept(batch, 0); }

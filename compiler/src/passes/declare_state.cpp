@@ -3,20 +3,35 @@
 #include <osprey/compiler/passes.hpp>
 
 namespace osprey::detail {
+namespace {
 
-Graph declareState(Graph graph, const CheckpointSettings& checkpoints) {
+void checkRecovery(const Node& node, const Settings& settings) {
+  const CheckpointSettings& checkpoints = settings.checkpoint;
+  const std::string& unsavable = node.recovery.state.unsavable;
+  if (!unsavable.empty() && (checkpoints.on() || !checkpoints.savepoint.empty())) {
+    throw Error{fmt::format(
+        "{} cannot be checkpointed, since it keeps values of type {}, which is not encodable. See "
+        "whether that needs OSPREY_FIELDS or an osprey::Codec",
+        node.name, unsavable)};
+  }
+  if (checkpoints.on() && settings.workers.count > 0 && node.staysInLauncher() && node.madeOnce) {
+    throw Error{fmt::format(
+        "{} runs in the launcher, and must be copyable to be set up again when a worker is lost",
+        node.name)};
+  }
+}
+
+}  // namespace
+
+Graph declareState(Graph graph, const Settings& settings) {
   for (Node& node : graph.nodes) {
     Recovery& recovery = node.recovery;
     recovery.kind = node.kind;
     recovery.named = node.givenName.has_value();
+    recovery.readsOnce = node.promise.guarantee == Guarantee::AtMostOnce;
     if (node.factory) recovery.state = node.factory->state(node.inputs);
     if (node.inputs.inTimeOrder) declareHeldRecords(node.inputs, recovery.state);
-    if (recovery.state.unsavable.empty()) continue;
-    if (!checkpoints.on() && checkpoints.savepoint.empty()) continue;
-    throw Error{fmt::format(
-        "{} cannot be checkpointed, since it keeps values of type {}, which is not encodable. See "
-        "whether that needs OSPREY_FIELDS or an osprey::Codec",
-        node.name, recovery.state.unsavable)};
+    checkRecovery(node, settings);
   }
   return graph;
 }

@@ -7,11 +7,6 @@
 namespace osprey::detail {
 namespace {
 
-bool staysInLauncher(const Node& node) {
-  return node.home == Node::Home::Launcher ||
-         (node.home == Node::Home::LauncherIfSingle && node.parallelism == 1);
-}
-
 /// Records that can stay on their task stay in their process too.
 std::optional<Placement> inherited(const Graph& graph, const Node& node) {
   for (const Edge& edge : graph.edgesInto(node.id)) {
@@ -50,7 +45,7 @@ Graph place(Graph graph, std::size_t workers, std::vector<std::string>& warnings
   std::size_t turn = 0;
   std::set<std::size_t> busy;
   for (Node& node : graph.nodes) {
-    if (staysInLauncher(node)) continue;
+    if (node.staysInLauncher()) continue;
     if (const std::optional<Placement> above = inherited(graph, node)) {
       node.placement = *above;
     } else {

@@ -15,6 +15,8 @@ class LineDestination : public Destination {
  protected:
   /// As `SinkState` has it.
   [[nodiscard]] std::string absolutePath() const;
+  /// Keeps other jobs from the output, for as long as what it gives is open.
+  [[nodiscard]] Descriptor lockOutput(int openFlags) const;
   /// For a job that is resumed with another output.
   void warnOfMove(const SinkState& saved, const TaskContext& job) const;
 

@@ -2,13 +2,7 @@
 
 #include <unistd.h>
 
-#include "files/fingerprint.hpp"
-
 namespace osprey::detail {
-
-bool FollowedFile::startsAsBefore(const std::string& path) const {
-  return fingerprintOf(path, saved_->firstBytes.size(), 2) == hashBytes(saved_->firstBytes);
-}
 
 void FollowedFile::seen(const InputFile& file) {
   saved_->path = file.path;
@@ -59,6 +53,7 @@ FollowedFile::Step FollowedFile::step(Intake* intake) {
   start.resize(std::max<ssize_t>(pread(reader_->descriptor(), start.data(), start.size(), 0), 0));
   if (size_ < saved_->bytesRead || !start.starts_with(saved_->firstBytes)) return Step::Truncated;
   saved_->firstBytes = std::move(start);
+  saved_->modified = modified_;
 
   atEnd_ = reader_->next(intake) == Poll::Done;
   saved_->position = reader_->position();
@@ -73,7 +68,7 @@ void FollowedFile::flush(Intake& intake) {
 
 void FollowedFile::rewind() {
   close();
-  *saved_ = {.path = saved_->path, .deviceAndInode = saved_->deviceAndInode};
+  *saved_ = {.path = saved_->path, .deviceAndInode = saved_->deviceAndInode, .modified = modified_};
   atEnd_ = false;
 }
 

@@ -27,9 +27,6 @@ class FollowedFile {
   [[nodiscard]] bool atEnd() const { return atEnd_; }
   [[nodiscard]] bool deleted() const { return deleted_; }
 
-  /// Whether the file at `path` starts with what this one did.
-  [[nodiscard]] bool startsAsBefore(const std::string& path) const;
-
   /// Takes in what a listing has found.
   void seen(const InputFile& file);
   /// Stays closed if it has lost its name. Throws `Error` if it cannot be read.

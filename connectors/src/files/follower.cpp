@@ -6,6 +6,7 @@
 #include <osprey/runtime/log.hpp>
 #include <set>
 
+#include "files/catch_up.hpp"
 #include "files/followed_file.hpp"
 #include "files/rotation.hpp"
 
@@ -25,6 +26,7 @@ class Follower final : public Reading {
   Follower(const Decoding& decoding, SourceState& state)
       : decoding_{&decoding},
         positions_{&state.followed},
+        surveyed_{&state.surveyed},
         resumed_{std::exchange(state.follows, true)} {
     for (const std::string& path : decoding.options.paths) {
       if (!filesAt(path).empty()) continue;
@@ -32,17 +34,19 @@ class Follower final : public Reading {
         refuseToRead(path, "its folder does not exist");
       warn(fmt::format("waiting for '{}': {}", path, whyNoFiles(path)));
     }
+    const std::vector<InputFile> missed = catchUp(state.followed, state.surveyed);
     for (auto& [split, saved] : state.followed) add(split, saved);
+    for (const InputFile& file : missed) adopt(file);
     survey();
     for (auto& [split, entry] : entries_) {
-      if (!entry.listed) findRenamed(entry.file);
+      if (!entry.listed && !entry.file.isOpen()) entry.file.open();
     }
     if (decoding.options.fromEnd && !resumed_) skipToPresent();
     started_ = true;
   }
 
   Poll next(Intake& intake) override {
-    if (watcher_.takeEvents() || std::exchange(surveyDue_, false)) {
+    if (watcher_.takeEvents()) {
       survey();
       settle(intake);
     }
@@ -55,7 +59,10 @@ class Follower final : public Reading {
     for (auto& [split, entry] : entries_) {
       if (!busy.contains(entry.family) && step(split, entry, intake)) busy.insert(entry.family);
     }
-    return busy.empty() ? Poll::Idle : Poll::More;
+    // A checkpoint must not come between forgetting a file and finding its copy.
+    const bool surveys = std::exchange(surveyDue_, false);
+    if (surveys) survey();
+    return busy.empty() && !surveys ? Poll::Idle : Poll::More;
   }
 
   [[nodiscard]] int waitOn() const override { return watcher_.descriptor(); }
@@ -90,6 +97,9 @@ class Follower final : public Reading {
 
   /// Matches the files that are there now with those that are known.
   void survey() {
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);  // the clock that files are stamped by
+    *surveyed_ = Timestamp{std::chrono::seconds{now.tv_sec} + Duration{now.tv_nsec}};
     std::map<std::pair<std::uint64_t, std::uint64_t>, InputFile> found;
     std::set<std::string> folders;
     for (const std::string& path : decoding_->options.paths) {
@@ -122,7 +132,10 @@ class Follower final : public Reading {
         started_ || resumed_ ? copies_.startOf(file, *positions_) : Position{};
     if (!start) return awaited_.push_back(file);
     const std::uint64_t split = nextSplit_;
-    add(split, (*positions_)[split] = {file.path, *start, file.deviceAndInode});
+    add(split, (*positions_)[split] = {.path = file.path,
+                                       .position = *start,
+                                       .deviceAndInode = file.deviceAndInode,
+                                       .modified = file.modified});
     FollowedFile& followed = entries_.at(split).file;
     followed.seen(file);
     if (countOpen() < mostOpen) followed.open();  // at once, before it can be renamed
@@ -139,21 +152,6 @@ class Follower final : public Reading {
           std::filesystem::exists(path, gone) && warnedOf_.insert(path).second) {
         warn(fmt::format("{}; it will be tried again", error.what()));
       }
-    }
-  }
-
-  /// A file that was rotated while the job was down may have a name that no path stands for.
-  static void findRenamed(FollowedFile& file) {
-    const std::filesystem::path folder = std::filesystem::path{file.saved().path}.parent_path();
-    std::error_code gone;
-    for (const auto& entry : std::filesystem::directory_iterator{folder / ".", gone}) {
-      struct stat status{};
-      if (stat(entry.path().c_str(), &status) != 0) continue;
-      const InputFile found = describeFile(folder / entry.path().filename(), status);
-      if (found.deviceAndInode != file.saved().deviceAndInode) continue;
-      if (!file.startsAsBefore(found.path)) return;  // the inode has been used again
-      file.seen(found);
-      return file.open();
     }
   }
 
@@ -228,9 +226,10 @@ class Follower final : public Reading {
       }
       if (std::exchange(entry.holdsWatermark, false)) intake.endSplit(split);
       if (!gone) continue;
-      if (!file.atEnd())
+      if (!file.atEnd() && file.saved().deviceAndInode.second != 0)
         warn(fmt::format("'{}' went away before it was read to its end", file.saved().path));
       copies_.remember(file.saved());
+      surveyDue_ = true;
       entries_.erase(current);
       positions_->erase(split);
     }
@@ -247,6 +246,7 @@ class Follower final : public Reading {
 
   const Decoding* decoding_;
   Positions* positions_;
+  Timestamp* surveyed_;
   bool resumed_;
   Watcher watcher_;
   std::map<std::uint64_t, Entry> entries_;  // by split, so the oldest first

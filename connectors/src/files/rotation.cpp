@@ -8,13 +8,6 @@
 namespace osprey::detail {
 namespace {
 
-std::string firstBytesOf(const std::string& path) {
-  Input input{path};
-  std::string text;
-  input.read(text);
-  return text.substr(0, FollowedFile::firstBytes);
-}
-
 bool endsInDate(std::string_view path) {
   constexpr std::string_view form = "0000-00-00";
   const auto digitAsZero = [](char letter) { return isDigit(letter) ? '0' : letter; };
@@ -35,6 +28,13 @@ bool isIntactAndOther(const SplitPosition& source, const std::string& start) {
 }
 
 }  // namespace
+
+std::string firstBytesOf(const std::string& path) {
+  Input input{path};
+  std::string text;
+  input.read(text);
+  return text.substr(0, FollowedFile::firstBytes);
+}
 
 std::string_view baseName(std::string_view path) {
   constexpr std::size_t digitsOfDate = 8;

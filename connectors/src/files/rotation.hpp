@@ -8,6 +8,9 @@
 
 namespace osprey::detail {
 
+/// As many as tell one followed file from another, after gzip.
+std::string firstBytesOf(const std::string& path);
+
 /// `app.log` for itself, and for `app.log.1`, `app.log.2.gz`, `app.log-20240314` and
 /// `app.log.2024-03-14`.
 std::string_view baseName(std::string_view path);

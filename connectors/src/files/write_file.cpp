@@ -1,4 +1,7 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+
+#include <filesystem>
 
 #include "files/destinations.hpp"
 #include "files/fingerprint.hpp"
@@ -47,6 +50,9 @@ class FileDestination final : public LineDestination {
     if (state.length == 0
             ? same
             : fingerprintOf(options.path, state.length, outputSpots) == state.fingerprint) {
+      std::error_code gone;
+      const bool isOwn = !wasSuspended(job) && (same || !std::filesystem::exists(state.path, gone));
+      if (!isOwn) keepTail(state);
       return saved;
     }
     if (same) {
@@ -62,9 +68,27 @@ class FileDestination final : public LineDestination {
     std::optional<std::uint64_t> length;
     if (!state.path.empty() && (state.length > 0 || options.appends)) length = state.length;
     state.path = absolutePath();
+    if (task.checkpointed() && !lock_) lock_ = lockOutput(O_WRONLY | O_CREAT);
     return std::make_unique<FileWriting>(
         Output{options.path, options.appends, diskOf(task), length}, format, state);
   }
+
+ private:
+  /// What follows the job's own bytes is somebody else's, and must not be cut off.
+  void keepTail(SinkState& state) const {
+    std::error_code gone;
+    const std::uint64_t size = std::filesystem::file_size(options.path, gone);
+    if (gone || size == state.length || (state.length == 0 && !options.appends)) return;
+    if (!options.appends) {
+      throw Error{
+          fmt::format("its output '{}' has {} bytes more than it had written, which would be lost",
+                      options.path, size - state.length)};
+    }
+    state.length = size;
+    state.fingerprint = fingerprintOf(options.path, size, outputSpots).value_or(0);
+  }
+
+  Descriptor lock_;
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -34,6 +35,15 @@ void LineDestination::configure(Configurer& configurer) {
 
 std::string LineDestination::absolutePath() const {
   return (std::filesystem::absolute(options.path) / "").lexically_normal().parent_path();
+}
+
+Descriptor LineDestination::lockOutput(int openFlags) const {
+  Descriptor output{::open(options.path.c_str(), openFlags | O_CLOEXEC, 0666)};
+  const std::error_code error = output ? takeLock(output.get()) : lastError();
+  if (!error) return output;
+  throw Error{fmt::format(
+      "cannot write '{}': {}", options.path,
+      error == std::errc::device_or_resource_busy ? "another job is writing it" : error.message())};
 }
 
 void LineDestination::warnOfMove(const SinkState& saved, const TaskContext& job) const {

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <charconv>
@@ -47,7 +48,6 @@ class FolderWriting final : public Writing {
   FolderWriting(const TaskContext& task, LineFormat format, std::string_view extension,
                 SinkState& state)
       : task_{&task}, format_{std::move(format)}, extension_{extension}, state_{&state} {
-    checkPart(diskOf(task).makeFolder(state.path), state.path);
     for (const PartFile& part : partsIn(state.path)) {
       if (!part.committed && part.number >= state.nextPart && task.owns(part.task))
         fs::remove(part.path);
@@ -104,6 +104,8 @@ class FolderDestination final : public LineDestination {
 
   std::vector<SinkState> shareOut(std::vector<SinkState> saved, const TaskContext& job) override {
     SinkState state{.path = absolutePath()};
+    checkPart(diskOf(job).makeFolder(state.path), options.path);
+    if (!lock_) lock_ = lockOutput(O_RDONLY | O_DIRECTORY);
     for (const SinkState& task : saved) {
       state.nextPart = std::max(state.nextPart, task.nextPart);
       if (state.spread.empty()) state.spread = task.spread;
@@ -133,6 +135,9 @@ class FolderDestination final : public LineDestination {
                                                                        : "jsonl";
     return std::make_unique<FolderWriting>(task, format, extension, state);
   }
+
+ private:
+  Descriptor lock_;  // two jobs would give their parts the same names
 };
 
 }  // namespace

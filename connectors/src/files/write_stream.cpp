@@ -20,7 +20,7 @@ class StreamWriting final : public Writing {
 
  private:
   void goOnIf(bool heard) const {
-    if (!heard) task_->stopJob();
+    if (!heard) stopForWantOfReader(*task_);
   }
 
   const TaskContext* task_;

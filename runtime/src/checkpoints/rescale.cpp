@@ -82,17 +82,25 @@ class Sharing {
     }
   }
 
-  void askOperator(const TableSpec& table, const StateSpec& spec, const TaskContext& job) {
+  void askOperator(const TableSpec& table, const Component& component, const TaskContext& job) {
     std::vector<SavedTable> saved;
     for (const TaskState& task : before_) {
       if (const SavedTable* own = task.find(table.name)) saved.push_back(*own);
     }
-    std::vector<std::string> pieces = spec.shareOut(saved, job);
+    // A step that has finished saves nothing, and the states of the others would close the gap.
+    const bool someEnded =
+        sameFeed_ && !allFinished() && std::ranges::any_of(before_, &TaskState::finished);
+    if (someEnded && saved.size() < before_.size()) return shareTable(table, false);
+
+    std::vector<std::string> pieces = component.recovery.state.shareOut(saved, job);
     if (pieces.size() > after_.size()) {
       throw Error{
           fmt::format("shareOut gave {} states for {} tasks", pieces.size(), after_.size())};
     }
     for (std::size_t task = 0; task < pieces.size(); ++task) {
+      // A sink's task that is given more has to finish again.
+      if (someEnded && component.isSink() && pieces[task] != saved[task].pieces.at(0))
+        after_[task].finished = false;
       after_[task].add(table).front() = std::move(pieces[task]);
     }
   }
@@ -134,13 +142,14 @@ void checkFit(const OperatorState& saved, const OperatorState& now, const StateS
   }
 }
 
-std::vector<TaskState> rescale(OperatorState saved, const OperatorState& now, const StateSpec& spec,
-                               bool global, const TaskContext& job) {
+std::vector<TaskState> rescale(OperatorState saved, const OperatorState& now,
+                               const Component& component, bool global, const TaskContext& job) {
+  const StateSpec& spec = component.recovery.state;
   Sharing sharing{std::move(saved), now};
   sharing.shareProgress();
   for (const TableSpec& table : spec.tables) {
     if (table.scope == Scope::Task && spec.shareOut) {
-      sharing.askOperator(table, spec, job);
+      sharing.askOperator(table, component, job);
     } else {
       sharing.shareTable(table, global);
     }

@@ -12,7 +12,7 @@ void checkFit(const OperatorState& saved, const OperatorState& now, const StateS
 
 /// The state for each task of `now`. `saved` has no tasks on a first run. `global` says that the
 /// first task gets every key. Throws `Error` if the state cannot be shared among so many.
-std::vector<TaskState> rescale(OperatorState saved, const OperatorState& now, const StateSpec& spec,
-                               bool global, const TaskContext& job);
+std::vector<TaskState> rescale(OperatorState saved, const OperatorState& now,
+                               const Component& component, bool global, const TaskContext& job);
 
 }  // namespace osprey::detail

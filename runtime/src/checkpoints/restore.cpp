@@ -20,7 +20,8 @@ class Restorer final : JobState {
         topology_{&job.topology},
         roster_{rosterOf(job.topology)},
         path_{checkpoint.path},
-        blank_{checkpoint.moment == Checkpoint::Moment::Blank} {}
+        blank_{checkpoint.moment == Checkpoint::Moment::Blank},
+        wasSuspended_{checkpoint.moment == Checkpoint::Moment::Last} {}
 
   JobStates all(std::vector<OperatorState> operators, bool fromPresent) {
     std::map<std::size_t, OperatorState> saved;
@@ -58,16 +59,17 @@ class Restorer final : JobState {
 
  private:
   std::map<std::size_t, OperatorState> match(std::vector<OperatorState> operators) {
+    if (blank_) return matchLoosely(roster_, std::move(operators));
     try {
       return matchOperators(roster_, std::move(operators),
                             [&](const std::string& name) { return drops(name); });
     } catch (const Error& mismatch) {
-      if (blank_) return {};
       throw Error{fmt::format("cannot resume from '{}': {}", path_, mismatch.what())};
     }
   }
 
-  /// Whether state that does not fit is to be left behind. A blank checkpoint has none to lose.
+  /// Whether state that does not fit is to be left behind. That of a blank checkpoint is only how
+  /// the job found its inputs and outputs, which is of no use once they do not fit.
   bool drops(const std::string& name) {
     if (blank_) return true;
     const bool listed = std::ranges::count(job_->settings.discard, name) > 0;
@@ -106,7 +108,7 @@ class Restorer final : JobState {
       return link.to == index && link.grouping == Grouping::Global;
     });
     const TaskContext context{component.name, 0, component.parallelism, job_->config, *this};
-    return rescale(std::move(saved), roster_.at(index), component.recovery.state, global, context);
+    return rescale(std::move(saved), roster_.at(index), component, global, context);
   }
 
   /// A task has ended only if all that feed it have. That settles it for those with no state.
@@ -144,6 +146,7 @@ class Restorer final : JobState {
   [[nodiscard]] bool failed() const override { return false; }
   void stop() override { throw Error{"a job cannot be stopped before it has tasks"}; }
   [[nodiscard]] bool checkpointed() const override { return job_->settings.on(); }
+  [[nodiscard]] bool wasSuspended() const override { return wasSuspended_; }
   Disk& disk() override { return job_->disk; }
 
   const Restoring* job_;
@@ -151,6 +154,7 @@ class Restorer final : JobState {
   Roster roster_;
   std::string path_;  // empty on a first run
   bool blank_;
+  bool wasSuspended_;
 };
 
 }  // namespace

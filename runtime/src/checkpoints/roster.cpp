@@ -88,6 +88,23 @@ std::map<std::size_t, OperatorState> matchOperators(
   return matched;
 }
 
+std::map<std::size_t, OperatorState> matchLoosely(const Roster& roster,
+                                                  std::vector<OperatorState> saved) {
+  std::map<std::size_t, OperatorState> matched;
+  for (const bool byName : {true, false}) {
+    for (const auto& entry : roster) {
+      const auto found = std::ranges::find_if(saved, [&](const OperatorState& each) {
+        return byName ? each.named && each.name == entry.second.name
+                      : each.kind == entry.second.kind;
+      });
+      if (found == saved.end() || matched.contains(entry.first)) continue;
+      matched[entry.first] = std::move(*found);
+      saved.erase(found);
+    }
+  }
+  return matched;
+}
+
 std::string howToDiscard(const std::string& name) {
   return fmt::format("To go on without that state, list {} in osprey.checkpoint.discard", name);
 }

@@ -18,6 +18,10 @@ std::map<std::size_t, OperatorState> matchOperators(
     const Roster& roster, std::vector<OperatorState> saved,
     const std::function<bool(const std::string&)>& mayDrop);
 
+/// The same, as far as it goes: by name, and what is left by kind.
+std::map<std::size_t, OperatorState> matchLoosely(const Roster& roster,
+                                                  std::vector<OperatorState> saved);
+
 /// The end of an error about the state of `name`.
 std::string howToDiscard(const std::string& name);
 

@@ -23,7 +23,7 @@ void fallBack(const Restoring& job, const std::string& damage) {
     if (!component.recovery.commitsForGood) continue;
     throw Error{fmt::format(
         "cannot resume: {}, and an older checkpoint would repeat what {} has committed. To accept "
-        "that, give an older one to --from-savepoint",
+        "that, give a copy of an older one to --from-savepoint",
         damage, component.name)};
   }
   job.warn(damage + ", so an older checkpoint is used");

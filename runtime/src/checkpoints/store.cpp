@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,20 +9,14 @@
 #include <filesystem>
 #include <fstream>
 #include <ranges>
-#include <thread>
 
 namespace osprey::detail {
 namespace {
-
-using namespace std::chrono_literals;
 
 constexpr std::string_view checkpointFile = "checkpoint";
 constexpr std::string_view savepointFile = "savepoint";
 constexpr std::string_view latestMark = "latest";
 constexpr std::string_view finishedMark = "finished";
-
-/// A process that has been killed takes a moment to go, and a large one several.
-constexpr std::chrono::seconds lockPatience = 3s;
 
 Descriptor openOrCreate(const std::string& path) {
   return Descriptor{open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)};
@@ -34,7 +27,7 @@ Descriptor openOrCreate(const std::string& path) {
 Store::Store(std::string folder, std::size_t keep, Disk& disk)
     : folder_{std::move(folder)}, keep_{keep}, disk_{&disk} {
   check(disk.makeFolder(folder_));
-  takeLock();
+  lockFolder();
   for (const std::string_view kind : {checkpointFile, savepointFile}) {
     for (const std::uint64_t number : numbersOf(kind, draftSuffix)) {
       unlink((pathOf(kind, number) += draftSuffix).c_str());
@@ -51,21 +44,18 @@ Store::Store(std::string folder, std::size_t keep, Disk& disk)
   check(disk.syncName(pathOf(checkpointFile, latest_)));
 }
 
-void Store::takeLock() {
-  const std::string path = std::filesystem::path{folder_} / "lock";
+void Store::lockFolder() {
+  const std::string path = std::filesystem::path{folder_} / "osprey.lock";
   lock_ = openOrCreate(path);
   if (!lock_) check(lastError());
-  const auto deadline = std::chrono::steady_clock::now() + lockPatience;
-  while (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) check(lastError());
-    if (std::chrono::steady_clock::now() > deadline) {
-      pid_t holder = 0;
-      std::ifstream{path} >> holder;
-      throw Error{fmt::format("the checkpoint folder '{}' is in use by another job, in process {}",
-                              folder_, holder)};
-    }
-    std::this_thread::sleep_for(2ms);
+  const std::error_code error = takeLock(lock_.get());
+  if (error == std::errc::device_or_resource_busy) {
+    pid_t holder = 0;
+    std::ifstream{path} >> holder;
+    throw Error{fmt::format("the checkpoint folder '{}' is in use by another job, in process {}",
+                            folder_, holder)};
   }
+  check(error);
   check(writeAll(lock_.get(), fmt::format("{:<10}\n", getpid())));
 }
 
@@ -81,8 +71,8 @@ std::optional<Checkpoint> Store::newest(
       if (*number == numbers.back()) {
         throw Error{fmt::format(
             "cannot resume: {}, and there is no older checkpoint. To start again from the "
-            "beginning, remove '{}'",
-            damage.what(), folder_)};
+            "beginning, give the job a new checkpoint folder",
+            damage.what())};
       }
       fallingBack(damage);
     }

@@ -31,7 +31,7 @@ class Store {
   [[nodiscard]] int lock() const { return lock_.get(); }
 
  private:
-  void takeLock();
+  void lockFolder();
   [[nodiscard]] std::string pathOf(std::string_view kind, std::uint64_t number) const;
   /// Of the files of this kind, the highest first.
   [[nodiscard]] std::vector<std::uint64_t> numbersOf(std::string_view kind,

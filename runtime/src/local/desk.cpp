@@ -30,6 +30,13 @@ std::optional<Ending> Desk::ending() const {
   return ending_;
 }
 
+bool Desk::suspendInstead() {
+  const std::scoped_lock lock{mutex_};
+  if (ending_ != Ending::Drain) return false;
+  ending_ = Ending::Suspend;
+  return true;
+}
+
 void Desk::attach(Crew* crew) {
   const std::scoped_lock lock{mutex_};
   crew_ = crew;

@@ -32,6 +32,8 @@ class Desk {
   /// The first call counts. It reaches the crew of this process before it returns.
   void end(Ending ending);
   [[nodiscard]] std::optional<Ending> ending() const;
+  /// Whether there was a drain to turn into a suspension.
+  bool suspendInstead();
   /// The crew of this process, or null.
   void attach(Crew* crew);
 

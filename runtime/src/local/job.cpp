@@ -32,8 +32,10 @@ class LocalJob final : public Execution {
     report_.resumedFrom = first.path;
     report_.alreadyFinished = first.finished;
     if (first.finished) {
-      tell(fmt::format("the job has already finished. To run it again, remove '{}'",
-                       checkpoints.folder));
+      tell(
+          fmt::format("the job has already finished, as '{}' shows. To run it again, give it a new "
+                      "checkpoint folder",
+                      checkpoints.folder));
       return conclude(nullptr);
     }
     if (!first.path.empty()) tell(fmt::format("resuming from '{}'", first.path));
@@ -115,6 +117,9 @@ class LocalJob final : public Execution {
         fmt::format("{}; the job goes back to its checkpoint in {}", loss, formatDuration(*pause)));
     const Steady::time_point end = Steady::now() + *pause;
     while (!desk_.ending() && Steady::now() < end) desk_.take(end - Steady::now());
+    // A drain from the checkpoint would finish the job without what it had read since.
+    if (desk_.suspendInstead())
+      note("the drain has been cut short, so the job is suspended instead");
     const std::scoped_lock lock{mutex_};
     ++report_.restarts;
   }

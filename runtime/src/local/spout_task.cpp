@@ -10,6 +10,7 @@ using namespace std::chrono_literals;
 constexpr Duration shortestNap = 50us;
 constexpr Duration longestNap = 10ms;
 constexpr Duration longestPause = 1ms;  // for a spout that is ahead of the others
+constexpr Duration signalLag = 100ms;
 
 }  // namespace
 
@@ -56,8 +57,7 @@ bool SpoutTask::read(Stage& stage) {
       continue;
     }
     const Poll answer = stage.poll();
-    // A spout may give `Done` only because it has seen the stop.
-    if (answer == Poll::Done) return !pulse().stopping();
+    if (answer == Poll::Done) return !stopped(stage);
     if (answer == Poll::Idle) stage.flush();
     if (answer == Poll::More || given != before) nap = shortestNap;
     if (answer == Poll::More) continue;
@@ -71,6 +71,18 @@ bool SpoutTask::read(Stage& stage) {
         [&] { return sleep(ready, napping ? std::min(nap, untilTick.value_or(nap)) : untilTick); });
     nap = std::min(2 * nap, longestNap);
   }
+}
+
+bool SpoutTask::stopped(Stage& stage) {
+  // Ctrl-C also ends the writer of a pipe, and that end can be seen before the signal is.
+  const JobSpec& job = crew().spec();
+  if (job.role == Role::Program && crew().checkpointed() &&
+      job.topology.components[head()].recovery.readsOnce) {
+    stage.flush();
+    for (const Timestamp end = now() + signalLag; !pulse().stopping() && now() < end;)
+      sleep(-1, end - now());
+  }
+  return pulse().stopping();
 }
 
 void SpoutTask::order(const Control& message) {

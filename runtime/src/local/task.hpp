@@ -86,6 +86,8 @@ class SpoutTask final : public Task {
   void feed(Stage& stage) override;
   /// Whether it has come to the end of the input, and was not stopped before.
   bool read(Stage& stage);
+  /// For a spout that has given `Done`: whether a stop may be the cause.
+  bool stopped(Stage& stage);
   void obey(Stage& stage);
   /// Obeys, and sleeps in between, until a completion has passed.
   void awaitCompletion(Stage& stage);

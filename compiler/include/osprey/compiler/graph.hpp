@@ -86,6 +86,8 @@ struct Node {
   bool waitsForEnd = false;
   /// A source that can pass over what has come while the job was down.
   bool hasPresent = false;
+  /// Its factory can make only one operator.
+  bool madeOnce = false;
   Promise promise{};
   Recovery recovery{};
   std::optional<Preaggregation> preaggregation{};
@@ -99,6 +101,10 @@ struct Node {
   /// Keeps the first. An empty one is none.
   void addFlaw(const std::string& text) {
     if (flaw.empty()) flaw = text;
+  }
+
+  [[nodiscard]] bool staysInLauncher() const {
+    return home == Home::Launcher || (home == Home::LauncherIfSingle && parallelism == 1);
   }
 
   [[nodiscard]] bool isOperator() const { return role != Role::Grouping && role != Role::Merge; }

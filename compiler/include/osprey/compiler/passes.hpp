@@ -28,8 +28,8 @@ Graph fuseGroupings(Graph graph);
 /// if an operator lacks the time that it needs, or would miscount retractions.
 Graph traceTime(Graph graph);
 
-/// Asks each operator what it keeps. Throws `Error` if that must be saved and is not encodable.
-Graph declareState(Graph graph, const CheckpointSettings& checkpoints);
+/// Asks each operator what it keeps. Throws `Error` if one could not be saved, or be restarted.
+Graph declareState(Graph graph, const Settings& settings);
 
 /// Turns the promise of each source and sink into what it comes to in this graph. Adds a warning
 /// for each that is the cause of less than `asked`.

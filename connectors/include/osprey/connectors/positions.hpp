@@ -4,6 +4,7 @@
 #include <map>
 #include <osprey/dsl/records/codec.hpp>
 #include <osprey/dsl/state/turns.hpp>
+#include <osprey/runtime/time.hpp>
 #include <string>
 
 namespace osprey::detail {
@@ -46,8 +47,10 @@ struct SplitPosition {
   std::pair<std::uint64_t, std::uint64_t> deviceAndInode{};
   std::string firstBytes{};
   std::uint64_t bytesRead = 0;
+  /// When it had last been written to, as it was read.
+  Timestamp modified{};
 };
-OSPREY_FIELDS(SplitPosition, path, position, deviceAndInode, firstBytes, bytesRead);
+OSPREY_FIELDS(SplitPosition, path, position, deviceAndInode, firstBytes, bytesRead, modified);
 
 using Positions = std::map<std::uint64_t, SplitPosition>;
 
@@ -57,8 +60,10 @@ struct SourceState {
   /// Set once the following of files has begun.
   bool follows = false;
   Positions followed{};
+  /// When the followed files were last listed.
+  Timestamp surveyed{};
 };
-OSPREY_FIELDS(SourceState, files, follows, followed);
+OSPREY_FIELDS(SourceState, files, follows, followed, surveyed);
 
 // Compiled once, and not in each program.
 extern template void encode(const SourceState&, Writer&);

@@ -31,4 +31,8 @@ std::error_code lastError();
 /// Waits until all is written. A reader that has gone gives `broken_pipe`, and no SIGPIPE.
 std::error_code writeAll(int descriptor, std::string_view bytes) noexcept;
 
+/// Takes `flock` on an open file or folder. It waits a moment, in which a process that has been
+/// killed can go, and then gives `device_or_resource_busy`.
+std::error_code takeLock(int descriptor);
+
 }  // namespace osprey::detail

@@ -85,7 +85,8 @@ class Stage final : private Pulse::Listener {
 
   StageHost* host_;
   std::vector<std::unique_ptr<Step>> steps_;  // each after the one that feeds it
-  bool frozen_ = false;                       // nothing may tick
+  bool begun_;           // with checkpoints, nothing ticks before the first is complete
+  bool frozen_ = false;  // nothing may tick
 };
 
 }  // namespace osprey::detail

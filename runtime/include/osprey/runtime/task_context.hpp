@@ -17,6 +17,8 @@ class JobState {
   virtual void stop() = 0;
   [[nodiscard]] virtual bool checkpointed() const = 0;
   virtual Disk& disk() = 0;
+  /// For `shareOut`: the last run did nothing after the checkpoint that this one begins with.
+  [[nodiscard]] virtual bool wasSuspended() const { return false; }
 
  protected:
   ~JobState() = default;
@@ -55,6 +57,7 @@ class TaskContext {
 
  private:
   friend detail::Disk& diskOf(const TaskContext& task) { return task.job_->disk(); }
+  friend bool wasSuspended(const TaskContext& job) { return job.job_->wasSuspended(); }
 
   std::string name_;
   std::size_t index_;

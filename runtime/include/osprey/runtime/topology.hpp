@@ -37,6 +37,8 @@ struct Recovery {
   bool named = false;
   /// A sink whose commits cannot be taken back, so that no older checkpoint will do.
   bool commitsForGood = false;
+  /// A spout whose input comes from outside as it happens, as that of a pipe does.
+  bool readsOnce = false;
 };
 
 /// A spout if no link leads to it, and otherwise a bolt.

@@ -30,6 +30,8 @@ Timestamp toTimestamp(V time) {
 template <class T, class F, class G>
 class EventTimeOperator final : public Operator {
   static constexpr bool hearsIdleness = requires(G& generator) { generator.onIdle(Timestamp{}); };
+  static constexpr bool savesGenerator =
+      requires(G& generator) { generator.state = std::move(generator.state); };
 
  public:
   EventTimeOperator(const Wiring& wiring, std::tuple<F, G, WatermarkOptions>&& seed)
@@ -75,12 +77,16 @@ class EventTimeOperator final : public Operator {
 
   static void declare(const auto& /*seed*/, const Inputs& /*inputs*/, StateSpec& spec) {
     SplitWatch::declare(spec);
-    if constexpr (HasState<G>) generatorTable().declare(spec);
+    if constexpr (savesGenerator) {
+      generatorTable().declare(spec);
+    } else if constexpr (requires { requires std::is_array_v<decltype(G::state)>; }) {
+      spec.unsavable = typeName<decltype(G::state)>();
+    }
   }
 
   void save(TaskState& state) const override {
     watch_.save(state);
-    if constexpr (HasState<G>) {
+    if constexpr (savesGenerator) {
       const auto put = generatorTable().saver(state);
       for (const auto& [split, generator] : generators_) put(split, generator.state);
     }
@@ -88,7 +94,7 @@ class EventTimeOperator final : public Operator {
 
   void restore(const TaskState& state) override {
     watch_.restore(state);
-    if constexpr (HasState<G>) {
+    if constexpr (savesGenerator) {
       generatorTable().restore(state, [this](SplitId split, decltype(G::state) saved) {
         generatorOf(split).state = std::move(saved);
       });

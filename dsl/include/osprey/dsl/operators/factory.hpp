@@ -8,8 +8,6 @@ namespace osprey::detail {
 
 inline constexpr std::string_view whyOneCopy = "its callable or part cannot be copied";
 
-[[noreturn]] void refuseToRestart();
-
 /// Makes each `Op` from its own copy of the seed, which is the user's callable or part. A seed that
 /// cannot be copied is moved, so its node must be one task. An `Op` with state has a static
 /// `declare(seed, inputs, spec)`.
@@ -26,7 +24,6 @@ class Factory final : public OperatorFactory {
     if constexpr (isCopyable<Seed>) {
       return std::unique_ptr<Operator>{new Op(wiring, Seed(std::as_const(seed_)))};
     } else {
-      if (std::exchange(taken_, true)) refuseToRestart();
       return std::unique_ptr<Operator>{new Op(wiring, std::move(seed_))};
     }
   }
@@ -50,7 +47,6 @@ class Factory final : public OperatorFactory {
     Seed seed_;  // NOLINT(readability-identifier-naming): it is private
   };
   bool retired_ = false;
-  bool taken_ = false;
 };
 
 template <class Op, class Seed>
@@ -63,6 +59,7 @@ template <class Op, class... Outputs, class Seed>
 Port addOperator(const Port& input, Node::Role role, std::string_view kind, Seed seed) {
   Port port = input.add(role, kind, {&recordType<Outputs>...}, makeFactory<Op>(std::move(seed)));
   if (!isCopyable<Seed>) port.node().whySingle = whyOneCopy;
+  port.node().madeOnce = !isCopyable<Seed>;
   return port;
 }
 

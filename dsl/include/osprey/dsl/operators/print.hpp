@@ -14,6 +14,9 @@ bool writeToStdout(std::string_view text);
 inline constexpr std::string_view whyStdoutRepeats =
     "what is written to stdout cannot be taken back";
 
+/// Stops the job quietly, or with checkpoints fails it, so that none covers what was not written.
+void stopForWantOfReader(const TaskContext& task);
+
 template <class T>
 class PrintSink {
  public:
@@ -29,7 +32,7 @@ class PrintSink {
   }
 
   void flush() {
-    if (!writeToStdout(lines_)) task_->stopJob();
+    if (!writeToStdout(lines_)) stopForWantOfReader(*task_);
     lines_.clear();
   }
 

@@ -12,6 +12,22 @@ namespace detail {
 
 static_assert(std::endian::native == std::endian::little, "numbers are copied as their bytes");
 
+/// A container is decoded with a fresh comparator or hasher, which must then work as the old one
+/// did.
+template <class T>
+consteval bool canBeMadeAfresh() {
+  if constexpr (requires { typename T::key_compare; }) {
+    return std::is_empty_v<typename T::key_compare> &&
+           std::is_default_constructible_v<typename T::key_compare>;
+  } else if constexpr (Unordered<T>) {
+    using Hasher = T::hasher;
+    return std::is_default_constructible_v<std::pair<Hasher, typename T::key_equal>> &&
+           std::is_class_v<Hasher> && !isInstance<Hasher, std::function>;
+  } else {
+    return true;
+  }
+}
+
 template <class T>
 struct LacksCodec {
   static constexpr Verdict verdict = [] {
@@ -22,7 +38,10 @@ struct LacksCodec {
       if (!std::is_default_constructible_v<T> || !std::is_move_assignable_v<T>)
         return Verdict::Found;
     }
-    return shape >= Shape::Owner ? Verdict::Found : Verdict::AskParts;
+    if constexpr (shape == Shape::Container) {
+      if (!canBeMadeAfresh<T>()) return Verdict::Found;
+    }
+    return shape >= Shape::Owner || std::is_volatile_v<T> ? Verdict::Found : Verdict::AskParts;
   }();
 };
 
