@@ -26,6 +26,7 @@ class Faults(JobCase):
         while self.tally["kills"] < kills or not all(self.tally[moment] for moment in (IN_CHECKPOINT, UNCOMMITTED)):
             self.assertLess(self.tally["kills"], kills + 1000, f"the kills miss a moment: {self.tally}")
             self.tally["jobs"] += 1
+            self.longest = 0.2
             (output := self.folder / "output").mkdir()
             while not self.run_and_kill(output):
                 pass
@@ -66,7 +67,8 @@ class Faults(JobCase):
     def await_moment(self, job, output):
         """Any moment, or one at which a checkpoint is being written or committed. False if the job has ended."""
         moment = self.chance.choice(["any", "any", "write", "commit"])
-        time.sleep(self.chance.uniform(0, 0.25))
+        self.longest += 0.01  # so that a job gets to its end on any machine
+        time.sleep(self.chance.uniform(0, self.longest))
         latest = self.latest()
         came = {"any": lambda: True, "write": lambda: any(self.checkpoints.glob("*.tmp")), "commit": lambda: self.latest() != latest}
         deadline = time.monotonic() + 1
