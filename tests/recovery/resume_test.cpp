@@ -9,11 +9,12 @@ using test::Strings;
 using test::Text;
 
 /// A word such as `a15` is the key `a` at 15 s. Gives such as `a 10 2`, and `late a2`.
-Text countedByTens(const Text& words) {
+Text countedByTensOf(const Text& words, std::string_view clock) {
   const auto windows = words
                            .eventTime([](const std::string& word) {
                              return Timestamp{1s * std::stoi(word.substr(1))};
                            })
+                           .name(clock)
                            .groupByKey([](const std::string& word) { return word.front(); })
                            .window(osprey::tumbling(10s));
   const Text panes = windows.count().map([](const auto& pane) {
@@ -22,6 +23,8 @@ Text countedByTens(const Text& words) {
   });
   return panes.merge(windows.dropped().map([](const std::string& word) { return "late " + word; }));
 }
+
+Text countedByTens(const Text& words) { return countedByTensOf(words, "clock"); }
 
 TEST_CASE("a stop leaves windows open, and a drain closes them") {
   Runs runs;
@@ -50,6 +53,15 @@ TEST_CASE("the watermark is kept, with a combiner too") {
     CHECK(runs.run({{"a1", "b15", "a2"}, true}, countedByTens) ==
           Strings{"a 0 1", "b 10 1", "late a2"});
   }
+}
+
+TEST_CASE("a record is late for a window that has ended, though its watermarks start afresh") {
+  Runs runs;
+  runs.config.set("osprey.parallelism", 2).set("osprey.checkpoint.discard", Strings{"clock"});
+  runs.run({{"a1", "b15"}}, countedByTens);
+  CHECK(runs.run({{"a1", "b15", "a2"}, true}, [](const Text& words) {
+    return countedByTensOf(words, "new");
+  }) == Strings{"a 0 1", "b 10 1", "late a2"});
 }
 
 TEST_CASE("keys from tasks with different watermarks give each sliding pane once") {
