@@ -1,6 +1,6 @@
 // Writes a candle for each symbol and minute, as CSV, from ticks that are up to 5 s out of order.
 //
-//   stock_ticker [TICKS...] [-D output=FILE] [-D delay=5s]
+//   stock_ticker [TICKS...] [-D output=FILE] [-D delay=5s] [--checkpoint-dir DIR]
 #include <osprey/osprey.hpp>
 
 namespace {
