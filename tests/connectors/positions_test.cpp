@@ -124,4 +124,19 @@ TEST_CASE("what has been rotated while the job was down is read once, and in ord
   }
 }
 
+TEST_CASE("a neighbour with a number in its name is not taken for a rotation") {
+  for (const std::string name : {"shard", "shard.1"}) {
+    test::Folder folder;
+    ReadOptions options = fileOptions(Format::Csv, folder.write(name, "shop,amount\na,1\n"));
+    options.follows = true;
+    Driver driver{options};
+    SourceState state;
+    driver.run(state, 100);
+    std::filesystem::last_write_time(folder.write("shard.2", "shop,amount\nb,2\n"),
+                                     std::filesystem::file_time_type::clock::now() + 1s);
+    driver.run(state, 100);
+    CHECK(driver.sales == test::Sales{{"a", 1}});
+  }
+}
+
 }  // namespace positions_test

@@ -20,12 +20,12 @@ std::optional<InputFile> regularFileAt(const std::string& path) {
   return describeFile(path, status);
 }
 
-/// The oldest first.
-std::vector<InputFile> filesIn(const std::filesystem::path& folder) {
+/// The oldest first. `folder` is empty or ends in a slash.
+std::vector<InputFile> filesIn(const std::string& folder) {
   std::vector<InputFile> files;
   std::error_code gone;
-  for (const auto& entry : std::filesystem::directory_iterator{folder / ".", gone}) {
-    if (auto file = regularFileAt(folder / entry.path().filename()))
+  for (const auto& entry : std::filesystem::directory_iterator{folder + '.', gone}) {
+    if (auto file = regularFileAt(folder + entry.path().filename().string()))
       files.push_back(std::move(*file));
   }
   std::ranges::sort(files, {}, [](const InputFile& file) {
@@ -75,20 +75,28 @@ void moveTo(SplitPosition& saved, const InputFile& heir) {
 std::vector<InputFile> catchUp(Positions& positions, Timestamp surveyed) {
   std::map<std::string, std::vector<InputFile>> folders;
   const auto neighbours = [&](const std::string& path) -> const std::vector<InputFile>& {
-    const auto [folder, isNew] = folders.try_emplace(std::filesystem::path{path}.parent_path());
+    const auto [folder, isNew] = folders.try_emplace(path.substr(0, path.rfind('/') + 1));
     if (isNew) folder->second = filesIn(folder->first);
     return folder->second;
   };
 
   std::set<Identity> taken;
-  std::map<std::string, Timestamp, std::less<>> lastRead;  // by family
+  std::map<std::string, Timestamp> lastRead;  // by family
+  std::set<std::string> rotated;              // the families that may have been
   std::vector<std::uint64_t> displaced;
   for (const auto& [split, saved] : positions) {
     Timestamp& last = lastRead[std::string{baseName(saved.path)}];
     last = std::max(last, saved.modified);
     const std::optional<InputFile> there = regularFileAt(saved.path);
-    there&& isItself(*there, saved) ? void(taken.insert(saved.deviceAndInode))
-                                    : displaced.push_back(split);
+    const bool inPlace = there && isItself(*there, saved);
+    if (inPlace) {
+      taken.insert(saved.deviceAndInode);
+    } else {
+      displaced.push_back(split);
+    }
+    // A file that was empty may have been filled, copied and emptied again.
+    if (!isRotated(saved.path) && (!inPlace || saved.firstBytes.empty()))
+      rotated.insert(saved.path);
   }
 
   for (const std::uint64_t split : displaced) {
@@ -105,16 +113,14 @@ std::vector<InputFile> catchUp(Positions& positions, Timestamp surveyed) {
     }
   }
 
-  // Even a file that looks untouched may have been filled, copied and emptied again.
-  for (const auto& [family, time] : lastRead) neighbours(family);
   std::vector<InputFile> missed;
-  for (const auto& [folder, files] : folders) {
-    for (const InputFile& file : files) {
-      const auto family = lastRead.find(baseName(file.path));
-      if (!isRotated(file.path) || family == lastRead.end() || taken.contains(file.deviceAndInode))
-        continue;
-      if (file.modified > family->second && file.modified >= surveyed) missed.push_back(file);
-    }
+  for (const std::string& family : rotated) {
+    std::ranges::copy_if(neighbours(family), std::back_inserter(missed),
+                         [&](const InputFile& file) {
+                           return isRotated(file.path) && baseName(file.path) == family &&
+                                  !taken.contains(file.deviceAndInode) &&
+                                  file.modified > lastRead[family] && file.modified >= surveyed;
+                         });
   }
   return missed;
 }
