@@ -15,18 +15,21 @@ def problem(events):
     return run("run_pipelines", "csv", "-D", f"events={events}").stdout, model.expected(events)
 
 
-def workers_of(process):
+def status_of(id):
+    """Its state and its parent. A process that has gone is like a zombie."""
     try:
-        return [int(id) for file in Path(f"/proc/{process.pid}/task").glob("*/children") for id in file.read_text().split()]
-    except OSError:  # a thread or the process has just ended
-        return []
+        state, parent = Path(f"/proc/{id}/stat").read_text().rsplit(")", 1)[1].split()[:2]
+    except (OSError, IndexError):
+        return "Z", 0
+    return state, int(parent)
+
+
+def workers_of(process):
+    return [id for id in map(int, filter(str.isdigit, os.listdir("/proc"))) if status_of(id)[1] == process.pid]
 
 
 def is_running(id):
-    try:
-        return Path(f"/proc/{id}/stat").read_text().rsplit(")", 1)[1].split()[0] != "Z"
-    except OSError:
-        return False
+    return status_of(id)[0] != "Z"
 
 
 class JobCase(Case):

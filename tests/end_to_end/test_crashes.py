@@ -171,7 +171,7 @@ class Steering(JobCase):
         self.assert_written(self.folder)
 
     def test_at_least_once_loses_nothing(self):
-        flags = ["-D", "osprey.checkpoint.guarantee=at-least-once", "--parallelism", 3, "-D", "pause=30ms"]
+        flags = ["-D", "osprey.checkpoint.guarantee=at-least-once", "--parallelism", 3]
         for _ in range(3):
             job = self.running(*flags)
             job.kill()

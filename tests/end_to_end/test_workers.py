@@ -45,11 +45,11 @@ class Losses(JobCase):
         job.stdin.flush()
 
     def test_a_lost_worker_is_replaced_and_its_counts_are_rolled_back(self):
-        for loss, cause in [(signal.SIGKILL, "was ended by signal 9"), (signal.SIGSTOP, "has not answered for 2s")]:
+        for loss, cause in [(signal.SIGKILL, "was ended by signal 9"), (signal.SIGSTOP, "has not answered for 3s")]:
             with self.subTest(cause):
                 self.checkpoints = self.folder / str(loss)
                 job = self.launch("collect", *self.input, *self.checkpointed, "--checkpoint-dir", self.checkpoints, "--workers", 2,
-                                  "--parallelism", 2, "-D", "pause=20ms", "-D", "osprey.workers.timeout=2s")
+                                  "--parallelism", 2, "-D", "pause=80ms", "-D", "osprey.workers.timeout=3s")
                 victim = self.await_workers(job, 2)[0]
                 self.await_checkpoints(2)
                 os.kill(victim, loss)
