@@ -84,12 +84,29 @@ TEST_CASE("files are read on by any number of tasks, with no record lost or repe
   }
 }
 
+/// What becomes of `log`, which holds the row of shop `a`, while its job is down.
+struct Rotation {
+  std::string how;
+  /// Names and rows, in the order of writing. One with no rows is what `log` is renamed to.
+  std::vector<std::pair<std::string, std::string>> files;
+  std::string shops = "abc";
+};
+
+const std::vector<Rotation> rotations{
+    {"renamed", {{"log.1", ""}, {"log.1", "a,1\nb,2"}, {"log", "c,3"}}},
+    {"copied", {{"log.1", "a,1\nb,2"}, {"log", "c,3"}}},
+    {"compressed", {{"log.1.gz", "a,1\nb,2"}, {"log", "c,3"}}},
+    {"twice", {{"log.2", ""}, {"log.1", "b,2"}, {"log", "c,3"}}},
+    {"restored", {{"gone/log", ""}, {"log", "a,1\nb,2\nc,3"}}},
+    {"replaced", {{"log", "c,3"}}, "ac"},
+};
+
 TEST_CASE("what has been rotated while the job was down is read once, and in order") {
   for (const char* path : {"log", "log*"}) {
-    for (const std::string_view how :
-         {"renamed", "copied", "compressed", "twice", "restored", "replaced"}) {
-      INFO(path, " ", how);
-      test::Folder folder;
+    for (const Rotation& rotation : rotations) {
+      INFO(std::string{path}, " ", rotation.how);
+      const test::Folder folder;
+      std::filesystem::create_directory(folder.path("gone"));
       test::Capture errors{stderr};
       ReadOptions options = fileOptions(Format::Csv, folder.path(path));
       options.follows = true;
@@ -98,28 +115,21 @@ TEST_CASE("what has been rotated while the job was down is read once, and in ord
       // The file system's own clock is too coarse to tell these apart.
       auto time = std::filesystem::file_time_type::clock::now();
       const auto write = [&](const std::string& name, const std::string& rows) {
+        if (rows.empty()) return std::filesystem::rename(folder.path("log"), folder.path(name));
         test::writeAll(test::Strings{"shop,amount\n" + rows},
                        osprey::writeLines(folder.path(name)));
         std::filesystem::last_write_time(folder.path(name), time += 1s);
       };
       write("log", "a,1");
       CHECK(driver.run(state, 100) == Poll::Idle);
-
-      if (how == "renamed" || how == "twice")
-        std::filesystem::rename(folder.path("log"), folder.path("log.2"));
-      if (how != "restored" && how != "replaced")
-        write(how == "compressed" ? "log.2.gz" : "log.2", "a,1\nb,2");
-      if (how == "twice") write("log.1", "c,3");
-      write(how == "restored" ? "new" : "log", how == "restored" ? "a,1\nb,2\nc,3\nd,4"
-                                               : how == "twice"  ? "d,4"
-                                                                 : "c,3\nd,4");
-      if (how == "restored") std::filesystem::rename(folder.path("new"), folder.path("log"));
-      for (int again = 0; again < 2; ++again) CHECK(driver.run(state, 100) == Poll::Idle);
+      for (const auto& [name, rows] : rotation.files) write(name, rows);
+      CHECK(driver.run(state, 100) == Poll::Idle);
+      CHECK(driver.run(state, 100) == Poll::Idle);
 
       std::string shops;
       for (const Sale& sale : driver.sales) shops += sale.shop;
-      CHECK(shops == (how == "replaced" ? "acd" : "abcd"));
-      CHECK(test::contains(errors.text(), "from line 3 on are lost") == (how == "replaced"));
+      CHECK(shops == rotation.shops);
+      CHECK(test::contains(errors.text(), "from line 3 on are lost") == (shops != "abc"));
     }
   }
 }

@@ -25,9 +25,9 @@ Text tallied(const Text& words) {
   return words.groupByKey(std::identity{})
       .name("tally")
       .mapWithState(State{}, [](State& state, const std::string& word) {
-        std::string line = word;
-        if constexpr (std::same_as<State, After>) line += state.mark;
-        return line + std::to_string(++state.seen);
+        const std::string count = std::to_string(++state.seen);
+        if constexpr (std::same_as<State, After>) return word + state.mark + count;
+        return word + count;
       });
 }
 
