@@ -29,7 +29,7 @@ Topology topologyOf(std::size_t tasks, Build build) {
 }
 
 /// One task of the second stage, which writes down all that it sends.
-struct Harness final : StageHost, Receiver, JobState {
+struct Harness final : StageHost, Receiver, JobState {  // NOLINT(misc-multiple-inheritance)
   explicit Harness(const Topology& topology, std::size_t task = 0,
                    std::span<const TaskState> state = {})
       : stage{topology, 1, task, limits, config, *this} {
