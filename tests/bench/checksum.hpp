@@ -1,4 +1,4 @@
-// What the workloads and their plain loops share: the input, and the sum that checks the output.
+// The sum that checks the output of a workload against that of its plain loop.
 #pragma once
 
 #include <chrono>
@@ -8,35 +8,12 @@
 
 namespace bench {
 
-inline constexpr std::uint64_t keys = 1'000'000;
-inline constexpr std::uint64_t emitEvery = 8;
-
 /// One step of SplitMix64.
 constexpr std::uint64_t mix(std::uint64_t value) {
   value += 0x9E3779B97F4A7C15U;
   value = (value ^ (value >> 30U)) * 0xBF58476D1CE4E5B9U;
   value = (value ^ (value >> 27U)) * 0x94D049BB133111EBU;
   return value ^ (value >> 31U);
-}
-
-struct Event {
-  std::uint64_t index;
-  std::uint64_t hash = mix(index);
-
-  /// In milliseconds. There are 100,000 events a second.
-  [[nodiscard]] std::uint64_t time() const { return 60'000 + (2 * (index / 200)); }
-  [[nodiscard]] std::uint64_t amount() const { return (hash >> 32U) % 1000; }
-  [[nodiscard]] bool isView() const { return (hash >> 32U) % 3 == 0; }
-  [[nodiscard]] std::uint64_t campaign() const { return hash % 1000 / 10; }
-};
-
-template <class Visit>
-void forEachWord(std::string_view line, Visit visit) {
-  while (!line.empty()) {
-    const std::string_view word = line.substr(0, line.find(' '));
-    if (!word.empty()) visit(word);
-    line.remove_prefix(std::min(word.size() + 1, line.size()));
-  }
 }
 
 constexpr std::uint64_t hashWord(std::string_view word) {
