@@ -2,7 +2,7 @@
 #include <cstring>
 #include <new>
 #include <osprey/runtime/batch.hpp>
-#include <utility>
+#include <osprey/runtime/pulse.hpp>
 
 namespace osprey::detail {
 namespace {
@@ -23,24 +23,26 @@ void writeColumn(Writer& writer, std::span<const T> column) {
 }
 
 template <class T>
-void readColumn(Reader& reader, std::vector<T>& column) {
-  const std::string_view bytes = reader.readBytes(reader.readSize());
-  column.resize(bytes.size() / sizeof(T));
-  bytes.copy(reinterpret_cast<char*>(column.data()), column.size() * sizeof(T));
+void copyColumn(std::string_view bytes, T* to) {
+  bytes.copy(reinterpret_cast<char*>(to), bytes.size());
+}
+
+/// Buffers start at a cache line, so that those of two tasks share none.
+std::align_val_t alignmentOf(const RecordType& type) {
+  return std::align_val_t{std::max(type.alignment, cacheLine)};
 }
 
 }  // namespace
 
 Batch::~Batch() {
   clear();
-  ::operator delete(data_, std::align_val_t{type_->alignment});
+  ::operator delete(data_, alignmentOf(*type_));
 }
 
 void Batch::clear() noexcept {
   if (type_->destroy != nullptr) type_->destroy(data_, size_);
   size_ = 0;
   heapBytes_ = 0;
-  times.clear();
   marks.clear();
 }
 
@@ -50,7 +52,8 @@ void Batch::swap(Batch& other) noexcept {
   std::swap(size_, other.size_);
   std::swap(capacity_, other.capacity_);
   std::swap(heapBytes_, other.heapBytes_);
-  times.swap(other.times);
+  std::swap(times_, other.times_);
+  std::swap(timed_, other.timed_);
   marks.swap(other.marks);
   std::swap(split, other.split);
 }
@@ -59,12 +62,22 @@ void Batch::reserve(std::size_t capacity) {
   if (capacity <= capacity_) return;
   // Holds the new buffer until the move has succeeded, and the old one after.
   Batch spare{*type_};
+  const std::size_t recordBytes = ((capacity * type_->size) + cacheLine - 1) & -cacheLine;
   spare.data_ = static_cast<std::byte*>(
-      ::operator new(capacity * type_->size, std::align_val_t{type_->alignment}));
+      ::operator new(recordBytes + (capacity * sizeof(Timestamp)), alignmentOf(*type_)));
   moveRecords(*type_, data_, size_, spare.data_);
+  auto* moved = reinterpret_cast<Timestamp*>(spare.data_ + recordBytes);
+  std::ranges::copy(times(), moved);
+  times_ = moved;
   std::swap(data_, spare.data_);
   spare.size_ = size_;
   capacity_ = capacity;
+}
+
+void Batch::copyTimes(const Batch& other, std::size_t begin) {
+  timed_ = other.timed_;
+  if (timed_) std::copy_n(other.times_ + begin, size_, times_);
+  split = other.split;
 }
 
 void Batch::copyFrom(const Batch& other) {
@@ -77,48 +90,50 @@ void Batch::copyFrom(const Batch& other) {
   }
   size_ = other.size_;
   heapBytes_ = other.heapBytes_;
-  times = other.times;
+  copyTimes(other, 0);
   marks = other.marks;
-  split = other.split;
 }
 
 void Batch::appendRow(Batch& other, std::size_t row) {
   if (size_ == capacity_) reserve((2 * size_) + 1);
   moveRecords(*type_, other.at(row), 1, at(size_));
-  ++size_;
-  if (!other.times.empty()) times.push_back(other.times[row]);
+  timed_ = other.timed_;
+  times_[size_++] = timeAt(other.times(), row);
 }
 
-void Batch::decodeRecord(Reader& reader) {
+void Batch::decodeRecord(Reader& reader, Timestamp time) {
   if (size_ == capacity_) reserve((2 * size_) + 1);
   type_->decode(reader, at(size_));
-  ++size_;
+  timed_ = true;
+  times_[size_++] = time;
 }
 
 void Batch::encode(Writer& writer) const {
   writer.writeSize(split);
-  writeColumn<Timestamp>(writer, times);
-  writeColumn<Mark>(writer, marks);
   writer.writeSize(size_);
-  if (type_->bitwise) {
-    return writer.writeBytes({reinterpret_cast<const char*>(data_), size_ * type_->size});
-  }
+  writeColumn(writer, times());
+  writeColumn<Mark>(writer, marks);
+  if (type_->bitwise) return writeColumn<std::byte>(writer, {data_, at(size_)});
   for (std::size_t row = 0; row < size_; ++row) encodeRecord(row, writer);
 }
 
 void Batch::decode(Reader& reader) {
+  const auto column = [&] { return reader.readBytes(reader.readSize()); };
   clear();
   split = reader.readSize();
-  readColumn(reader, times);
-  readColumn(reader, marks);
   const std::size_t rows = reader.readSize();
   reserve(rows);
+  const std::string_view timeBytes = column();
+  timed_ = !timeBytes.empty();
+  copyColumn(timeBytes, times_);
+  const std::string_view markBytes = column();
+  marks.resize(markBytes.size() / sizeof(Mark));
+  copyColumn(markBytes, marks.data());
   if (type_->bitwise) {
-    const std::string_view bytes = reader.readBytes(rows * type_->size);
-    bytes.copy(reinterpret_cast<char*>(data_), bytes.size());
+    copyColumn(column(), data_);
     size_ = rows;
   }
-  while (size_ < rows) decodeRecord(reader);
+  for (; size_ < rows; ++size_) type_->decode(reader, at(size_));
 }
 
 void Batch::takeRows(Batch& other, std::size_t begin, std::size_t end) {
@@ -128,8 +143,7 @@ void Batch::takeRows(Batch& other, std::size_t begin, std::size_t end) {
   size_ = end - begin;
   // A batch does not know which rows own the heap, so each is charged an even share.
   heapBytes_ = size_ == 0 ? 0 : other.heapBytes_ / other.size_ * size_;
-  split = other.split;
-  if (!other.times.empty()) times.assign(other.times.data() + begin, other.times.data() + end);
+  copyTimes(other, begin);
   for (const Mark& mark : other.marks) {
     const std::size_t row = std::clamp(mark.row, begin, end) - begin;
     if (!marks.empty() && marks.back().row == row) marks.pop_back();

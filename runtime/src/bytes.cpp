@@ -68,5 +68,16 @@ std::uint64_t hashBytes(std::string_view bytes) noexcept {
   return XXH3_64bits(bytes.data(), bytes.size());
 }
 
+template <std::size_t Size>
+[[gnu::flatten]] std::uint64_t hashBytes(std::array<char, Size> bytes) noexcept {
+  return XXH3_64bits(bytes.data(), Size);
+}
+
+template std::uint64_t hashBytes(std::array<char, 1> bytes) noexcept;
+template std::uint64_t hashBytes(std::array<char, 2> bytes) noexcept;
+template std::uint64_t hashBytes(std::array<char, 4> bytes) noexcept;
+template std::uint64_t hashBytes(std::array<char, 8> bytes) noexcept;
+template std::uint64_t hashBytes(std::array<char, 16> bytes) noexcept;
+
 }  // namespace detail
 }  // namespace osprey

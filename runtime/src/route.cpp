@@ -98,10 +98,10 @@ class KeyRoute final : public DirectRoute {
   }
 
   void deal(Batch& batch) override {
-    Timeline timeline{batch};
     for (Outlet& outlet : outlets_) outlet.enterSplit(batch.split);
-    partitioner_->partition(batch, timeline, byGroup_);
-    for (Outlet& outlet : outlets_) timeline.leave(outlet);
+    partitioner_->partition(batch, byGroup_);
+    if (batch.marks.empty()) return;
+    for (Outlet& outlet : outlets_) outlet.advance(batch.marks.back().watermark);
   }
 
   void flush() override {

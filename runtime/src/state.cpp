@@ -5,6 +5,8 @@
 namespace osprey::detail {
 
 std::span<std::string> TaskState::add(const TableSpec& spec) {
+  const auto found = std::ranges::find(tables, spec.name, &SavedTable::name);
+  if (found != tables.end()) return found->pieces;
   tables.push_back({std::string{spec.name}, spec.key == nullptr ? "" : toText(*spec.key),
                     toText(*spec.value),
                     std::vector<std::string>(spec.scope == Scope::KeyGroup ? keyGroups : 1)});

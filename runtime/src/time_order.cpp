@@ -32,10 +32,10 @@ void TimeOrder::process(Batch& batch, std::size_t input) {
   for (std::size_t row = 0; row <= owned->size(); ++row) {
     for (; mark != owned->marks.end() && mark->row == row; ++mark) advance(mark->watermark);
     if (row == owned->size()) break;
-    if (owned->times.empty() || owned->times[row] < watermark_) {
+    if (owned->times().empty() || owned->times()[row] < watermark_) {
       give(*owned, row, input);
     } else {
-      held_.push({owned->times[row], input, arrivals_++, owned, row});
+      held_.push({owned->times()[row], input, arrivals_++, owned, row});
     }
   }
   deliver();
@@ -72,8 +72,7 @@ void TimeOrder::restore(const TaskState& state) {
     while (Reader* reader = entries.next()) {
       const Timestamp time{Duration{reader->readSize()}};
       const std::uint64_t arrival = reader->readSize();
-      batch->decodeRecord(*reader);
-      batch->times.push_back(time);
+      batch->decodeRecord(*reader, time);
       held_.push({time, input, arrival, batch, batch->size() - 1});
       arrivals_ = std::max(arrivals_, arrival + 1);
     }
@@ -97,7 +96,7 @@ void TimeOrder::give(Batch& from, std::size_t row, std::size_t input) {
   constexpr std::size_t longestRun = 1024;
   const std::size_t rows = run_->size();
   const bool sameKind = input == runInput_ && &from.type() == &run_->type() &&
-                        (rows == 0 || run_->times.empty() == from.times.empty());
+                        (rows == 0 || run_->times().empty() == from.times().empty());
   if (!sameKind || rows == longestRun) deliver();
   if (!sameKind) run_ = std::make_unique<Batch>(from.type());
   runInput_ = input;

@@ -82,7 +82,7 @@ Lateness latenessIn(const std::vector<std::unique_ptr<Batch>>& batches) {
     auto mark = batch->marks.begin();
     for (std::size_t row = 0; row <= batch->size(); ++row) {
       for (; mark != batch->marks.end() && mark->row == row; ++mark) watermark = mark->watermark;
-      if (row < batch->size() && batch->times[row] < watermark) {
+      if (row < batch->size() && batch->times()[row] < watermark) {
         late.emplace_back(batch->records<int>()[row], watermark);
       }
     }
@@ -111,14 +111,15 @@ TEST_CASE("watermarks cut no batch, and lateness stays exact through a step and 
     source.outlet.flush();
 
     Bench<int> filter{{.records = 1 + (random() % 100), .bytes = 1 << 20}};
-    const std::array outlets{&filter.outlet};
     for (const auto& batch : source.batches) {
-      Timeline timeline{*batch};
-      for (std::size_t row = 0; int record : batch->records<int>()) {
-        timeline.enter(row++, outlets);
-        emitIf(filter.outlet, record % 3 != 0, record);
-      }
-      timeline.leave(filter.outlet);
+      const auto keep = [records = batch->records<int>()](int* slot, std::size_t row) {
+        return moveIf(records[row] % 3 != 0, slot, records[row]);
+      };
+      forEachStretch(
+          *batch, [&](Timestamp moved) { filter.outlet.advance(moved); },
+          [&](std::size_t row, std::size_t end) {
+            while (row < end) row = filter.outlet.fill<int>(row, end, batch->times(), keep);
+          });
     }
     filter.outlet.flush();
     CHECK(latenessIn(filter.batches) == expected);

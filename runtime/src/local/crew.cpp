@@ -160,7 +160,6 @@ void Crew::interrupt() noexcept {
 void Crew::abandon() noexcept {
   failed_ = true;
   interrupt();
-  for (const auto& [address, task] : tasks_) task->pulse().raise();
   for (const auto& [number, channel] : channels_) channel->allowance.abandon();
   context_.shutdown();
 }

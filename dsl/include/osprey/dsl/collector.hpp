@@ -13,24 +13,25 @@ template <class T>
 using Stored = std::conditional_t<std::same_as<T, std::string_view>, std::string, T>;
 
 template <class T, class... Arguments>
-void emit(Outlet& outlet, Arguments&&... arguments) {
-  [[maybe_unused]] const T* record = ::new (outlet.slot()) T(std::forward<Arguments>(arguments)...);
-  if constexpr (MayOwnHeap<T>) {
-    outlet.commit(sizeof(T), heapBytesOf(*record));
-  } else {
-    outlet.commit(sizeof(T));
-  }
+Outlet::Made makeAt(T* slot, Arguments&&... arguments) {
+  return {.heapBytes = heapBytesOf(*::new (slot) T(std::forward<Arguments>(arguments)...))};
 }
 
 /// A small record is written either way and kept or not, which saves a branch that often misses.
 template <class T>
-void emitIf(Outlet& outlet, bool keep, T& record) {
+Outlet::Made moveIf(bool keep, T* slot, T& record) {
   if constexpr (std::is_trivially_copyable_v<T> && !MayOwnHeap<T> && sizeof(T) <= cacheLine) {
-    ::new (outlet.slot()) T(std::move(record));
-    outlet.commit(sizeof(T) * keep);
-  } else if (keep) {
-    emit<T>(outlet, std::move(record));
+    ::new (slot) T(std::move(record));
+    return {.kept = keep};
+  } else {
+    return keep ? makeAt(slot, std::move(record)) : Outlet::Made{.kept = false};
   }
+}
+
+template <class T, class... Arguments>
+void emit(Outlet& outlet, Arguments&&... arguments) {
+  const Outlet::Made made = makeAt(outlet.slot<T>(), std::forward<Arguments>(arguments)...);
+  MayOwnHeap<T> ? outlet.commit(made.heapBytes) : outlet.commit();
 }
 
 struct Access;

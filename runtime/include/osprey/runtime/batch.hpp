@@ -5,6 +5,7 @@
 #include <osprey/runtime/record_type.hpp>
 #include <osprey/runtime/time.hpp>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace osprey::detail {
@@ -36,6 +37,9 @@ class Batch {
     return {reinterpret_cast<T*>(data_), size_};
   }
 
+  /// One for each record, or none if the stream has no event time.
+  [[nodiscard]] std::span<const Timestamp> times() const { return {times_, timed_ ? size_ : 0}; }
+
   [[nodiscard]] const RecordType& type() const { return *type_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   /// The memory that the records take, with what they own on the heap.
@@ -55,8 +59,8 @@ class Batch {
 
   // For an encodable type.
   void encodeRecord(std::size_t row, Writer& writer) const { type_->encode(at(row), writer); }
-  /// Adds it at the end.
-  void decodeRecord(Reader& reader);
+  /// Adds it at the end, with this time.
+  void decodeRecord(Reader& reader, Timestamp time);
   /// The whole batch, for another process of the same executable.
   void encode(Writer& writer) const;
   /// Becomes what `encode` wrote.
@@ -64,8 +68,6 @@ class Batch {
 
   [[nodiscard]] const void* record(std::size_t row) const { return at(row); }
 
-  /// One for each record, or none if the stream has no event time.
-  std::vector<Timestamp> times;
   /// In order of row.
   std::vector<Mark> marks;
   SplitId split = wholeInput;
@@ -74,13 +76,35 @@ class Batch {
   friend class Outlet;
 
   void reserve(std::size_t capacity);
+  /// The times and the split of `other` from `begin` on, for as many records as there are.
+  void copyTimes(const Batch& other, std::size_t begin);
   [[nodiscard]] std::byte* at(std::size_t row) const { return data_ + (row * type_->size); }
 
   const RecordType* type_;
   std::byte* data_ = nullptr;
+  Timestamp* times_ = nullptr;  // in the same allocation, behind the records
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
   std::size_t heapBytes_ = 0;
+  bool timed_ = false;
 };
+
+/// Calls `advance(watermark)` for the marks, and `visit(begin, end)` for the rows between them.
+template <class Advance, class Visit>
+void forEachStretch(const Batch& batch, Advance advance, Visit visit) {
+  auto mark = batch.marks.begin();
+  const auto last = batch.marks.end();
+  for (std::size_t begin = 0;; ++mark) {
+    const std::size_t end = mark == last ? batch.size() : mark->row;
+    if (begin < end) visit(std::exchange(begin, end), end);
+    if (mark == last) return;
+    if (mark + 1 == last || mark[1].row > end) advance(mark->watermark);
+  }
+}
+
+/// The earliest time, if the stream has no event time.
+inline Timestamp timeAt(std::span<const Timestamp> times, std::size_t row) {
+  return times.empty() ? Timestamp::min() : times[row];
+}
 
 }  // namespace osprey::detail

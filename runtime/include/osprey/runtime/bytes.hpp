@@ -1,6 +1,7 @@
 // What a `Codec` writes to and reads from. docs/records.md gives the format.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -88,6 +89,9 @@ std::size_t readChoice(Reader& reader, std::size_t count);
 
 /// XXH3, 64 bits, with no seed.
 std::uint64_t hashBytes(std::string_view bytes) noexcept;
+/// The same, but faster, for the 1, 2, 4, 8 or 16 bytes of a number.
+template <std::size_t Size>
+std::uint64_t hashBytes(std::array<char, Size> bytes) noexcept;
 
 }  // namespace detail
 }  // namespace osprey

@@ -25,8 +25,8 @@ class Partitioner {
   using Outlets = std::array<Outlet*, keyGroups>;
 
   virtual ~Partitioner() = default;
-  /// Moves each record to the outlet of its key's group.
-  virtual void partition(Batch& batch, Timeline& timeline, const Outlets& outlets) = 0;
+  /// Moves each record to the outlet of its key's group, behind the watermark that it came after.
+  virtual void partition(Batch& batch, const Outlets& outlets) = 0;
   virtual std::size_t groupOf(const void* record) = 0;
 };
 

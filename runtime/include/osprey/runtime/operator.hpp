@@ -98,6 +98,10 @@ struct Wiring {
   const Clock& clock;
 };
 
+inline void advanceAll(const Wiring& wiring, Timestamp watermark) {
+  for (Outlet* outlet : wiring.outlets) outlet->advance(watermark);
+}
+
 /// Makes an operator for each task. Tasks may call it at the same time.
 class OperatorFactory {
  public:

@@ -31,46 +31,99 @@ class Receiver {
   ~Receiver() = default;
 };
 
-/// Always has room for one more record: construct it in `slot()`, then `commit` it.
+/// Always has room for one more record. There are three ways to fill it: `slot` and `commit` for a
+/// record at a time, `fill` for a run of them, and `relay` for a batch that only gets new times.
 class alignas(cacheLine) Outlet {
  public:
+  /// What `fill` is told of each row.
+  struct Made {
+    bool kept = true;
+    std::size_t heapBytes = 0;
+  };
+
+  /// What `relay` is told of each row: its time, and the watermark after it.
+  struct Stamp {
+    Timestamp time;
+    Timestamp watermark;
+  };
+
   Outlet(const RecordType& type, BatchLimits limits, Carriage carriage, Pulse& pulse,
          Receiver& receiver);
   Outlet(const Outlet&) = delete;
   Outlet& operator=(const Outlet&) = delete;
-  ~Outlet();
 
-  [[nodiscard]] void* slot() const { return next_; }
+  /// Where to construct the next record. `T` must be the outlet's type.
+  template <class T>
+  [[nodiscard]] T* slot() const {
+    return reinterpret_cast<T*>(batch_.data_) + batch_.size_;
+  }
 
-  /// `size` is that of a record, or 0 to give up a record that needs no destructor.
-  void commit(std::size_t size) {
-    next_ += size;
-    if (next_ == end_ || pulse_->due()) [[unlikely]] {
+  void commit() {
+    if (append() == end_ || pulse_->due()) [[unlikely]] {
       spill();
     }
   }
 
-  void commit(std::size_t size, std::size_t heapBytes) {
-    next_ += size;
-    heapBytes_ += heapBytes;
-    if (next_ == end_ || heapBytes_ >= heapLimit_ || pulse_->due()) [[unlikely]] {
+  void commit(std::size_t heapBytes) {
+    batch_.heapBytes_ += heapBytes;
+    if (append() == end_ || batch_.heapBytes_ >= heapLimit_ || pulse_->due()) [[unlikely]] {
       spill();
     }
+  }
+
+  /// Calls `make(slot, row)`, which gives a `Made`, for the rows from `row` on: up to `end`, or
+  /// until the batch is full or due. Gives the next row. A record has its row's place in `times`,
+  /// if times are carried. `make` must not reach this outlet, whose counts stay in registers.
+  template <class T, class Make>
+  std::size_t fill(std::size_t row, std::size_t end, std::span<const Timestamp> times, Make make) {
+    mark();
+    T* const records = batch_.records<T>().data();
+    Timestamp* const stamps = carriage_.times ? batch_.times_ : nullptr;
+    const std::size_t room = end_;
+    const std::size_t heapLimit = heapLimit_;
+    const Pulse& pulse = *pulse_;
+    {
+      Counts counts{batch_};
+      do {
+        if (stamps != nullptr) stamps[counts.size] = times[row];
+        const Made made = make(records + counts.size, row);
+        counts.size += made.kept ? 1 : 0;
+        counts.heapBytes += made.heapBytes;
+        if (made.heapBytes > 0 && counts.heapBytes >= heapLimit) end = row + 1;
+      } while (++row < end && counts.size < room && !pulse.due());
+    }
+    spill();
+    return row;
+  }
+
+  /// Sends `batch` on with its records where they are. `stampOf(row)` gives each a `Stamp`.
+  template <class StampOf>
+  void relay(Batch& batch, StampOf stampOf) {
+    batch.marks.clear();
+    Timestamp* const times = batch.times_;
+    Timestamp watermark = watermark_;
+    Timestamp marked = marked_;
+    const bool marksAll = carriage_.everyWatermark;
+    for (std::size_t row = 0, rows = batch.size(); row < rows; ++row) {
+      const Stamp given = stampOf(row);
+      times[row] = given.time;
+      if ((given.time < watermark || marksAll) && watermark > marked) [[unlikely]] {
+        batch.marks.push_back({row, marked = watermark});
+      }
+      watermark = std::max(watermark, given.watermark);
+    }
+    send(batch, watermark);
   }
 
   /// The records from here on have this time.
-  void stamp(Timestamp time) {
-    if (time == time_ || !carriage_.times) return;
-    settle();
-    time_ = time;
-  }
+  void stamp(Timestamp time) { time_ = time; }
 
   /// The records from here on come after this watermark, unless a later one was given before.
   void advance(Timestamp watermark) {
     if (watermark <= watermark_ || !carriage_.times) return;
     if (ending_ && watermark == Timestamp::max()) return;
-    settle();
     watermark_ = watermark;
+    markUpTo_ = carriage_.everyWatermark ? Timestamp::max() : justBefore(watermark);
   }
 
   /// For records that come from no one input record: gives them the latest time so far, so that
@@ -93,73 +146,50 @@ class alignas(cacheLine) Outlet {
   [[nodiscard]] Timestamp watermark() const { return watermark_; }
 
  private:
-  void spill();
-  void settle() {
-    if (next_ != settled_) settleRows();
+  /// A loop's own copy of a batch's counts. The batch gets them back however the loop ends.
+  struct Counts {
+    Batch& batch;
+    std::size_t size = batch.size_;
+    std::size_t heapBytes = batch.heapBytes_;
+
+    ~Counts() {
+      batch.size_ = size;
+      batch.heapBytes_ = heapBytes;
+    }
+  };
+
+  /// Takes in the record that is in the slot, and gives the size of the batch.
+  std::size_t append() {
+    if (carriage_.times) {
+      batch_.times_[batch_.size_] = time_;
+      if (time_ <= markUpTo_) [[unlikely]] {
+        mark();
+      }
+    }
+    return ++batch_.size_;
   }
-  void settleRows();
+
+  /// Marks the watermark before the next record, unless it has been marked.
+  void mark();
+  void spill();
+  void send(Batch& batch, Timestamp watermark);
   void restart();
   void aim();
 
-  std::byte* next_ = nullptr;
-  std::byte* end_ = nullptr;
-  std::size_t heapBytes_ = 0;
+  Batch batch_;
+  std::size_t end_ = 0;  // the size at which the batch must grow or leave
   std::size_t heapLimit_ = 0;
   Pulse* pulse_;
-
-  Batch batch_;
-  BatchLimits limits_;
-  Receiver* receiver_;
-  bool sending_ = false;
-  bool ending_ = false;
-  Carriage carriage_;
-  SplitId split_ = wholeInput;
-  std::byte* settled_ = nullptr;  // the batch knows of the records before this
   Timestamp time_ = Timestamp::min();
+  Timestamp markUpTo_ = Timestamp::min();  // a record with a later time needs no mark
   Timestamp watermark_ = Timestamp::min();
   Timestamp marked_ = Timestamp::min();  // the last watermark that was put in a batch
-};
-
-/// Hands the times and watermarks of a batch on to the records that are made from its rows.
-class Timeline {
- public:
-  explicit Timeline(const Batch& batch)
-      : times_{batch.times.empty() ? nullptr : batch.times.data()}, marks_{batch.marks} {}
-
-  /// What the outlets get next was made from `row`. Rows must come in order.
-  void enter(std::size_t row, std::span<Outlet* const> outlets) {
-    if (times_ == nullptr) return;
-    const Timestamp watermark = watermarkAt(row);
-    for (Outlet* outlet : outlets) {
-      outlet->advance(watermark);
-      outlet->stamp(times_[row]);
-    }
-  }
-
-  /// Call after the last row, for every outlet.
-  void leave(Outlet& outlet) const { outlet.advance(lastWatermark()); }
-
-  /// The last mark at or before `row`, or the earliest time if there is none.
-  Timestamp watermarkAt(std::size_t row) {
-    for (; !marks_.empty() && marks_.front().row <= row; marks_ = marks_.subspan(1)) {
-      watermark_ = marks_.front().watermark;
-    }
-    return watermark_;
-  }
-
-  [[nodiscard]] Timestamp lastWatermark() const {
-    return marks_.empty() ? watermark_ : marks_.back().watermark;
-  }
-
-  /// The earliest time, if the stream has no event time.
-  [[nodiscard]] Timestamp timeAt(std::size_t row) const {
-    return times_ == nullptr ? Timestamp::min() : times_[row];
-  }
-
- private:
-  const Timestamp* times_;
-  std::span<const Mark> marks_;  // those after the last row entered
-  Timestamp watermark_ = Timestamp::min();
+  Carriage carriage_;
+  bool sending_ = false;
+  bool ending_ = false;
+  BatchLimits limits_;
+  Receiver* receiver_;
+  SplitId split_ = wholeInput;
 };
 
 }  // namespace osprey::detail

@@ -9,7 +9,7 @@ namespace osprey::detail {
 /// What one task writes often starts at a multiple of this, away from what other tasks write.
 inline constexpr std::size_t cacheLine = 64;
 
-/// A pulse is due when the task's unsent records have waited long enough, or the job has failed.
+/// A pulse is due when the task's unsent records have waited long enough, or the job is ending.
 /// It starts due, so the first record of a run leaves at once.
 class alignas(cacheLine) Pulse {
  public:
@@ -42,7 +42,10 @@ class alignas(cacheLine) Pulse {
 
   // For any thread.
   void raise() { due_ = true; }
-  void requestStop() { stopping_ = true; }
+  void requestStop() {
+    stopping_ = true;
+    raise();
+  }
 
  private:
   std::atomic<bool> due_ = true;

@@ -43,7 +43,7 @@ struct TaskState {
   /// For a spout, on restoring: what has come since the checkpoint is to be passed over.
   bool skipsToPresent = false;
 
-  /// Adds an empty table, and gives its pieces.
+  /// Gives the pieces of the table, which is added if it is not there.
   std::span<std::string> add(const TableSpec& spec);
   /// Null if there is none.
   [[nodiscard]] const SavedTable* find(std::string_view name) const;

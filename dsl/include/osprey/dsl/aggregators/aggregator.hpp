@@ -35,9 +35,6 @@ concept Aggregator = requires(A& aggregator, detail::AccumulatorOf<A>& accumulat
 
 namespace detail {
 
-/// Past this many keys a combiner sends what it has, so that its memory is bounded.
-inline constexpr std::size_t mostCombinedKeys = 1U << 18U;
-
 template <class A, class T>
 inline constexpr bool usesTime = !Adds<A, T>;
 

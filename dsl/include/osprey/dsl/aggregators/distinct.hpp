@@ -4,7 +4,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <osprey/dsl/aggregators/aggregator.hpp>
 #include <osprey/dsl/records/compare.hpp>
-#include <osprey/dsl/records/hash.hpp>
+#include <osprey/dsl/records/table_hash.hpp>
 
 namespace osprey {
 namespace detail {

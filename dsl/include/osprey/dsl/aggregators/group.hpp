@@ -34,4 +34,14 @@ struct CoGroup {
   static Both result(Both& both) { return std::move(both); }
 };
 
+/// Adds a record of a window's only input, or of one `Side` of two.
+template <class A, class S, class T>
+void foldInto(A& aggregator, AccumulatorOf<A>& accumulator, S side, T&& record, Timestamp time) {
+  if constexpr (isInstance<A, CoGroup>) {
+    aggregator.add(accumulator, std::forward<T>(record), side);
+  } else {
+    addTo(aggregator, accumulator, std::forward<T>(record), time);
+  }
+}
+
 }  // namespace osprey::detail

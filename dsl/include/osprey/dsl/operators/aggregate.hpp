@@ -2,6 +2,7 @@
 #pragma once
 
 #include <osprey/dsl/aggregators/basic.hpp>
+#include <osprey/dsl/aggregators/payoff.hpp>
 #include <osprey/dsl/aggregators/reduce.hpp>
 #include <osprey/dsl/aggregators/several.hpp>
 #include <osprey/dsl/keyed_stream.hpp>
@@ -11,11 +12,8 @@
 namespace osprey {
 namespace detail {
 
-/// An aggregation runs whole, or as two halves with a shuffle between them.
-enum class Half : std::uint8_t { Whole, Combiner, Merger };
-
-/// `In` is the stream's record, or for a merger a key with its accumulator.
-template <Half Does, class K, class In, class A>
+/// `In` is the stream's record or, if `Combined`, a combiner's key and accumulator.
+template <bool Combined, class K, class In, class A>
 class AggregateOperator final : public KeyedOperator<K, In, AccumulatorOf<A>> {
   using Accumulator = AccumulatorOf<A>;
 
@@ -27,30 +25,17 @@ class AggregateOperator final : public KeyedOperator<K, In, AccumulatorOf<A>> {
     this->forEachKeyed(
         batch, [this] { return aggregator_.create(); },
         [this](Accumulator& accumulator, In& record, Timestamp time) {
-          if constexpr (Does == Half::Merger) {
+          if constexpr (Combined) {
             mergeInto(aggregator_, accumulator, record.value);
           } else {
             addTo(aggregator_, accumulator, std::move(record), time);
           }
         });
-    if (Does == Half::Combiner && this->states.size() >= mostCombinedKeys) finish();
-  }
-
-  /// A combiner holds nothing across a barrier, so it has no state to save.
-  void control(const Control& message) override {
-    if (Does == Half::Combiner && message.kind == Control::Kind::Barrier) finish();
   }
 
   void finish() override {
-    Collector<KeyValue<K, std::conditional_t<Does == Half::Combiner, Accumulator, ResultOf<A>>>>
-        out{*this->wiring.outlets[0]};
-    for (auto& [key, accumulator] : this->states) {
-      if constexpr (Does == Half::Combiner) {
-        out.push({key, std::move(accumulator)});
-      } else {
-        out.push({key, aggregator_.result(accumulator)});
-      }
-    }
+    Collector<KeyValue<K, ResultOf<A>>> out{*this->wiring.outlets[0]};
+    for (auto& [key, accumulator] : this->states) out.push({key, aggregator_.result(accumulator)});
     this->states.clear();
   }
 
@@ -58,13 +43,59 @@ class AggregateOperator final : public KeyedOperator<K, In, AccumulatorOf<A>> {
   A aggregator_;
 };
 
+/// Folds records by key before the shuffle. It holds nothing across a barrier, so it has no state.
+template <class K, class T, class A>
+class Combiner final : public Operator {
+  using Partial = KeyValue<K, AccumulatorOf<A>>;
+
+ public:
+  Combiner(const Wiring& wiring, A&& aggregator)
+      : outlet_{wiring.outlets[0]}, sides_{wiring}, aggregator_(std::move(aggregator)) {}
+
+  void process(Batch& batch, std::size_t input) override {
+    const bool folding = payoff_.folds(batch.size());
+    sides_.read(
+        batch, input, held_, [this](Timestamp watermark) { outlet_->advance(watermark); },
+        [this, folding](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
+          if (!folding) return passOn(*key, record, time);
+          auto& entry = held_.at(key, [this] { return payoff_.begun(), aggregator_.create(); });
+          addTo(aggregator_, entry.value, std::move(record), time);
+        });
+    if (held_.size() >= mostCombinedKeys) finish();
+  }
+
+  void control(const Control& message) override {
+    if (message.kind == Control::Kind::Barrier) finish();
+  }
+
+  void finish() override {
+    for (auto& [key, accumulator] : held_)
+      emit<Partial>(*outlet_, Partial{key, std::move(accumulator)});
+    held_.clear();
+    payoff_.judge();
+  }
+
+ private:
+  void passOn(const K& key, T& record, Timestamp time) {
+    Partial partial{key, aggregator_.create()};
+    addTo(aggregator_, partial.value, std::move(record), time);
+    emit<Partial>(*outlet_, std::move(partial));
+  }
+
+  Outlet* outlet_;
+  Sides<K, T> sides_;
+  A aggregator_;
+  KeyTable<K, AccumulatorOf<A>> held_;
+  Payoff payoff_;
+};
+
 template <class K, class T, class A>
 Preaggregation halvesOf(const std::shared_ptr<const Key>& key, const A& aggregator) {
   using Partial = KeyValue<K, AccumulatorOf<A>>;
   const auto partialKey = makeKey<K, Partial>(&Partial::key, key->typeName());
-  return {makeFactory<AggregateOperator<Half::Combiner, K, T, A>>(aggregator),
-          makeFactory<AggregateOperator<Half::Merger, K, Partial, A>>(aggregator),
-          &recordType<Partial>, partialKey, rounds<A>()};
+  return {makeFactory<Combiner<K, T, A>>(aggregator),
+          makeFactory<AggregateOperator<true, K, Partial, A>>(aggregator), &recordType<Partial>,
+          partialKey, rounds<A>()};
 }
 
 template <class K, class T, class A>
@@ -73,7 +104,7 @@ auto addAggregation(const Port& input, std::string_view kind, A aggregator) {
     using Result = KeyValue<K, ResultOf<A>>;
     std::optional<Preaggregation> halves;
     if constexpr (isCopyable<A>) halves = halvesOf<K, T>(input.key(), aggregator);
-    const Port port = addOperator<AggregateOperator<Half::Whole, K, T, A>, Result>(
+    const Port port = addOperator<AggregateOperator<false, K, T, A>, Result>(
         input, Node::Role::Step, kind, std::move(aggregator));
     Node& node = port.node();
     node.waitsForEnd = true;

@@ -18,13 +18,13 @@ class DistinctOperator final : public Operator {
 
   void process(Batch& batch, std::size_t input) override {
     sides_.read(
-        batch, input,
+        batch, input, seen_,
         [this](Timestamp watermark) {
           seen_.advance(watermark, [](const K&) {});
           outlet_->advance(watermark);
         },
-        [this](Side<0>, const K& key, T& record, Timestamp time) {
-          if (!seen_.touch(key, time, false)) return;
+        [this](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
+          if (!seen_.startsAfresh(key, time, false)) return;
           outlet_->stamp(time);
           emit<T>(*outlet_, std::move(record));
         });

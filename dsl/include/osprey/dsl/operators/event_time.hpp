@@ -42,23 +42,25 @@ class EventTimeOperator final : public Operator {
 
   void process(Batch& batch, std::size_t /*input*/) override {
     if (batch.records<T>().empty()) return;
-    for (Outlet* outlet : wiring_.outlets) outlet->enterSplit(batch.split);
-    Outlet& outlet = *wiring_.outlets[0];
-    SplitWatch::Split& split = watch_.enter(batch.split);
-    G& generator = generatorOf(batch.split);
-    for (T& record : batch.records<T>()) {
-      const Timestamp time = toTimestamp(std::invoke(selector_, std::as_const(record)));
-      if (watch_.believes(split, time)) {
-        const std::optional<Timestamp> watermark = generator.onRecord(std::as_const(record), time);
-        outlet.stamp(time);
-        emit<T>(outlet, std::move(record));
-        if (watermark) outlet.advance(split.raise(*watermark));
-      } else {
-        wiring_.outlets[1]->stamp(time);
-        emit<T>(*wiring_.outlets[1], std::move(record));
-      }
+    const SplitId id = batch.split;
+    for (Outlet* outlet : wiring_.outlets) outlet->enterSplit(id);
+    SplitWatch::Split& split = watch_.enter(id);
+    G& generator = generatorOf(id);
+    if (watch_.diverts()) {
+      sift(batch, split, generator);
+    } else {
+      // Copies, so that they stay in registers.
+      const std::span<const T> records = batch.records<T>();
+      Timestamp own = split.watermark;
+      wiring_.outlets[0]->relay(batch, [&, ceiling = split.ceiling](std::size_t row) {
+        const Timestamp time = timeOf(records[row]);
+        const std::optional<Timestamp> watermark = generator.onRecord(records[row], time);
+        if (watermark) own = std::max(own, *watermark);
+        return Outlet::Stamp{time, std::min(own, ceiling)};
+      });
+      split.watermark = std::max(split.watermark, own);
     }
-    watch_.leave(batch.split);
+    watch_.leave(id);
   }
 
   void control(const Control& message) override {
@@ -104,6 +106,22 @@ class EventTimeOperator final : public Operator {
  private:
   static auto generatorTable() {
     return PlainTable<SplitId, decltype(G::state)>{"generators", Scope::Feed};
+  }
+
+  Timestamp timeOf(const T& record) { return toTimestamp(std::invoke(selector_, record)); }
+
+  /// Takes the records one by one, since some may go to the second output.
+  void sift(Batch& batch, SplitWatch::Split& split, G& generator) {
+    for (T& record : batch.records<T>()) {
+      const Timestamp time = timeOf(record);
+      const bool believed = watch_.believes(split, time);
+      std::optional<Timestamp> watermark;
+      if (believed) watermark = generator.onRecord(std::as_const(record), time);
+      Outlet& outlet = *wiring_.outlets[believed ? 0 : 1];
+      outlet.stamp(time);
+      emit<T>(outlet, std::move(record));
+      if (watermark) outlet.advance(split.raise(*watermark));
+    }
   }
 
   G& generatorOf(SplitId split) { return generators_.try_emplace(split, prototype_).first->second; }

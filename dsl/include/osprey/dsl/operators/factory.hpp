@@ -63,20 +63,25 @@ Port addOperator(const Port& input, Node::Role role, std::string_view kind, Seed
   return port;
 }
 
-/// Calls `visit(record, row)` for each record. What it emits has that record's time.
+/// Calls `visit(record)` for each record. What it emits has that record's time.
 template <class T, class Visit>
 void forEachRecord(Batch& batch, const Wiring& wiring, Visit visit) {
   const std::span<T> records = batch.records<T>();
+  const std::span<const Timestamp> times = batch.times();
   const std::span<Outlet* const> outlets = wiring.outlets;
   Pulse& pulse = wiring.pulse;
-  Timeline timeline{batch};
   for (Outlet* outlet : outlets) outlet->enterSplit(batch.split);
-  for (std::size_t row = 0; row < records.size(); ++row) {
-    timeline.enter(row, outlets);
-    visit(records[row], row);
-    pulse.check();
-  }
-  for (Outlet* outlet : outlets) timeline.leave(*outlet);
+  forEachStretch(
+      batch, [&](Timestamp watermark) { advanceAll(wiring, watermark); },
+      [&](std::size_t row, std::size_t end) {
+        for (; row < end; ++row) {
+          if (!times.empty()) {
+            for (Outlet* outlet : outlets) outlet->stamp(times[row]);
+          }
+          visit(records[row]);
+          pulse.check();
+        }
+      });
 }
 
 }  // namespace osprey::detail

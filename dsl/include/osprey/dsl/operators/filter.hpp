@@ -1,7 +1,7 @@
 // `filter` and `peek`: the steps that look at a record and leave it as it is.
 #pragma once
 
-#include <osprey/dsl/operators/transform.hpp>
+#include <osprey/dsl/operators/row_step.hpp>
 
 namespace osprey {
 
@@ -19,11 +19,11 @@ StreamProducer<T> StreamProducer<T>::filter(F predicate) const {
                   "bool(const T&)");
     return *this;
   } else {
-    return detail::addStep<T>(*this, "FilterProducer",
-                              [keep = std::move(predicate)](T& record, Collector<T>& out) mutable {
-                                const bool kept(std::invoke(keep, std::as_const(record)));
-                                detail::emitIf(detail::Access::outlet(out), kept, record);
-                              });
+    return detail::addRowStep<T>(*this, "FilterProducer",
+                                 [keep = std::move(predicate)](T& record, T* slot) mutable {
+                                   const bool kept(std::invoke(keep, std::as_const(record)));
+                                   return detail::moveIf(kept, slot, record);
+                                 });
   }
 }
 
@@ -35,11 +35,11 @@ StreamProducer<T> StreamProducer<T>::peek(F function) const {
                   "osprey: peek needs a callable that takes the stream's record T: void(const T&)");
     return *this;
   } else {
-    return detail::addStep<T>(*this, "PeekProducer",
-                              [look = std::move(function)](T& record, Collector<T>& out) mutable {
-                                std::invoke(look, std::as_const(record));
-                                out.push(std::move(record));
-                              });
+    return detail::addRowStep<T>(*this, "PeekProducer",
+                                 [look = std::move(function)](T& record, T* slot) mutable {
+                                   std::invoke(look, std::as_const(record));
+                                   return detail::makeAt(slot, std::move(record));
+                                 });
   }
 }
 

@@ -45,7 +45,11 @@ class GenerateSpout {
     std::uint64_t i = block * state.blockSize;
     const std::uint64_t end = i + std::min(state.blockSize, count_ - i);
     if (const auto begun = state.begun.extract(block)) i = begun.mapped();
-    for (; i < end && !out.stopping(); ++i) out.push(std::invoke(function_, std::as_const(i)));
+    while (i < end && !out.stopping()) {
+      i = Access::outlet(out).template fill<T>(i, end, {}, [this](T* slot, const std::uint64_t at) {
+        return makeAt(slot, std::invoke(function_, at));
+      });
+    }
     if (i < end) {
       state.begun[block] = i;
     } else {

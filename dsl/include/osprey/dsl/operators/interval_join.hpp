@@ -26,11 +26,11 @@ class IntervalJoinOperator final : public Operator {
 
   void process(Batch& batch, std::size_t input) override {
     sides_.read(
-        batch, input,
+        batch, input, keys_,
         [this](Timestamp watermark) {
           if (watermark > watermark_) advance(watermark);
         },
-        [this](auto side, const K& key, auto& record, Timestamp time) {
+        [this](auto side, const Hashed<K>& key, auto& record, Timestamp time) {
           this->take(side, key, record, time);
         });
   }
@@ -52,10 +52,10 @@ class IntervalJoinOperator final : public Operator {
   void restore(const TaskState& state) override {
     watermark_ = state.watermark;
     lefts.restore(state, [this](const K& key, Timestamp time, L record) {
-      keep(Side<0>{}, key, keys_[key], record, time);
+      keep(Side<0>{}, key, keys_.at(key).value, record, time);
     });
     rights.restore(state, [this](const K& key, Timestamp time, R record) {
-      keep(Side<1>{}, key, keys_[key], record, time);
+      keep(Side<1>{}, key, keys_.at(key).value, record, time);
     });
   }
 
@@ -69,9 +69,9 @@ class IntervalJoinOperator final : public Operator {
   };
 
   template <std::size_t I, class T>
-  void take(Side<I> side, const K& recordKey, T& record, Timestamp time) {
+  void take(Side<I> side, const Hashed<K>& recordKey, T& record, Timestamp time) {
     if (time < watermark_) return countDropped(*wiring_.outlets[1]);
-    auto& [key, waiting] = *keys_.try_emplace(recordKey).first;
+    auto& [key, waiting] = keys_.at(recordKey);
     const auto [from, to] = interval_.partners(side, time);
     const auto& others = std::get<1 - I>(waiting.records);
     Outlet& outlet = *wiring_.outlets[0];
@@ -98,11 +98,11 @@ class IntervalJoinOperator final : public Operator {
     watermark_ = watermark;
     while (agenda_.dueBy(justBefore(watermark))) {
       agenda_.takeNext([this](Timestamp time, const K& key) {
-        const auto entry = keys_.find(key);
-        if (entry == keys_.end() || !entry->second.booking.take(time)) return;
-        free(Side<0>{}, key, entry->second);
-        free(Side<1>{}, key, entry->second);
-        if (!entry->second.booking.time) keys_.erase(entry);
+        auto* const entry = keys_.find(key);
+        if (entry == nullptr || !entry->value.booking.take(time)) return;
+        free(Side<0>{}, key, entry->value);
+        free(Side<1>{}, key, entry->value);
+        if (!entry->value.booking.time) keys_.erase(entry);
       });
     }
     advanceAll(wiring_, watermark);

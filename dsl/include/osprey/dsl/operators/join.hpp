@@ -26,18 +26,23 @@ consteval bool checkPairable() {
 /// Sends each pair of a pane's records, and those with no partner if the other side may be missing.
 template <class Row, bool KeepsLeft, bool KeepsRight>
 struct SendPairs {
+  static constexpr bool pairs = true;
+
   template <class K, class Both>
   static void send(Outlet& outlet, const Pane<K, Both>& pane) {
-    const auto& [lefts, rights] = pane.value;
+    pair(outlet, pane.key, pane.value.first, pane.value.second);
+  }
+
+  static void pair(Outlet& outlet, const auto& key, const auto& lefts, const auto& rights) {
     for (const auto& left : lefts) {
-      for (const auto& right : rights) emit<Row>(outlet, Row{pane.key, left, right});
+      for (const auto& right : rights) emit<Row>(outlet, Row{key, left, right});
       if constexpr (KeepsLeft) {
-        if (rights.empty()) emit<Row>(outlet, Row{pane.key, left, std::nullopt});
+        if (rights.empty()) emit<Row>(outlet, Row{key, left, std::nullopt});
       }
     }
     if constexpr (KeepsRight) {
       if (!lefts.empty()) return;
-      for (const auto& right : rights) emit<Row>(outlet, Row{pane.key, std::nullopt, right});
+      for (const auto& right : rights) emit<Row>(outlet, Row{key, std::nullopt, right});
     }
   }
 };

@@ -6,6 +6,7 @@
 #include <osprey/dsl/collector.hpp>
 #include <osprey/dsl/records/erase.hpp>
 #include <osprey/dsl/records/hash.hpp>
+#include <osprey/dsl/records/table_hash.hpp>
 #include <osprey/runtime/key_group.hpp>
 
 namespace osprey::detail {
@@ -16,7 +17,9 @@ class KeyColumn {
  public:
   virtual ~KeyColumn() = default;
   /// The key of each record. One is valid until the next call, or until its record is moved from.
-  virtual std::span<const K* const> select(std::span<const T> records) = 0;
+  virtual std::span<const Hashed<K>> select(std::span<const T> records) = 0;
+  /// The key group of each record, until the next call.
+  virtual std::span<const std::uint8_t> groupsOf(std::span<const T> records) = 0;
 };
 
 template <class K, class T, class F>
@@ -24,38 +27,61 @@ class SelectedKeys final : public KeyColumn<K, T> {
  public:
   explicit SelectedKeys(F selector) : selector_(std::move(selector)) {}
 
-  std::span<const K* const> select(std::span<const T> records) override {
-    if (keys_.size() < records.size()) {
-      keys_.resize(records.size());
-      made_.resize(records.size());
+  std::span<const Hashed<K>> select(std::span<const T> records) override {
+    const std::span<Hashed<K>> keys = atLeast(keys_, records.size());
+    if constexpr (std::is_scalar_v<K>) {
+      for (std::size_t row = 0; row < records.size(); ++row) {
+        keys[row] = Hashed<K>{std::invoke(selector_, records[row])};
+      }
+    } else {
+      const std::span<std::optional<K>> made = atLeast(made_, records.size());
+      for (std::size_t row = 0; row < records.size(); ++row) {
+        keys[row] = keep(std::invoke(selector_, records[row]), records[row], made[row]);
+      }
     }
+    return keys;
+  }
+
+  std::span<const std::uint8_t> groupsOf(std::span<const T> records) override {
+    const std::span<std::uint8_t> groups = atLeast(groups_, records.size());
     for (std::size_t row = 0; row < records.size(); ++row) {
-      keys_[row] = keep(std::invoke(selector_, records[row]), records[row], made_[row]);
+      const std::uint64_t hash =
+          hash_(keep(std::invoke(selector_, records[row]), records[row], one_));
+      groups[row] = static_cast<std::uint8_t>(keyGroupOf(hash));
     }
-    return {keys_.data(), records.size()};
+    return groups;
   }
 
  private:
+  template <class Item>
+  static std::span<Item> atLeast(std::vector<Item>& column, std::size_t rows) {
+    if (column.size() < rows) column.resize(rows);
+    return {column.data(), rows};
+  }
+
   template <class Found>
-  static const K* keep(Found&& found, const T& record, std::optional<K>& slot) {
+  static const K& keep(Found&& found, const T& record, std::optional<K>& slot) {
     // A key inside its record needs no copy. Any other reference may be to a buffer that is reused.
     if constexpr (std::same_as<Found, const K&>) {
       const std::less<> before;
       const void* key = std::addressof(found);
       const T* start = std::addressof(record);
-      if (!before(key, start) && before(key, start + 1)) return std::addressof(found);
+      if (!before(key, start) && before(key, start + 1)) return found;
     }
     if constexpr (shapeOf<K> == Shape::Text) {
       slot = std::forward<Found>(found);  // keeps the string's buffer
-      return &*slot;
+      return *slot;
     } else {
-      return std::addressof(slot.emplace(std::forward<Found>(found)));
+      return slot.emplace(std::forward<Found>(found));
     }
   }
 
   F selector_;
-  std::vector<const K*> keys_;
+  StableHash<K> hash_;
+  std::vector<Hashed<K>> keys_;
   std::vector<std::optional<K>> made_;
+  std::optional<K> one_;
+  std::vector<std::uint8_t> groups_;
 };
 
 template <class K, class T>
@@ -63,23 +89,31 @@ class KeyPartitioner final : public Partitioner {
  public:
   explicit KeyPartitioner(std::unique_ptr<KeyColumn<K, T>> column) : column_{std::move(column)} {}
 
-  void partition(Batch& batch, Timeline& timeline, const Outlets& outlets) override {
+  void partition(Batch& batch, const Outlets& outlets) override {
     const std::span<T> records = batch.records<T>();
-    const std::span<const K* const> keys = column_->select(records);
-    for (std::size_t row = 0; row < records.size(); ++row) {
-      Outlet* const& outlet = outlets[keyGroupOf(hash_(*keys[row]))];
-      timeline.enter(row, {&outlet, 1});
-      emit<T>(*outlet, std::move(records[row]));
-    }
+    const std::span<const Timestamp> times = batch.times();
+    const std::span<const std::uint8_t> groups = column_->groupsOf(records);
+    Timestamp watermark = Timestamp::min();
+    forEachStretch(
+        batch, [&](Timestamp moved) { watermark = moved; },
+        [&](std::size_t row, std::size_t end) {
+          for (; row < end; ++row) {
+            Outlet& outlet = *outlets[groups[row]];
+            if (!times.empty()) {
+              outlet.advance(watermark);
+              outlet.stamp(times[row]);
+            }
+            emit<T>(outlet, std::move(records[row]));
+          }
+        });
   }
 
   std::size_t groupOf(const void* record) override {
-    return keyGroupOf(hash_(*column_->select({static_cast<const T*>(record), 1}).front()));
+    return column_->groupsOf({static_cast<const T*>(record), 1}).front();
   }
 
  private:
   std::unique_ptr<KeyColumn<K, T>> column_;
-  StableHash<K> hash_;
 };
 
 template <class K, class T>

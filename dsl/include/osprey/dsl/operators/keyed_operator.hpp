@@ -34,9 +34,8 @@ class KeyedOperator : public Operator {
   }
 
   void restore(const TaskState& state) final {
-    table.restore(state, [this](K&& key, State&& value) {
-      states.emplace(std::move(key), std::move(value));
-    });
+    table.restore(state,
+                  [this](const K& key, State&& value) { states.add(key, std::move(value)); });
     expiry_.restore(state);
   }
 
@@ -46,17 +45,17 @@ class KeyedOperator : public Operator {
   void forEachKeyed(Batch& batch, Create create, Visit visit) {
     Outlet& outlet = *wiring.outlets[0];
     outlet.enterSplit(batch.split);
+    const auto forget = [this](const K& key) { states.erase(key); };
     sides_.read(
-        batch, 0,
+        batch, 0, states,
         [&](Timestamp watermark) {
-          if (expiry_.active())
-            expiry_.advance(watermark, [this](const K& key) { states.erase(key); });
+          expiry_.advance(watermark, forget);
           outlet.advance(watermark);
         },
-        [&](Side<0>, const K& key, T& record, Timestamp time) {
-          if (expiry_.active() && expiry_.touch(key, time)) states.erase(key);
+        [&](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
+          if (expiry_.active() && expiry_.startsAfresh(key, time)) states.erase(key);
           outlet.stamp(time);
-          visit(valueAt(states, key, create), record, time);
+          visit(states.at(key, create).value, record, time);
         });
   }
 

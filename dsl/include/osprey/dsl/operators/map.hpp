@@ -1,7 +1,7 @@
 // `map`: one record out for each record in.
 #pragma once
 
-#include <osprey/dsl/operators/transform.hpp>
+#include <osprey/dsl/operators/row_step.hpp>
 
 namespace osprey {
 
@@ -18,10 +18,10 @@ auto StreamProducer<T>::map(F function) const {
                   "nothing: use forEach or peek for a side effect");
   } else if constexpr (detail::checkRecord<detail::Consumed<F, T>>()) {
     using U = detail::Consumed<F, T>;
-    return detail::addStep<U>(*this, "MapProducer",
-                              [map = std::move(function)](T& record, Collector<U>& out) mutable {
-                                out.push(detail::consume(map, record));
-                              });
+    return detail::addRowStep<U>(*this, "MapProducer",
+                                 [map = std::move(function)](T& record, U* slot) mutable {
+                                   return detail::makeAt(slot, detail::consume(map, record));
+                                 });
   }
 }
 

@@ -26,7 +26,7 @@ class SinkOperator final : public PartOperator<S> {
   }
 
   void process(Batch& batch, std::size_t /*input*/) override {
-    forEachRecord<T>(batch, this->wiring, [this](T& record, std::size_t) {
+    forEachRecord<T>(batch, this->wiring, [this](T& record) {
       this->part.write(std::move(record));
       written_ = true;
     });

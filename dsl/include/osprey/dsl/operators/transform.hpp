@@ -1,4 +1,4 @@
-// `transform`: runs a bolt. The built-in steps are bolts too.
+// `transform`: runs a bolt. `flatMap` is one too.
 #pragma once
 
 #include <osprey/dsl/callables.hpp>
@@ -23,9 +23,8 @@ class BoltOperator final : public PartOperator<B> {
       : PartOperator<B>{connections, std::move(bolt)}, out_{*connections.outlets[0]} {}
 
   void process(Batch& batch, std::size_t /*input*/) override {
-    forEachRecord<T>(batch, this->wiring, [this](T& record, std::size_t) {
-      this->part.process(std::move(record), out_);
-    });
+    forEachRecord<T>(batch, this->wiring,
+                     [this](T& record) { this->part.process(std::move(record), out_); });
   }
 
   void tick() override {

@@ -30,7 +30,7 @@ class TryMapOperator final : public Operator {
       : wiring_{wiring}, function_(std::move(function)) {}
 
   void process(Batch& batch, std::size_t /*input*/) override {
-    forEachRecord<T>(batch, wiring_, [this](T& record, std::size_t) {
+    forEachRecord<T>(batch, wiring_, [this](T& record) {
       std::optional<U> value;
       std::string message;
       // Nothing is emitted in here, so that a failure downstream is never taken for this one's.

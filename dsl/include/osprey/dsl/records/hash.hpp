@@ -13,8 +13,7 @@ class StableHash {
     if constexpr (shapeOf<K> == Shape::Text) {
       return hashBytes(key);
     } else if constexpr (shapeOf<K> == Shape::Number && !HasCodec<K>) {
-      const auto bytes = std::bit_cast<std::array<char, sizeof(K)>>(canonical(key));
-      return hashBytes({bytes.data(), bytes.size()});
+      return hashBytes(std::bit_cast<std::array<char, sizeof(K)>>(canonical(key)));
     } else {
       scratch_.clear();
       Writer{scratch_, Writer::Form::Canonical}.write(key);
@@ -24,20 +23,6 @@ class StableHash {
 
  private:
   mutable std::string scratch_;
-};
-
-/// For hash tables, which mix what this gives. They must: the keys of one task share the high bits
-/// of their stable hash.
-template <class K>
-struct TableHash : StableHash<K> {};
-
-template <class K>
-  requires std::integral<K> || std::is_empty_v<K>
-struct TableHash<K> {
-  std::uint64_t operator()(const K& key) const {
-    if constexpr (std::integral<K>) return static_cast<std::uint64_t>(key);
-    return 0;
-  }
 };
 
 }  // namespace osprey::detail

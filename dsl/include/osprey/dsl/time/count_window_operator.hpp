@@ -39,8 +39,10 @@ class CountWindowOperator final : public Operator {
 
   void process(Batch& batch, std::size_t input) override {
     sides_.read(
-        batch, input, [this](Timestamp watermark) { advanceAll(wiring_, watermark); },
-        [this](Side<0>, const K& key, T& record, Timestamp time) { take(key, record, time); });
+        batch, input, runs_, [this](Timestamp watermark) { advanceAll(wiring_, watermark); },
+        [this](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
+          take(key, record, time);
+        });
   }
 
   void finish() override {
@@ -64,23 +66,23 @@ class CountWindowOperator final : public Operator {
     const auto putRun = runTable.saver(state);
     [[maybe_unused]] const auto putSlice = laneTable.saver(state);
     for (const auto& entry : runs_) {
-      const Run& run = entry.second;
-      putRun(entry.first, run.count, run.last, run.filling);
+      const Run& run = entry.value;
+      putRun(entry.key, run.count, run.last, run.filling);
       if constexpr (canOverlap) {
         run.lane.forEachSlice(
-            [&](std::int64_t last, const Spanned& slice) { putSlice(entry.first, last, slice); });
+            [&](std::int64_t last, const Spanned& slice) { putSlice(entry.key, last, slice); });
       }
     }
   }
 
   void restore(const TaskState& state) override {
-    runTable.restore(state, [this](K&& key, std::int64_t count, Timestamp last,
+    runTable.restore(state, [this](const K& key, std::int64_t count, Timestamp last,
                                    std::optional<Spanned>&& filling) {
-      runs_.emplace(std::move(key), Run{count, last, std::move(filling), {}});
+      runs_.add(key, Run{count, last, std::move(filling), {}});
     });
     if constexpr (canOverlap) {
       laneTable.restore(state, [this](const K& key, std::int64_t last, Spanned&& slice) {
-        runs_[key].lane.append(last, std::move(slice));
+        runs_.at(key).value.lane.append(last, std::move(slice));
       });
     }
     advanceAll(wiring_, state.watermark);
@@ -103,9 +105,9 @@ class CountWindowOperator final : public Operator {
            1;
   }
 
-  void take(const K& recordKey, T& record, Timestamp time) {
-    const auto entry = runs_.try_emplace(recordKey).first;
-    auto& [key, run] = *entry;
+  void take(const Hashed<K>& recordKey, T& record, Timestamp time) {
+    auto& entry = runs_.at(recordKey);
+    auto& [key, run] = entry;
     const std::int64_t position = run.count++;
     run.last = time;
     if (lastWindowOf(position) < position / shape_.slide) {
@@ -119,7 +121,7 @@ class CountWindowOperator final : public Operator {
     if (run.count % shape_.slide == 0) {
       wiring_.outlets[0]->stamp(time);
       fire(key, run);
-      if (shape_.size <= shape_.slide) runs_.erase(entry);
+      if (shape_.size <= shape_.slide) runs_.erase(&entry);
     } else if (lastWindowOf(run.count) != lastWindowOf(position)) {
       seal(run);
     }

@@ -24,20 +24,30 @@ class Expiry {
 
   /// Notes a record with this event time, and says whether the key starts afresh with it.
   /// A key that does not is given longer only if `renew` is set.
-  bool touch(const K& key, Timestamp time, bool renew = true) {
+  bool touch(const Hashed<K>& key, Timestamp time, bool renew = true) {
     if (!timeToLive_) return false;
     if (!timed_) time = clock_->now();
-    Life& life = lives_[key];
+    Life& life = lives_.at(key).value;
     const bool over = time >= life.end;
     if (over || renew) life.end = std::max(life.end, plus(time, *timeToLive_));
-    agenda_.book(life.booking, life.end, key);
+    agenda_.book(life.booking, life.end, *key);
     return over;
   }
+
+  /// As `touch`, but a life that the watermark has passed is over, even if a late record has begun
+  /// it since the last `advance`.
+  [[gnu::noinline]] bool startsAfresh(const Hashed<K>& key, Timestamp time, bool renew = true) {
+    auto* const entry = time < watermark_ ? lives_.find(key) : nullptr;
+    if (entry != nullptr && entry->value.end <= watermark_) lives_.erase(entry);
+    return touch(key, time, renew);
+  }
+
+  [[nodiscard]] const AnyTable* uncached() const { return lives_.uncached(); }
 
   /// Calls `forget(key)` for each key whose time is up at this watermark.
   template <class Forget>
   void advance(Timestamp watermark, Forget forget) {
-    if (timed_) sweep(watermark, forget);
+    if (timed_) sweep(watermark_ = std::max(watermark_, watermark), forget);
   }
 
   [[nodiscard]] std::optional<Timestamp> deadline() const {
@@ -62,7 +72,7 @@ class Expiry {
 
   void restore(const TaskState& state) {
     ends.restore(state, [this](const K& key, Timestamp end) {
-      Life& life = lives_[key];
+      Life& life = lives_.at(key).value;
       agenda_.book(life.booking, life.end = end, key);
     });
   }
@@ -78,12 +88,12 @@ class Expiry {
   template <class Forget>
   void sweep(Timestamp limit, Forget& forget) {
     while (agenda_.dueBy(limit)) {
-      // A life never gets shorter, so it has one booking and that is never stale.
       agenda_.takeNext([&](Timestamp time, const K& key) {
-        Life& life = lives_.at(key);
-        life.booking.take(time);
+        auto* const entry = lives_.find(key);
+        if (entry == nullptr || !entry->value.booking.take(time)) return;
+        Life& life = entry->value;
         if (life.end > limit) return agenda_.book(life.booking, life.end, key);
-        lives_.erase(key);
+        lives_.erase(entry);
         forget(key);
       });
     }
@@ -92,6 +102,7 @@ class Expiry {
   bool timed_;
   const Clock* clock_;
   std::optional<Duration> timeToLive_;
+  Timestamp watermark_ = Timestamp::min();
   KeyTable<K, Life> lives_;
   Agenda<K> agenda_;
 };

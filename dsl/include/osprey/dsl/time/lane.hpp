@@ -2,6 +2,7 @@
 #pragma once
 
 #include <osprey/dsl/aggregators/aggregator.hpp>
+#include <osprey/runtime/pages.hpp>
 
 namespace osprey::detail {
 
@@ -26,6 +27,13 @@ class Lane {
     forgetTotals();
     slices_.insert(std::ranges::upper_bound(slices_, last, {}, &Entry::last),
                    {last, std::move(accumulator)});
+  }
+
+  /// Starts to fetch what the next `append` and `totalFor` will touch.
+  void prefetch() const {
+    fetch(slices_.data() + first_);
+    fetch(slices_.data() + slices_.size());
+    if (!older_.empty()) fetch(&older_.back());
   }
 
   /// Calls `visit(last, accumulator)`, in order.

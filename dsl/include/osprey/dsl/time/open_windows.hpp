@@ -2,7 +2,7 @@
 // each key has an accumulator of its own.
 #pragma once
 
-#include <osprey/dsl/aggregators/aggregator.hpp>
+#include <osprey/dsl/aggregators/group.hpp>
 #include <osprey/dsl/records/key_table.hpp>
 #include <osprey/dsl/state/tables.hpp>
 #include <osprey/dsl/time/agenda.hpp>
@@ -24,6 +24,12 @@ class OpenWindows {
   using Result = ResultOf<A>;
 
  public:
+  /// A window that has records, and waits for its end with no pane or timer behind it.
+  struct Waiting {
+    TimeWindow bounds;
+    Accumulator accumulator;
+  };
+
   OpenWindows(const Wiring& wiring, A& aggregator, G trigger, WindowRules rules)
       : outlet_{wiring.outlets[0]},
         clock_{&wiring.clock},
@@ -31,25 +37,29 @@ class OpenWindows {
         trigger_(std::move(trigger)),
         rules_{rules} {}
 
-  /// Calls `fold(accumulator)` to add the record, which that may move from, and `key` with it.
-  /// False if the window has expired.
-  template <class T, class Fold>
-  bool add(const K& key, TimeWindow bounds, const T& record, Timestamp time, Timestamp watermark,
-           Fold fold) {
-    const auto owner = keys_.try_emplace(key).first;
-    Open* open = enter(owner->second, bounds, watermark);
+  [[nodiscard]] Outlet& outlet() const { return *outlet_; }
+  [[nodiscard]] Duration lateness() const { return rules_.lateness; }
+  [[nodiscard]] bool has(const Hashed<K>& key) const { return keys_.find(key) != nullptr; }
+  [[nodiscard]] const AnyTable* uncached() const { return keys_.uncached(); }
+
+  /// False if the window has expired. Otherwise it may move from the record, and `key` with it.
+  template <class S, class T>
+  bool add(S side, const Hashed<K>& key, TimeWindow bounds, T&& record, Timestamp time,
+           Timestamp watermark) {
+    auto* const owner = &keys_.at(key);
+    Open* open = enter(owner->value, bounds, watermark);
     if (open == nullptr) {
-      if (owner->second.empty()) keys_.erase(owner);
+      if (owner->value.empty()) keys_.erase(owner);
       return false;
     }
     open->newest = std::max(open->newest, time);
     TriggerTimers set;
     TriggerContext context{open->bounds, time, watermark, ++open->pending, set, *clock_};
-    const bool fires = trigger_.onRecord(record, open->trigger, context);
-    fold(open->accumulator);
-    if (fires) fire(owner->first, *open, open->timing());
+    const bool fires = trigger_.onRecord(std::as_const(record), open->trigger, context);
+    foldInto(*aggregator_, open->accumulator, side, std::forward<T>(record), time);
+    if (fires) fire(owner->key, *open, open->timing());
     open->timers.keepEarlier(set);
-    schedule(owner->first, *open);
+    schedule(owner->key, *open);
     return true;
   }
 
@@ -58,7 +68,30 @@ class OpenWindows {
     Open open{.bounds = bounds, .accumulator = std::move(accumulator), .pending = 1};
     if (rules_.lateness == Duration::zero()) return fire(key, open, Timing::OnTime, true);
     fire(key, open, Timing::OnTime);
-    schedule(key, keys_[key].emplace(slotOf(bounds), std::move(open)).first->second);
+    insert(key, std::move(open));
+  }
+
+  /// Takes over a window that overlaps none of its key's.
+  void admit(const Hashed<K>& key, Waiting&& window) {
+    insert(key, {.bounds = window.bounds,
+                 .accumulator = std::move(window.accumulator),
+                 .pending = 1,
+                 .awaitsEnd = true});
+  }
+
+  /// Gives up the key's last window, if that is just waiting for an end that will come.
+  std::optional<Waiting> releaseLast(const Hashed<K>& key) {
+    auto* const owner = keys_.find(key);
+    if (owner == nullptr) return std::nullopt;
+    const auto last = std::prev(owner->value.end());
+    Open& open = last->second;
+    if (!open.awaitsEnd || open.bounds.end == Timestamp::max() || !open.standing.empty() ||
+        open.timers.processing != Timestamp::max())
+      return std::nullopt;
+    std::optional<Waiting> released{{open.bounds, std::move(open.accumulator)}};
+    owner->value.erase(last);
+    if (owner->value.empty()) keys_.erase(owner);
+    return released;
   }
 
   /// The watermark at which `runNext` is due.
@@ -118,23 +151,31 @@ class OpenWindows {
     });
   }
 
+  /// Gives a function that saves a key's `Waiting` window as `admit` would make it.
+  static auto waitingSaver(TaskState& state) {
+    return [put = windowTable.saver(state)](const K& key, const Waiting& window) {
+      put(key, window.bounds, window.accumulator, 1, Timestamp::min(), true, {}, Timestamp::max(),
+          Timestamp::max());
+    };
+  }
+
   void restore(const TaskState& state) {
-    windowTable.restore(
-        state, [this](const K& key, TimeWindow bounds, Accumulator&& accumulator,
-                      std::uint64_t pending, Timestamp newest, bool awaitsEnd,
-                      TriggerState&& trigger, Timestamp event, Timestamp processing) {
-          Open open{bounds,
-                    std::move(accumulator),
-                    pending,
-                    newest,
-                    awaitsEnd,
-                    std::move(trigger),
-                    {event, processing}};
-          schedule(key, keys_[key].emplace(slotOf(bounds), std::move(open)).first->second);
-        });
+    windowTable.restore(state,
+                        [this](const K& key, TimeWindow bounds, Accumulator&& accumulator,
+                               std::uint64_t pending, Timestamp newest, bool awaitsEnd,
+                               TriggerState&& trigger, Timestamp event, Timestamp processing) {
+                          Open open{bounds,
+                                    std::move(accumulator),
+                                    pending,
+                                    newest,
+                                    awaitsEnd,
+                                    std::move(trigger),
+                                    {event, processing}};
+                          insert(key, std::move(open));
+                        });
     standingTable.restore(state, [this](const K& key, TimeWindow bounds, TimeWindow window,
                                         Result&& value, Timing timing) {
-      stand(keys_[key].at(slotOf(bounds)), {{}, window, std::move(value), timing});
+      stand(keys_.at(key).value.at(slotOf(bounds)), {{}, window, std::move(value), timing});
     });
   }
 
@@ -212,6 +253,11 @@ class OpenWindows {
     std::ranges::move(part.standing, std::back_inserter(open.standing));
   }
 
+  void insert(const Hashed<K>& key, Open&& open) {
+    const TimeWindow slot = slotOf(open.bounds);
+    schedule(*key, keys_.at(key).value.emplace(slot, std::move(open)).first->second);
+  }
+
   void schedule(const K& key, Open& open) {
     const Timestamp end = open.awaitsEnd ? open.bounds.end : plus(open.bounds.end, rules_.lateness);
     events_.book(open.eventBooking, std::min(end, open.timers.event), key, slotOf(open.bounds));
@@ -222,13 +268,13 @@ class OpenWindows {
   /// If the address is not stale, calls `act(key, window)`, which says whether the window is over.
   template <class Act>
   void visit(const Address& address, Booking Open::* booking, Timestamp time, Act act) {
-    const auto owner = keys_.find(address.first);
-    if (owner == keys_.end()) return;
-    const auto found = owner->second.find(address.second);
-    if (found == owner->second.end() || !(found->second.*booking).take(time)) return;
-    if (!act(owner->first, found->second)) return schedule(owner->first, found->second);
-    owner->second.erase(found);
-    if (owner->second.empty()) keys_.erase(owner);
+    auto* const owner = keys_.find(address.first);
+    if (owner == nullptr) return;
+    const auto found = owner->value.find(address.second);
+    if (found == owner->value.end() || !(found->second.*booking).take(time)) return;
+    if (!act(owner->key, found->second)) return schedule(owner->key, found->second);
+    owner->value.erase(found);
+    if (owner->value.empty()) keys_.erase(owner);
   }
 
   /// Asks the trigger, if its timer is still set for `time`.

@@ -46,14 +46,16 @@ class ProcessOperator final : public PartOperator<P> {
     if constexpr (!std::is_void_v<Shared>) {
       if (input == 1) {
         using C = Cast::Record;
-        return forEachTimed<C>(batch, this->wiring.pulse, onWatermark,
-                               [this](C& record, std::size_t, Timestamp) {
-                                 this->part.onBroadcast(std::move(record), shared_);
-                               });
+        return forEachStretch(batch, onWatermark, [&](std::size_t begin, std::size_t end) {
+          for (C& record : batch.records<C>().subspan(begin, end - begin)) {
+            this->part.onBroadcast(std::move(record), shared_);
+            this->wiring.pulse.check();
+          }
+        });
       }
     }
-    sides_.read(batch, input, onWatermark,
-                [this](auto side, const K& key, auto& record, Timestamp time) {
+    sides_.read(batch, input, keys_, onWatermark,
+                [this](auto side, const Hashed<K>& key, auto& record, Timestamp time) {
                   this->take(side, key, record, time);
                 });
   }
@@ -94,10 +96,10 @@ class ProcessOperator final : public PartOperator<P> {
   void restore(const TaskState& state) override {
     PartOperator<P>::restore(state);
     outlet_->advance(watermark_ = state.watermark);
-    entries.restore(state, [this](K&& key, std::optional<State>&& value, Timestamp newest,
+    entries.restore(state, [this](const K& key, std::optional<State>&& value, Timestamp newest,
                                   Times&& event, Times&& processing) {
       Entry entry{std::move(value), {std::move(event), std::move(processing)}, newest, {}, {}};
-      settle(keys_.emplace(std::move(key), std::move(entry)).first);
+      settle(&keys_.add(key, std::move(entry)));
     });
     expiry_.restore(state);
     if constexpr (!std::is_void_v<Shared>) {
@@ -118,13 +120,13 @@ class ProcessOperator final : public PartOperator<P> {
     Booking eventBooking;
     Booking alarmBooking;
   };
-  using Position = KeyTable<K, Entry>::iterator;
+  using Position = KeyTable<K, Entry>::Entry*;
 
   template <std::size_t I, class T>
-  void take(Side<I> /*side*/, const K& key, T& record, Timestamp time) {
-    const Position position = keys_.try_emplace(key).first;
-    if (expiry_.touch(key, time)) position->second.state.reset();
-    position->second.newest = std::max(position->second.newest, time);
+  void take(Side<I> /*side*/, const Hashed<K>& key, T& record, Timestamp time) {
+    Position position = &keys_.at(key);
+    if (expiry_.touch(key, time)) position->value.state.reset();
+    position->value.newest = std::max(position->value.newest, time);
     outlet_->stamp(time);
     call(position, time, true, [&](State& state, Context& context) {
       if constexpr (I == 0) {
@@ -177,9 +179,9 @@ class ProcessOperator final : public PartOperator<P> {
   void runNext(Agenda<K>& agenda, Booking Entry::* booking, std::set<Timestamp> KeyTimers::* timers,
                Ring ring) {
     agenda.takeNext([&](Timestamp time, const K& key) {
-      const Position position = keys_.find(key);
-      if (position == keys_.end() || !(position->second.*booking).take(time)) return;
-      (position->second.timers.*timers).erase(time) > 0 ? ring(position, time) : settle(position);
+      Position position = keys_.find(key);
+      if (position == nullptr || !(position->value.*booking).take(time)) return;
+      (position->value.timers.*timers).erase(time) > 0 ? ring(position, time) : settle(position);
     });
   }
 
@@ -196,7 +198,7 @@ class ProcessOperator final : public PartOperator<P> {
         runNext(events_, &Entry::eventBooking, &KeyTimers::event,
                 [this](Position position, Timestamp time) {
                   const bool mayRepeat =
-                      watermark_ < Timestamp::max() || time <= position->second.newest;
+                      watermark_ < Timestamp::max() || time <= position->value.newest;
                   call(position, time, mayRepeat, [&](State& state, Context& context) {
                     this->part.onTimer(time, state, context);
                   });
@@ -223,9 +225,9 @@ class ProcessOperator final : public PartOperator<P> {
   }
 
   void forget(const K& key) {
-    const Position position = keys_.find(key);
-    if (position == keys_.end()) return;
-    position->second.state.reset();
+    Position position = keys_.find(key);
+    if (position == nullptr) return;
+    position->value.state.reset();
     settle(position);
   }
 

@@ -37,6 +37,8 @@ class SplitWatch {
   Split& enter(SplitId id);
   void leave(SplitId id);
 
+  [[nodiscard]] bool diverts() const { return options_.maxJump.has_value(); }
+
   /// Whether a record at this time is to be passed on, and not diverted.
   bool believes(Split& split, Timestamp time) const {
     if (!options_.maxJump) return true;

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <osprey/dsl/aggregators/aggregator.hpp>
+#include <osprey/dsl/aggregators/payoff.hpp>
+#include <osprey/dsl/records/key_table.hpp>
 #include <osprey/dsl/time/sides.hpp>
 #include <osprey/dsl/time/slices.hpp>
 
 namespace osprey::detail {
 
-/// A key's accumulator for the slice at this record's time, or a late record as it came.
+/// A key's accumulator for the slice at this record's time, or a record as it came.
 template <class K, class Accumulator, class T>
 struct WindowPart {
   K key;
@@ -20,6 +22,7 @@ struct WindowPart {
 template <class K, class T, class A>
 class WindowCombiner final : public Operator {
   using Part = WindowPart<K, AccumulatorOf<A>, T>;
+  using Table = KeyTable<K, AccumulatorOf<A>>;
   using Content = decltype(Part::content);
 
  public:
@@ -30,19 +33,18 @@ class WindowCombiner final : public Operator {
         aggregator_(std::move(seed.second)) {}
 
   void process(Batch& batch, std::size_t input) override {
+    const bool folding = payoff_.folds(batch.size());
     sides_.read(
-        batch, input, [this](Timestamp watermark) { advance(watermark); },
-        [this](Side<0>, const K& key, T& record, Timestamp time) {
-          if (auto* table = slices_.tableAt(time)) {
-            auto& accumulator =
-                valueAt(*table, key, [this] { return ++held_, aggregator_.create(); });
-            addTo(aggregator_, accumulator, std::move(record), time);
-          } else {
-            outlet_->stamp(time);
-            emit<Part>(*outlet_, Part{key, Content{std::in_place_index<1>, std::move(record)}});
-          }
+        batch, input, slices_, [this](Timestamp watermark) { advance(watermark); },
+        [this, folding](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
+          Table* const table = folding ? slices_.at(time) : nullptr;
+          if (table == nullptr) return passOn(*key, record, time);
+          auto& entry =
+              table->at(key, [this] { return ++held_, payoff_.begun(), aggregator_.create(); });
+          addTo(aggregator_, entry.value, std::move(record), time);
         });
     if (held_ >= mostCombinedKeys) finish();
+    if (std::exchange(sent_, false) && payoff_.judge()) finish();
   }
 
   /// Once it is idle the watermark moves on without it, so then too it must hold nothing.
@@ -55,6 +57,12 @@ class WindowCombiner final : public Operator {
   void restore(const TaskState& state) override { slices_.closeUpTo(state.watermark); }
 
  private:
+  /// For a late record, and for all while folding does not pay.
+  void passOn(const K& key, T& record, Timestamp time) {
+    outlet_->stamp(time);
+    emit<Part>(*outlet_, Part{key, Content{std::in_place_index<1>, std::move(record)}});
+  }
+
   void advance(Timestamp watermark) {
     if (slices_.closesBy(watermark)) {
       slices_.closeUpTo(watermark);
@@ -64,19 +72,23 @@ class WindowCombiner final : public Operator {
   }
 
   void sendUpTo(std::int64_t window) {
-    slices_.drainUpTo(
-        window, [this](const Slice& slice, const K& key, AccumulatorOf<A>& accumulator) {
-          --held_;
-          outlet_->stamp(slice.span.start);
-          emit<Part>(*outlet_, Part{key, Content{std::in_place_index<0>, std::move(accumulator)}});
-        });
+    slices_.drainUpTo(window, [this](const Slice& slice, Table& table) {
+      held_ -= table.size();
+      sent_ = true;
+      outlet_->stamp(slice.span.start);
+      for (auto& [key, accumulator] : table) {
+        emit<Part>(*outlet_, Part{key, Content{std::in_place_index<0>, std::move(accumulator)}});
+      }
+    });
   }
 
   Outlet* outlet_;
   Sides<K, T> sides_;
-  Slices<K, AccumulatorOf<A>> slices_;
+  Slices<Table> slices_;
   A aggregator_;
   std::size_t held_ = 0;
+  Payoff payoff_;
+  bool sent_ = false;  // since the payoff was last judged
 };
 
 }  // namespace osprey::detail

@@ -1,0 +1,130 @@
+// The shortcut for sessions. Nearly every record lengthens its key's latest session, so that one is
+// kept in a small entry of its own, and becomes an open window only at its end or for an odd
+// record.
+#pragma once
+
+#include <osprey/dsl/time/open_windows.hpp>
+#include <osprey/dsl/time/windows.hpp>
+
+namespace osprey::detail {
+
+/// A session here has not ended, and comes after all the open windows of its key. `Open` is the
+/// operator's `OpenWindows`. `WindowOperator` describes the members.
+///
+/// Most sessions are lengthened before their end comes, so only those that end by the `horizon_`
+/// are on the agenda. When the watermark gets there, one pass through the table finds the next.
+template <class K, class A, class Open>
+class LatestSessions {
+  using Waiting = Open::Waiting;
+
+ public:
+  LatestSessions(const Sessions& shape, A& aggregator, Open& open)
+      : gap_{shape.gap}, aggregator_{&aggregator}, open_{&open} {}
+
+  [[nodiscard]] const AnyTable* uncached() const { return latest_.uncached(); }
+
+  template <class S, class T>
+  bool take(S side, const Hashed<K>& key, T& record, Timestamp time, Timestamp watermark) {
+    const TimeWindow own{time, plus(time, gap_)};
+    Entry* const entry = latest_.find(key);
+    if (entry == nullptr || time < entry->value.bounds.start || time >= entry->value.bounds.end ||
+        own.end == Timestamp::max()) [[unlikely]] {
+      return takeOdd(side, key, entry, record, own, watermark);
+    }
+    Waiting& session = entry->value;
+    session.bounds.end = std::max(session.bounds.end, own.end);
+    foldInto(*aggregator_, session.accumulator, side, std::move(record), time);
+    return true;
+  }
+
+  template <class Before>
+  void advance(Timestamp watermark, Before before) {
+    endUpTo(watermark, before);
+    if (watermark < horizon_) return;
+    // A quarter of the way to the last end, so that a session is passed a few times for each
+    // record.
+    const Duration step =
+        std::max(gap_ / 4, (lastEnd_.time_since_epoch() / 4) - (watermark.time_since_epoch() / 4));
+    horizon_ = plus(watermark, step);
+    for (const Entry& entry : latest_) book(entry);
+    endUpTo(watermark, before);
+  }
+
+  // A checkpoint has them among the open windows, and a key's next record takes its own back.
+  static void declare(StateSpec& /*spec*/) {}
+  void save(TaskState& state) const {
+    const auto put = Open::waitingSaver(state);
+    for (const auto& [key, session] : latest_) put(key, session);
+  }
+  void restore(const TaskState& /*state*/) {}
+
+ private:
+  using Entry = KeyTable<K, Waiting>::Entry;
+
+  void book(const Entry& entry) {
+    if (entry.value.bounds.end <= horizon_) ends_.add(entry.value.bounds.end, entry.key);
+  }
+
+  template <class Before>
+  void endUpTo(Timestamp watermark, Before& before) {
+    for (auto time = ends_.next(); time && *time <= watermark; time = ends_.next()) {
+      before(*time);
+      const std::span<const K> keys = ends_.takeNext();
+      due_.assign(keys.begin(), keys.end());
+      latest_.prefetch(std::span<const Hashed<K>>{due_});
+      for (const Hashed<K>& key : due_) {
+        Entry* const entry = latest_.find(key);
+        if (entry == nullptr) continue;
+        if (entry->value.bounds.end > *time) {
+          book(*entry);
+        } else {
+          open_->adopt(*key, entry->value.bounds, std::move(entry->value.accumulator));
+          latest_.erase(entry);
+        }
+      }
+    }
+  }
+
+  /// For a record that does not lie within its key's latest session, which is `entry` or null.
+  template <class S, class T>
+  [[gnu::noinline]] bool takeOdd(S side, const Hashed<K>& key, Entry* entry, T& record,
+                                 TimeWindow own, Timestamp watermark) {
+    const bool begins =
+        own.end < Timestamp::max() && (entry != nullptr ? own.start >= entry->value.bounds.end
+                                                        : watermark < own.end && !open_->has(key));
+    if (entry != nullptr) open_->admit(key, std::move(entry->value));
+    if (begins) {
+      Waiting& session = keep(key, entry, {own, aggregator_->create()});
+      foldInto(*aggregator_, session.accumulator, side, std::move(record), own.start);
+      return true;
+    }
+    const K copy = *key;  // it may lie in the record
+    const bool taken = open_->add(side, key, own, std::move(record), own.start, watermark);
+    if (std::optional<Waiting> last = open_->releaseLast(copy)) {
+      keep(copy, entry, std::move(*last));
+    } else if (entry != nullptr) {
+      latest_.erase(entry);
+    }
+    return taken;
+  }
+
+  /// A key's latest session never ends before the one that it replaces, so a booking stands.
+  Waiting& keep(const Hashed<K>& key, Entry* entry, Waiting&& session) {
+    lastEnd_ = std::max(lastEnd_, session.bounds.end);
+    if (entry != nullptr) return entry->value = std::move(session);
+    Entry& added = latest_.add(key, std::move(session));
+    book(added);
+    return added.value;
+  }
+
+  Duration gap_;
+  A* aggregator_;
+  Open* open_;
+  KeyTable<K, Waiting> latest_;
+  Timestamp lastEnd_ = Timestamp::min();  // among sessions as they came here
+  Timestamp horizon_ = Timestamp::min();
+  Agenda<K> ends_;
+  std::vector<Hashed<K>> due_;
+};
+
+}  // namespace osprey::detail
