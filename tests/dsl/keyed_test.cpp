@@ -200,6 +200,21 @@ TEST_CASE("a whole stream is aggregated under one key, and an empty one gives no
   CHECK(*boxed.get().at(0).value == 4950);
 }
 
+TEST_CASE("minima and maxima give every record that ties, in one order") {
+  for (const std::size_t tasks : {1, 3}) {
+    Environment env{test::withParallelism(tasks)};
+    // Each task starts with records that are beaten later, and the ties come in falling order.
+    const auto rank = [](Number n) { return n % 10'000; };
+    const auto found = env.generate(30'000, [](Number i) { return 35'000 - i; })
+                           .aggregateAll(osprey::minima(rank), osprey::maxima(rank))
+                           .collect();
+    env.execute();
+    const auto& [lowest, highest] = found.get().at(0).value;
+    CHECK(lowest == std::vector<Number>{10'000, 20'000, 30'000});
+    CHECK(highest == std::vector<Number>{9'999, 19'999, 29'999});
+  }
+}
+
 TEST_CASE("a signed sum fails only if its result does not fit") {
   const auto sumOf = [](const std::vector<std::int64_t>& numbers) {
     Environment env;

@@ -154,6 +154,23 @@ TEST_CASE("move-only records and callables flow, but cannot be copied to several
   CHECK_REFUSED(wide.execute(), "its callable or part cannot be copied");
 }
 
+TEST_CASE("ofType picks one alternative of a variant, which it moves") {
+  Environment env;
+  const auto mixed = env.from(std::vector<std::variant<int, std::string>>{1, "a", 2});
+  const auto numbers = mixed.ofType<int>().collect();
+  const auto texts = mixed.ofType<std::string>().collect();
+  using Box = std::unique_ptr<int>;
+  const auto boxed =
+      env.from({7, 8})
+          .map([](int n) -> std::variant<int, Box> { return std::make_unique<int>(n); })
+          .ofType<Box>()
+          .collect();
+  env.execute();
+  CHECK(numbers.get() == Ints{1, 2});
+  CHECK(texts.get() == Strings{"a"});
+  CHECK(*boxed.get().at(1) == 8);
+}
+
 TEST_CASE("print writes whole lines, from any number of tasks") {
   Environment env{test::withParallelism(4)};
   env.generate(20'000, [](std::uint64_t) { return std::pair{std::string{"line"}, 1.5}; })

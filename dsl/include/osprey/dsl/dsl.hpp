@@ -4,6 +4,7 @@
 #include <osprey/dsl/aggregators/basic.hpp>
 #include <osprey/dsl/aggregators/by_time.hpp>
 #include <osprey/dsl/aggregators/distinct.hpp>
+#include <osprey/dsl/aggregators/extrema.hpp>
 #include <osprey/dsl/aggregators/ranking.hpp>
 #include <osprey/dsl/operators/aggregate.hpp>
 #include <osprey/dsl/operators/collect.hpp>
@@ -19,6 +20,7 @@
 #include <osprey/dsl/operators/join.hpp>
 #include <osprey/dsl/operators/map.hpp>
 #include <osprey/dsl/operators/map_with_state.hpp>
+#include <osprey/dsl/operators/of_type.hpp>
 #include <osprey/dsl/operators/print.hpp>
 #include <osprey/dsl/operators/process.hpp>
 #include <osprey/dsl/operators/routing.hpp>

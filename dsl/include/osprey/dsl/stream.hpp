@@ -61,6 +61,7 @@ class StreamProducer : public detail::Tunable<StreamProducer<T>> {
   template <class F> [[nodiscard]] StreamProducer filter(F predicate) const;
   template <class F> [[nodiscard]] StreamProducer peek(F function) const;
   template <class U = detail::Deduced, class F> [[nodiscard]] auto flatMap(F function) const;
+  template <class U> [[nodiscard]] auto ofType() const;
   template <class F> [[nodiscard]] auto tryMap(F function) const;
   [[nodiscard]] StreamProducer<BadRecord> badRecords() const;
   template <class U, class B> [[nodiscard]] auto transform(B bolt) const;

@@ -1,0 +1,80 @@
+// `minima` and `maxima`: all the records that share the extreme value.
+#pragma once
+
+#include <osprey/dsl/aggregators/ranking.hpp>
+
+namespace osprey {
+namespace detail {
+
+/// Holds the records that tie so far. Only the result is sorted, so a long tie costs no more for
+/// each record than a short one.
+template <class T, class F, bool Largest>
+class Extrema {
+  using Value = Selected<F, T>;
+
+ public:
+  static constexpr bool rounds = false;
+
+  static consteval bool check() {
+    constexpr bool fits = Encodable<T> && isCopyable<T>;
+    static_assert(fits,
+                  "osprey: minima and maxima need a record that can be copied and encoded, so that "
+                  "they can put ties in order");
+    return fits;
+  }
+
+  explicit Extrema(F selector) : selector_(std::move(selector)) {}
+
+  static std::vector<T> create() { return {}; }
+  void add(std::vector<T>& best, const T& record) {
+    if (admit(best, record)) best.push_back(record);
+  }
+  void merge(std::vector<T>& best, const std::vector<T>& other) {
+    if (other.empty() || !admit(best, other.front())) return;
+    best.insert(best.end(), other.begin(), other.end());
+  }
+  static std::vector<T> result(std::vector<T> best) {
+    std::sort(best.begin(), best.end(),
+              [](const T& left, const T& right) { return std::is_lt(compare(left, right)); });
+    return best;
+  }
+
+ private:
+  /// Whether the record belongs among the best. Clears those if it beats them.
+  bool admit(std::vector<T>& best, const T& record) {
+    if (best.empty()) return true;
+    const Value held(std::invoke(selector_, std::as_const(best.front())));
+    const Value offered(std::invoke(selector_, record));
+    if (beats(held, offered)) return false;
+    if (beats(offered, held)) best.clear();
+    return true;
+  }
+
+  static bool beats(const Value& one, const Value& other) {
+    return Largest ? ranksBelow(other, one) : ranksBelow(one, other);
+  }
+
+  F selector_;
+};
+
+template <class T, class F>
+using Minima = Extrema<T, F, false>;
+
+template <class T, class F>
+using Maxima = Extrema<T, F, true>;
+
+}  // namespace detail
+
+/// Every record with the smallest value, in the order of their fields.
+template <class F = std::identity>
+[[nodiscard]] detail::Unbound<detail::Minima, F> minima(F selector = {}) {
+  return {std::move(selector)};
+}
+
+/// Every record with the largest value, in the order of their fields.
+template <class F = std::identity>
+[[nodiscard]] detail::Unbound<detail::Maxima, F> maxima(F selector = {}) {
+  return {std::move(selector)};
+}
+
+}  // namespace osprey
