@@ -1,5 +1,5 @@
-foreach(sample ad_report audit_monitor audit_report entities leaderboard login_bursts silent_sensors
-               stock_ticker trade_quotes word_count)
+foreach(sample ad_report audit_monitor audit_report entities leaderboard login_bursts nexmark
+               silent_sensors stock_ticker trade_quotes word_count)
   add_executable(${sample} ${sample}.cpp)
   target_link_libraries(${sample} PRIVATE osprey::osprey)
   # Where a sample finds its input when it is given none.
