@@ -48,6 +48,7 @@ void Port::feed(NodeId consumer, std::size_t input) const {
   to.inputs.keys.push_back(key_);
   to.inputs.types.push_back(&type());
   to.inputs.inTimeOrder |= inTimeOrder_;
+  to.inputs.tieBreaks.push_back(tieBreak_);
   if (stateTtl_) to.inputs.stateTtl = stateTtl_;
   if (Node& from = graph.at(node_); !from.isOperator()) {
     if (!to.givenName) to.givenName = std::exchange(from.givenName, std::nullopt);
@@ -65,9 +66,10 @@ Port Port::broadcast() const {
   return node().grouping == Grouping::Broadcast ? *this : group(Grouping::Broadcast);
 }
 
-Port Port::inTimeOrder() const {
+Port Port::inTimeOrder(TieBreak tieBreak) const {
   Port port = *this;
   port.inTimeOrder_ = true;
+  port.tieBreak_ = std::move(tieBreak);
   return port;
 }
 

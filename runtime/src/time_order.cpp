@@ -1,5 +1,6 @@
 #include "time_order.hpp"
 
+#include <algorithm>
 #include <osprey/runtime/topology.hpp>
 
 namespace osprey::detail {
@@ -28,16 +29,18 @@ void TimeOrder::process(Batch& batch, std::size_t input) {
   const auto owned = std::make_shared<Batch>(batch.type());
   owned->swap(batch);
   if (!run_) run_ = std::make_unique<Batch>(owned->type());
-  auto mark = owned->marks.begin();
-  for (std::size_t row = 0; row <= owned->size(); ++row) {
-    for (; mark != owned->marks.end() && mark->row == row; ++mark) advance(mark->watermark);
-    if (row == owned->size()) break;
-    if (owned->times().empty() || owned->times()[row] < watermark_) {
-      give(*owned, row, input);
-    } else {
-      held_.push({owned->times()[row], input, arrivals_++, owned, row});
-    }
-  }
+  const std::span<const Timestamp> times = owned->times();
+  forEachStretch(
+      *owned, [this](Timestamp watermark) { advance(watermark); },
+      [&](std::size_t row, std::size_t end) {
+        for (; row < end; ++row) {
+          if (times.empty() || times[row] < watermark_) {
+            give(*owned, row, input);
+          } else {
+            held_.add(times[row], {input, arrivals_++, owned, row});
+          }
+        }
+      });
   deliver();
 }
 
@@ -51,13 +54,13 @@ void TimeOrder::save(TaskState& state) const {
   for (std::size_t input = 0; input < inputs_->types.size(); ++input) {
     const std::span<std::string> pieces = state.add(heldTable(*inputs_, input));
     const auto partitioner = inputs_->keys[input] ? inputs_->keys[input]->partitioner() : nullptr;
-    for (const Held& held : held_.inAnyOrder()) {
-      if (held.input != input) continue;
+    held_.forEach([&](Timestamp time, const Held& held) {
+      if (held.input != input) return;
       Writer writer{pieces[partitioner ? partitioner->groupOf(held.batch->record(held.row)) : 0]};
-      writer.writeSize(held.time.time_since_epoch().count());
+      writer.writeSize(time.time_since_epoch().count());
       writer.writeSize(held.arrival);
       held.batch->encodeRecord(held.row, writer);
-    }
+    });
   }
 }
 
@@ -73,20 +76,31 @@ void TimeOrder::restore(const TaskState& state) {
       const Timestamp time{Duration{reader->readSize()}};
       const std::uint64_t arrival = reader->readSize();
       batch->decodeRecord(*reader, time);
-      held_.push({time, input, arrival, batch, batch->size() - 1});
+      held_.add(time, {input, arrival, batch, batch->size() - 1});
       arrivals_ = std::max(arrivals_, arrival + 1);
     }
   }
 }
 
+bool TimeOrder::before(const Held& one, const Held& other) {
+  if (one.input != other.input) return one.input < other.input;
+  if (const TieBreak& less = tieBreaks_[one.input]) {
+    if (less(one.batch->record(one.row), other.batch->record(other.row))) return true;
+    if (less(other.batch->record(other.row), one.batch->record(one.row))) return false;
+  }
+  return one.arrival < other.arrival;
+}
+
 void TimeOrder::advance(Timestamp watermark) {
   if (watermark <= watermark_) return;
   // A record at the watermark's own time may still be joined by others.
-  for (; !held_.empty() && (held_.top().time < watermark || watermark == Timestamp::max());
-       held_.pop()) {
-    const Held& next = held_.top();
-    run_->marks.push_back({run_->size(), next.time});
-    give(*next.batch, next.row, next.input);
+  const Timestamp last = watermark == Timestamp::max() ? watermark : justBefore(watermark);
+  for (auto time = held_.next(); time && *time <= last; time = held_.next()) {
+    const std::span<Held> due = held_.takeNext();
+    const auto order = [this](const Held& one, const Held& other) { return before(one, other); };
+    if (!std::ranges::is_sorted(due, order)) std::ranges::sort(due, order);
+    run_->marks.push_back({run_->size(), *time});
+    for (const Held& next : due) give(*next.batch, next.row, next.input);
   }
   watermark_ = watermark;
   run_->marks.push_back({run_->size(), watermark});

@@ -1,18 +1,20 @@
 // Holds an operator's records back, and gives them to it by time as the watermark passes them.
 #pragma once
 
+#include <osprey/runtime/agenda.hpp>
 #include <osprey/runtime/operator.hpp>
-#include <queue>
 
 namespace osprey::detail {
 
-/// Among records of one time, those of the first input come first, each in order of arrival. A
-/// record that is behind the watermark, or has no time, is given at once. The operator sees the
-/// watermark reach each record's time just before that record, so its timers fall into place too.
+/// Among records of one time, those of the first input come first, each by its tie-break and then
+/// in order of arrival. A record that is behind the watermark, or has no time, is given at once.
+/// The operator sees the watermark reach each record's time just before that record, so its timers
+/// fall into place too.
 class TimeOrder {
  public:
   /// The arguments must outlive it.
-  TimeOrder(Operator& target, const Inputs& inputs) : target_{&target}, inputs_{&inputs} {}
+  TimeOrder(Operator& target, const Inputs& inputs)
+      : target_{&target}, inputs_{&inputs}, tieBreaks_{inputs.tieBreaks} {}
 
   void process(Batch& batch, std::size_t input);
   void finish();
@@ -21,28 +23,21 @@ class TimeOrder {
 
  private:
   struct Held {
-    Timestamp time;
     std::size_t input;
     std::uint64_t arrival;
     std::shared_ptr<Batch> batch;
     std::size_t row;
-
-    bool operator>(const Held& other) const {
-      return std::tie(time, input, arrival) > std::tie(other.time, other.input, other.arrival);
-    }
   };
 
+  bool before(const Held& one, const Held& other);
   void advance(Timestamp watermark);
   void give(Batch& from, std::size_t row, std::size_t input);
   void deliver();
 
-  struct Queue : std::priority_queue<Held, std::vector<Held>, std::greater<>> {
-    [[nodiscard]] std::span<const Held> inAnyOrder() const { return c; }
-  };
-
   Operator* target_;
   const Inputs* inputs_;
-  Queue held_;
+  std::vector<TieBreak> tieBreaks_;
+  Agenda<Held> held_;
   std::uint64_t arrivals_ = 0;
   Timestamp watermark_ = Timestamp::min();
   std::unique_ptr<Batch> run_;  // records of one input that are about to be given

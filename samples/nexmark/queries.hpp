@@ -110,16 +110,9 @@ inline auto hotItems(const Events& events) {
 
 /// 6: after each sale, the average price of the seller's last ten.
 inline auto averagePriceBySeller(const Events& events) {
-  // `inTimeOrder` would leave the sales of one instant in the order of their arrival.
-  const auto inOrder = sales(events)
-                           .groupByKey(&Sale::seller)
-                           .window(osprey::tumbling(1ns))
-                           .group()
-                           .flatMap([](auto instant) {
-                             std::ranges::sort(instant.value, {}, &Sale::auction);
-                             return std::move(instant.value);
-                           });
-  return inOrder.groupByKey(&Sale::seller)
+  return sales(events)
+      .groupByKey(&Sale::seller)
+      .inTimeOrder(&Sale::auction)
       .window(osprey::countWindow(10, 1))
       .aggregate(osprey::mean(&Sale::price))
       .map([](const auto& pane) { return std::tuple{pane.key, static_cast<Cents>(pane.value)}; });

@@ -227,7 +227,7 @@ TEST_CASE("a signed sum fails only if its result does not fit") {
   CHECK_REFUSED(sumOf({huge, 1}), "does not fit in 64 bits");
 }
 
-TEST_CASE("a combiner that is full sends what it has, and the counts stay right") {
+TEST_CASE("a combiner that is full sends what it has and then rests, and the counts stay right") {
   Environment env{test::withParallelism(2)};
   constexpr Number keys = osprey::detail::mostCombinedKeys + 5000;
   const auto counts = env.generate(2 * keys, [](Number i) { return i % keys; })
@@ -240,6 +240,24 @@ TEST_CASE("a combiner that is full sends what it has, and the counts stay right"
                           .collect();
   env.execute();
   CHECK(counts.get() == std::vector<KeyValue<Number, Number>>{{2, keys}});
+}
+
+TEST_CASE("a window's combiner rests where keys do not repeat, and the panes stay right") {
+  Environment env{test::withParallelism(2)};
+  constexpr Number perWindow = 70'000;
+  const auto counts =
+      env.generate(3 * perWindow, std::identity{})
+          .parallelism(1)
+          .eventTime([](Number i) { return osprey::Timestamp{1s * (i / perWindow)}; })
+          .groupByKey([](Number i) { return std::max<Number>(i % perWindow, 9); })
+          .window(osprey::tumbling(1s))
+          .count()
+          .groupByKey(&osprey::Pane<Number, Number>::value)
+          .count()
+          .collect();
+  env.execute();
+  CHECK(sorted(counts.get()) ==
+        std::vector<KeyValue<Number, Number>>{{1, 3 * (perWindow - 10)}, {10, 3}});
 }
 
 }  // namespace keyed_test

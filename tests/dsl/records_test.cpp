@@ -213,6 +213,7 @@ TEST_CASE("a record prints as columns") {
   CHECK(lineOf(std::tuple{90s, 2026y / 3 / 4, Timestamp{-1s}}) ==
         "90s 2026-03-04 1969-12-31T23:59:59Z");
   CHECK(lineOf(Derived{{7}, "abc"}) == "7 abc");
+  CHECK(lineOf(std::variant<int, Derived>{Derived{{7}, "abc"}}) == "7 abc");
   CHECK(lineOf(std::make_unique<Base>(3)) == "3");
   CHECK(lineOf(Record{}.set("b", 1).set("a", std::nullopt)) == "b=1 a=null");
   CHECK(lineOf(std::string{}).empty());

@@ -33,6 +33,7 @@ MISTAKES = {
     "sales.peek([](Sale&) {})": "peek needs a callable",
     "sales.flatMap([](const Sale&) { return 1; })": "returns a range or an optional",
     "sales.flatMap<int>([](Sale, osprey::Collector<long>&) {})": "flatMap<U> needs a callable",
+    "sales.groupByKey(&Sale::shop).inTimeOrder([](int n) { return n; })": "inTimeOrder needs a member pointer",
     "sales.ofType<int>()": "ofType<U> needs a stream of std::variant",
     "sales.tryMap([](int n) { return n; })": "tryMap needs a callable",
     "sales.transform<int>(Secret{})": "transform<U> needs a bolt",

@@ -35,7 +35,7 @@ def rows(query, rate, *flags):
     result = run("nexmark", query, "-D", f"events={EVENTS}", "-D", f"rate={rate}", *flags)
     if result.returncode != 0 or result.stderr:  # a late record would give a warning
         raise AssertionError(result.stderr)
-    return [tuple(map(value, line.strip("()").replace(",", "").split())) for line in result.stdout.splitlines()]
+    return [tuple(map(value, line.split())) for line in result.stdout.splitlines()]
 
 
 @cache

@@ -141,4 +141,38 @@ TEST_CASE("watermarks cut no batch, and lateness stays exact through a step and 
   }
 }
 
+TEST_CASE(
+    "a relayed batch keeps its records, and is marked only where one is late and at its end") {
+  Bench<int> source{{.records = 100, .bytes = 1 << 20}};
+  for (const int second : {1, 5, 5, 3, 2, 9}) source.out.push(second);
+  source.outlet.flush();
+  Batch& batch = *source.batches[0];
+  const int* const where = batch.records<int>().data();
+
+  Bench<int> timed{{.records = 100, .bytes = 1 << 20}};
+  timed.outlet.relay(batch, [&](std::size_t row) {
+    const Timestamp time{1s * where[row]};
+    return Outlet::Stamp{time, time};
+  });
+  REQUIRE(timed.sizes() == std::vector<std::size_t>{6});
+  CHECK(timed.batches[0]->records<int>().data() == where);
+  CHECK(timed.batches[0]->times()[3] == Timestamp{3s});
+  CHECK(timed.batches[0]->marks == std::vector<Mark>{{3, Timestamp{5s}}, {6, Timestamp{9s}}});
+}
+
+TEST_CASE("a run of records ends at the byte limit, at a pulse and at an exception") {
+  Bench<std::string> bench{{.records = 100, .bytes = 1000}};
+  const auto make = [&](std::string* slot, std::size_t row) {
+    if (row == 4) bench.pulse.raise();
+    if (row == 6) throw osprey::Error{"no more"};
+    return makeAt(slot, 400, 'x');
+  };
+  const std::vector<Timestamp> times(9);
+  CHECK(bench.outlet.fill<std::string>(0, 9, times, make) == 3);
+  CHECK(bench.outlet.fill<std::string>(3, 9, times, make) == 5);
+  CHECK_REFUSED(bench.outlet.fill<std::string>(5, 9, times, make), "no more");
+  bench.outlet.flush();
+  CHECK(bench.sizes() == std::vector<std::size_t>{3, 2, 1});
+}
+
 }  // namespace outlet_test

@@ -146,6 +146,19 @@ TEST_CASE("inTimeOrder gives the records of both inputs, and the timers, by time
   }
 }
 
+TEST_CASE("inTimeOrder sorts the records of one time by what it is given, and then by arrival") {
+  Environment env;
+  const auto seen =
+      env.from(std::vector<std::string>{"2b", "1c", "2a!", "1a", "2a"})
+          .eventTime([](const std::string& text) { return at(text[0]); }, osprey::outOfOrder(5ms))
+          .groupByKey([](const std::string&) { return 0; })
+          .inTimeOrder([](const std::string& text) { return text[1]; })
+          .map(std::identity{})
+          .collect();
+  env.execute();
+  CHECK(seen.get() == std::vector<std::string>{"1a", "1c", "2a!", "2a", "2b"});
+}
+
 struct Prefixed {
   struct State {};
   using Shared = std::string;

@@ -16,6 +16,7 @@
 #include <osprey/dsl/operators/generate.hpp>
 #include <osprey/dsl/operators/group_by.hpp>
 #include <osprey/dsl/operators/group_by_key.hpp>
+#include <osprey/dsl/operators/in_time_order.hpp>
 #include <osprey/dsl/operators/interval_join.hpp>
 #include <osprey/dsl/operators/join.hpp>
 #include <osprey/dsl/operators/map.hpp>

@@ -38,12 +38,9 @@ class KeyedStreamProducer : public StreamProducer<T> {
   template <class U, class Other, class P>
   [[nodiscard]] auto process(const Other& other, P logic) const;
   [[nodiscard]] KeyedStreamProducer distinct(Duration within) const;
+  [[nodiscard]] KeyedStreamProducer inTimeOrder() const;
+  template <class F> [[nodiscard]] KeyedStreamProducer inTimeOrder(F tieBreak) const;
   // clang-format on
-
-  /// The next step gets its records by time, as the watermark passes them.
-  [[nodiscard]] KeyedStreamProducer inTimeOrder() const {
-    return KeyedStreamProducer{detail::Access::port(*this).inTimeOrder()};
-  }
 
   /// The next step forgets the state of a key that has had no record for this long.
   [[nodiscard]] KeyedStreamProducer stateTtl(Duration timeToLive) const {

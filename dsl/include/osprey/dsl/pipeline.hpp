@@ -31,7 +31,7 @@ class Port {
   Edge& feedSecond(const Port& consumer) const;
 
   // These are for the next node that reads the port which they give.
-  [[nodiscard]] Port inTimeOrder() const;
+  [[nodiscard]] Port inTimeOrder(TieBreak tieBreak) const;
   [[nodiscard]] Port withStateTtl(Duration timeToLive) const;
 
   [[nodiscard]] const RecordType& type() const;
@@ -52,6 +52,7 @@ class Port {
   std::size_t output_ = 0;
   std::shared_ptr<const Key> key_;
   bool inTimeOrder_ = false;
+  TieBreak tieBreak_;
   std::optional<Duration> stateTtl_;
 };
 

@@ -73,6 +73,9 @@ class Clock {
 /// What becomes of input that a spout cannot make a record of.
 enum class BadRecords : std::uint8_t { Fail, Skip, Divert };
 
+/// Whether one record comes before another of the same time. Each task calls a copy of its own.
+using TieBreak = std::function<bool(const void* one, const void* other)>;
+
 /// What the plan knows about an operator's inputs.
 struct Inputs {
   /// For each input, the key that it is grouped by, or null.
@@ -84,6 +87,8 @@ struct Inputs {
   /// The records are a combiner's partial results.
   bool combined = false;
   bool inTimeOrder = false;
+  /// For each input, if it is in time order. One may be empty.
+  std::vector<TieBreak> tieBreaks{};
   std::optional<Duration> stateTtl{};
   /// Set for a spout that can reject input.
   std::optional<BadRecords> badRecords{};

@@ -148,6 +148,8 @@ void appendColumns(std::string& line, const T& record) {
   if constexpr (shapeOf<T> == Shape::Product && !Streamable<T>) {
     std::apply([&](const auto&... members) { (appendColumns(line, members), ...); },
                membersOf(record));
+  } else if constexpr (shapeOf<T> == Shape::Variant && !Streamable<T>) {
+    std::visit([&](const auto& held) { appendColumns(line, held); }, record);
   } else if constexpr (shapeOf<T> == Shape::Owner) {
     record ? appendColumns(line, *record) : void(line += "null ");
   } else {

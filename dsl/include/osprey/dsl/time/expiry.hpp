@@ -3,7 +3,7 @@
 
 #include <osprey/dsl/records/key_table.hpp>
 #include <osprey/dsl/state/tables.hpp>
-#include <osprey/dsl/time/agenda.hpp>
+#include <osprey/runtime/agenda.hpp>
 #include <osprey/runtime/operator.hpp>
 
 namespace osprey::detail {

@@ -5,9 +5,9 @@
 #include <osprey/dsl/aggregators/group.hpp>
 #include <osprey/dsl/records/key_table.hpp>
 #include <osprey/dsl/state/tables.hpp>
-#include <osprey/dsl/time/agenda.hpp>
 #include <osprey/dsl/time/sides.hpp>
 #include <osprey/dsl/time/triggers.hpp>
+#include <osprey/runtime/agenda.hpp>
 #include <set>
 
 namespace osprey::detail {

@@ -56,7 +56,7 @@ class Agenda {
 
   /// Takes the items of the first time, in the order of booking. They are valid until the next
   /// call.
-  std::span<const Item> takeNext() {
+  std::span<Item> takeNext() {
     due_.clear();
     if (overdue_.empty()) {
       turn();
@@ -73,6 +73,16 @@ class Agenda {
   void takeNext(Visit visit) {
     const Timestamp time = next_.value_or(present_);
     for (const Item& item : takeNext()) visit(time, item);
+  }
+
+  /// Calls `visit(time, item)` for all, in any order.
+  template <class Visit>
+  void forEach(Visit visit) const {
+    const auto visitAll = [&](const Slot& slot) {
+      for (const Entry& entry : slot.entries) visit(entry.time, entry.item);
+    };
+    for (const auto& [time, slot] : overdue_) visitAll(slot);
+    for (const Slot& slot : slots_) visitAll(slot);
   }
 
  private:
