@@ -93,8 +93,8 @@ public final class Throughput {
       WindowedStream<T, Long, TimeWindow> windows, Total<T> total) {
     return windows.aggregate(
         total,
-        (Long key, TimeWindow window, Iterable<Long> one, Collector<Tuple3<Long, Long, Long>> rows) ->
-            one.forEach(value -> rows.collect(Tuple3.of(key, window.getStart(), value))),
+        (Long key, TimeWindow span, Iterable<Long> one, Collector<Tuple3<Long, Long, Long>> rows) ->
+            one.forEach(value -> rows.collect(Tuple3.of(key, span.getStart(), value))),
         VALUE(LongValue.class),
         ROW);
   }
@@ -163,9 +163,13 @@ public final class Throughput {
     return GENERATED.get(name).apply(indices);
   }
 
+  private static boolean understood(String[] args) {
+    if (args.length != 2) return false;
+    return args[0].equals("words") || GENERATED.containsKey(args[0]) && args[1].matches("\\d+");
+  }
+
   public static void main(String[] args) throws Exception {
-    if (args.length != 2
-        || !(args[0].equals("words") || GENERATED.containsKey(args[0]) && args[1].matches("\\d+"))) {
+    if (!understood(args)) {
       System.err.println(USAGE);
       System.exit(2);
     }
