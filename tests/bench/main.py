@@ -1,0 +1,93 @@
+"""Runs the workloads on a plain loop, Osprey, Renoir and Flink, in turns, and checks every answer."""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import chart
+import growth
+import latency
+import recovery
+import throughput
+from programs import WORKLOADS, Programs
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above zero")
+    return int(text)
+
+
+def contenders(text: str) -> list[str]:
+    names = text.split(",")
+    for name in names:
+        if name not in throughput.LABELS:
+            raise argparse.ArgumentTypeError(f"there is no '{name}'. There are: {', '.join(throughput.LABELS)}")
+    return names
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("./dev bench", description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("binaries", type=Path, help=argparse.SUPPRESS)
+    add("--only", choices=WORKLOADS, help="run one workload")
+    add("--records", type=positive, metavar="N", help="default: 20000000, or 5000000 with --growth")
+    add("--rounds", type=positive, metavar="N", help="default: 5, or 3 with --growth, --latency or --recovery")
+    add("--flink-rounds", type=positive, metavar="N", default=1, help="Flink's rounds of the workloads (default: 1)")
+    add("--seconds", type=positive, metavar="N", default=10, help="how long --latency measures (default: 10)")
+    add(
+        "--contenders",
+        type=contenders,
+        metavar="A,B",
+        default=list(throughput.LABELS),
+        help="who runs beside the loop: osprey, osprey1 (at parallelism 1), renoir, flink (default: all)",
+    )
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--chart", type=Path, metavar="FILE", help="also draw the ratios, as SVG")
+    mode("--latency", action="store_true", help="measure the delay through one shuffle, beside Flink")
+    mode("--growth", action="store_true", help="try more events, keys, operators and tasks, and a hot key")
+    mode("--recovery", action="store_true", help="compare checkpoints and workers with plain threads")
+    args = parser.parse_args()
+    if args.chart and (args.chart.is_dir() or not args.chart.parent.is_dir()):
+        parser.error(f"--chart needs a file in a folder that exists, not '{args.chart}'")
+    args.workloads = [args.only] if args.only else WORKLOADS
+    args.records = args.records or (5_000_000 if args.growth else 20_000_000)
+    args.rounds = args.rounds or (3 if args.growth or args.latency or args.recovery else 5)
+    return args
+
+
+def against_loop(programs: Programs, args: argparse.Namespace) -> None:
+    ready = throughput.prepare(programs, args.contenders)
+    if args.chart and len(ready) == 1:
+        sys.exit("bench: --chart needs a contender beside the loop")
+    plan = throughput.Plan(args.workloads, args.records, args.rounds, args.flink_rounds)
+    ratios = throughput.compare(programs, ready, plan)
+    notes = throughput.notes(ready, plan)
+    print(*notes, sep="\n")
+    if args.chart:
+        args.chart.write_text(chart.draw(ratios, notes), encoding="utf-8")
+
+
+def main() -> None:
+    args = parse()
+    if not shutil.which("time"):
+        sys.exit("bench: this needs GNU time on the PATH, to measure memory")
+    with tempfile.TemporaryDirectory() as scratch:
+        programs = Programs(args.binaries, Path(scratch))
+        if args.latency:
+            latency.compare(programs, args.contenders, args.seconds, args.rounds)
+        elif args.growth:
+            growth.compare(programs, args.workloads, args.records, args.rounds)
+        elif args.recovery:
+            recovery.compare(programs, args.workloads, args.records, args.rounds)
+        else:
+            against_loop(programs, args)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)
