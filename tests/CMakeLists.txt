@@ -10,7 +10,7 @@ function(has_pyzmq result python)
 endfunction()
 find_program(PYTHON_WITH_PYZMQ python3 VALIDATOR has_pyzmq REQUIRED)
 
-foreach(program bench/workloads bench/plain_loops docs/readme end_to_end/relay)
+foreach(program bench/workloads bench/plain_loops bench/latency docs/readme end_to_end/relay)
   cmake_path(GET program FILENAME name)
   add_executable(${name} ${program}.cpp)
   target_link_libraries(${name} PRIVATE osprey::osprey)
