@@ -24,8 +24,9 @@ def cases(workload: str) -> Iterator[Case]:
     yield Case("10x events", times_records=10)
     if workload in KEYS:
         yield Case("10x keys", options=(f"keys={10 * KEYS[workload]}",))
-    for steps in (10, 100):
-        yield Case(f"{steps} more maps", options=(f"steps={steps}",))
+    if workload != "words":
+        for steps in (10, 100):
+            yield Case(f"{steps} more maps", options=(f"steps={steps}",))
     for tasks in (20, 64):
         yield Case(f"{tasks} tasks", tasks=tasks)
     if workload in HOT:

@@ -1,4 +1,4 @@
-/** The input of the workloads, as in tests/bench/checksum.hpp. An event is its index. */
+/** The input of the workloads, as in tests/bench/input.hpp. An event is its index. */
 final class Event {
   private Event() {}
 

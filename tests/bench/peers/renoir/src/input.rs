@@ -1,4 +1,4 @@
-//! The events, and the sum that checks the output, as in tests/bench/checksum.hpp.
+//! The events, and the sum that checks the output, as in tests/bench/{input,checksum}.hpp.
 
 /// One step of SplitMix64.
 pub fn mix(value: u64) -> u64 {
