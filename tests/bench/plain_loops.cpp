@@ -132,9 +132,8 @@ void keyed(const Call& call, bench::Checksum& checksum) {
 }
 
 /// With it, a word is looked up where it lies in its line.
-struct ViewHash {
+struct ViewHash : boost::hash<std::string_view> {
   using is_transparent = void;
-  std::size_t operator()(std::string_view word) const { return boost::hash_value(word); }
 };
 
 void words(const Call& call, bench::Checksum& checksum) {

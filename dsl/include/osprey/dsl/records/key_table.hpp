@@ -35,7 +35,7 @@ class AnyTable {
   /// Call it before each of `keys` in turn is looked up: the misses of the later ones pass
   /// meanwhile.
   template <class K>
-  void foresee(std::span<const Hashed<K>> keys, std::size_t row) const {
+  [[gnu::always_inline]] void foresee(std::span<const Hashed<K>> keys, std::size_t row) const {
     if (row == 0) [[unlikely]] {
       prefetch(keys.first(std::min(keys.size(), 2 * foresight)));
     }

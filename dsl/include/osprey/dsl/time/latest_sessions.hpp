@@ -8,8 +8,9 @@
 
 namespace osprey::detail {
 
-/// A session here has not ended, and comes after all the open windows of its key. `Open` is the
-/// operator's `OpenWindows`. `WindowOperator` describes the members.
+/// A session here has not ended, and comes after all the open windows of its key. A key may also
+/// have a previous one, when its records are ahead of the watermark. `Open` is the operator's
+/// `OpenWindows`. `WindowOperator` describes the members.
 ///
 /// Most sessions are lengthened before their end comes, so only those that end by the `horizon_`
 /// are on the agenda. When the watermark gets there, one pass through the table finds the next.
@@ -46,7 +47,7 @@ class LatestSessions {
     const Duration step =
         std::max(gap_ / 4, (lastEnd_.time_since_epoch() / 4) - (watermark.time_since_epoch() / 4));
     horizon_ = plus(watermark, step);
-    for (const Entry& entry : latest_) book(entry);
+    forEach([this](const Entry& entry) { book(entry); });
     endUpTo(watermark, before);
   }
 
@@ -54,12 +55,18 @@ class LatestSessions {
   static void declare(StateSpec& /*spec*/) {}
   void save(TaskState& state) const {
     const auto put = Open::waitingSaver(state);
-    for (const auto& [key, session] : latest_) put(key, session);
+    forEach([&](const Entry& entry) { put(entry.key, entry.value); });
   }
   void restore(const TaskState& /*state*/) {}
 
  private:
-  using Entry = KeyTable<K, Waiting>::Entry;
+  using Table = KeyTable<K, Waiting>;
+  using Entry = Table::Entry;
+
+  template <class Visit>
+  void forEach(Visit visit) const {
+    for (const Table* table : {&previous_, &latest_}) std::ranges::for_each(*table, visit);
+  }
 
   void book(const Entry& entry) {
     if (entry.value.bounds.end <= horizon_) ends_.add(entry.value.bounds.end, entry.key);
@@ -73,16 +80,19 @@ class LatestSessions {
       due_.assign(keys.begin(), keys.end());
       latest_.prefetch(std::span<const Hashed<K>>{due_});
       for (const Hashed<K>& key : due_) {
-        Entry* const entry = latest_.find(key);
-        if (entry == nullptr) continue;
-        if (entry->value.bounds.end > *time) {
-          book(*entry);
-        } else {
-          open_->adopt(*key, entry->value.bounds, std::move(entry->value.accumulator));
-          latest_.erase(entry);
-        }
+        if (endsBy(*time, previous_, key)) endsBy(*time, latest_, key);
       }
     }
+  }
+
+  /// Ends the key's session in this table, if it has one, or gives false and books it for later.
+  bool endsBy(Timestamp time, Table& table, const Hashed<K>& key) {
+    Entry* const entry = table.find(key);
+    if (entry == nullptr) return true;
+    if (entry->value.bounds.end > time) return book(*entry), false;
+    open_->adopt(*key, entry->value.bounds, std::move(entry->value.accumulator));
+    table.erase(entry);
+    return true;
   }
 
   /// For a record that does not lie within its key's latest session, which is `entry` or null.
@@ -92,7 +102,14 @@ class LatestSessions {
     const bool begins =
         own.end < Timestamp::max() && (entry != nullptr ? own.start >= entry->value.bounds.end
                                                         : watermark < own.end && !open_->has(key));
-    if (entry != nullptr) open_->admit(key, std::move(entry->value));
+    if (entry != nullptr) {
+      if (Entry* const previous = previous_.find(key)) {
+        open_->admit(key, std::move(previous->value));
+        previous_.erase(previous);
+      }
+      begins ? void(previous_.add(key, std::move(entry->value)))
+             : open_->admit(key, std::move(entry->value));
+    }
     if (begins) {
       Waiting& session = keep(key, entry, {own, aggregator_->create()});
       foldInto(*aggregator_, session.accumulator, side, std::move(record), own.start);
@@ -120,7 +137,8 @@ class LatestSessions {
   Duration gap_;
   A* aggregator_;
   Open* open_;
-  KeyTable<K, Waiting> latest_;
+  Table latest_;
+  Table previous_;
   Timestamp lastEnd_ = Timestamp::min();  // among sessions as they came here
   Timestamp horizon_ = Timestamp::min();
   Agenda<K> ends_;
