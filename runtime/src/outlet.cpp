@@ -35,6 +35,7 @@ void Outlet::flush() {
   if (batch_.empty()) return;
   batch_.split = split_;
   sending_ = true;
+  ++batchesSent_;
   try {
     receiver_->receive(batch_);
   } catch (...) {

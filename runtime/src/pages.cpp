@@ -1,4 +1,5 @@
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <memory>
@@ -31,7 +32,7 @@ void* mapAligned(std::size_t bytes) {
 }  // namespace
 
 Pages::Pages(std::size_t bytes, std::size_t alignment)
-    : mapped_{bytes < hugePage ? 0 : roundUp(bytes, hugePage)} {
+    : mapped_{bytes < hugePage ? 0 : roundUp(bytes, getpagesize())} {
   data_ =
       mapped_ > 0 ? mapAligned(mapped_) : std::aligned_alloc(alignment, roundUp(bytes, alignment));
   if (data_ == nullptr) throw std::bad_alloc{};

@@ -91,6 +91,11 @@ class KeyRoute final : public DirectRoute {
   KeyRoute(std::vector<Target> reached, const RecordType& type, const Key& key, BatchLimits limits,
            Carriage carriage, Pulse& pulse)
       : DirectRoute{std::move(reached), type}, partitioner_{key.partitioner()} {
+    // However many targets there are, it holds no more than a few batches for them all.
+    constexpr std::size_t mostHeld = 16;
+    for (std::size_t* limit : {&limits.records, &limits.bytes}) {
+      *limit = std::clamp<std::size_t>(*limit * mostHeld / targets.size(), 1, *limit);
+    }
     for (Target& target : targets) outlets_.emplace_back(type, limits, carriage, pulse, target);
     for (std::size_t group = 0; group < keyGroups; ++group) {
       byGroup_.at(group) = &outlets_[ownerOf(group, targets.size())];

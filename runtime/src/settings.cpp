@@ -14,12 +14,6 @@ using namespace std::chrono_literals;
 constexpr std::string_view overrides = "osprey.operators";
 constexpr std::string_view overridden = ".parallelism";
 
-std::size_t usableCores() {
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  return std::clamp<std::size_t>(CPU_COUNT(&allowed), 1, maxParallelism);
-}
-
 std::size_t readParallelism(const Setting& setting) {
   try {
     if (setting.text() == "auto") return usableCores();
@@ -150,6 +144,12 @@ CheckpointSettings readCheckpointSettings(KeyReader& keys) {
 }
 
 }  // namespace
+
+std::size_t usableCores() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return std::clamp<std::size_t>(CPU_COUNT(&allowed), 1, maxParallelism);
+}
 
 Settings readSettings(const Config& config) {
   constexpr std::int64_t mostRecords = 1U << 20U;

@@ -1,11 +1,12 @@
 // The delay of records through one keyed shuffle, from the time at which each was due to be sent.
 // A source that falls behind thus counts against the engine.
 //
-//   latency RATE SECONDS
+//   latency RATE SECONDS [-D bare=true]
 //
 // The source first sends 100,000 records a second for SECONDS, so that a JVM which runs the same
 // job has compiled it. It then pauses for a second, and sends RATE a second for 1.25 times SECONDS,
 // of which the last SECONDS are measured. The percentiles are in milliseconds.
+// With `bare` the records go nowhere, so the delay is that of waking from a sleep on this machine.
 #include <algorithm>
 #include <charconv>
 #include <iostream>
@@ -29,7 +30,8 @@ class Paced {
   Paced(std::int64_t warmUp, std::int64_t rate, Times& scheduled)
       : warmUp_{warmUp}, rate_{rate}, scheduled_{&scheduled} {}
 
-  osprey::Poll next(osprey::Collector<Output>& out) {
+  template <class Out>
+  osprey::Poll next(Out& out) {
     if (next_ == 0) origin_ = Clock::now();
     if (next_ == warmUp_) {
       origin_ = Clock::now() + 1s;
@@ -55,6 +57,14 @@ class Paced {
   std::int64_t first_ = 0;
   std::int64_t pace_ = warmUpRate;
   Clock::time_point origin_;
+};
+
+/// Stands in for the whole job.
+struct Bare {
+  Times* arrived;
+
+  static void flush() {}
+  void push(std::int64_t index) const { (*arrived)[index] = Clock::now(); }
 };
 
 std::int64_t argument(const osprey::Environment& env, std::size_t index) {
@@ -92,10 +102,19 @@ int main(int argc, char** argv) {
     const std::int64_t measured = rate * seconds;
     Times scheduled(warmUp + (measured / 4) + measured);
     Times arrived(scheduled.size());
-    env.from(Paced{warmUp, rate, scheduled})
-        .groupByKey([](std::int64_t index) { return index % keys; })
-        .forEach([&](std::int64_t index) { arrived[index] = Clock::now(); })
-        .parallelism(2);
+    Paced source{warmUp, rate, scheduled};
+    const Bare sink{&arrived};
+    if (env.config().get("bare", false)) {
+      env.from(std::vector{source}).forEach([sink](Paced alone) {
+        while (alone.next(sink) == osprey::Poll::More) {
+        }
+      });
+    } else {
+      env.from(source)
+          .groupByKey([](std::int64_t index) { return index % keys; })
+          .forEach([sink](std::int64_t index) { sink.push(index); })
+          .parallelism(2);
+    }
     env.execute();
     report(scheduled, arrived, measured);
   });

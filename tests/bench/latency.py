@@ -8,11 +8,11 @@ from programs import Programs
 
 RATES = (1_000, 100_000)
 PERCENTILES = ("p50", "p99", "p99.9")
-OSPREY = "Osprey"
+BARE, OSPREY = "the sleep alone", "Osprey"
 
 
 def commands(osprey: Command | None, flink: Command | None, job: list[str]) -> dict[str, Command]:
-    chosen = {OSPREY: [*osprey, *job]} if osprey else {}
+    chosen = {BARE: [*osprey, *job, "-D", "bare=true"], OSPREY: [*osprey, *job]} if osprey else {}
     if flink:
         chosen |= {"Flink, default": [*flink, *job], "Flink, time-out 0": [*flink, *job, "0"]}
     return chosen
@@ -31,5 +31,5 @@ def compare(programs: Programs, chosen: Collection[str], seconds: int, rounds: i
         for name in runs:
             print(f"{rate:9,} {name:17}", *(f"{median(runs[name], field):9.3f}" for field in PERCENTILES), flush=True)
         if osprey and flink:
-            best = min(median(runs[name], "p99") for name in runs if name != OSPREY)
+            best = min(median(runs[name], "p99") for name in runs if name not in (BARE, OSPREY))
             print(f"{'':9} Osprey's p99 is {median(runs[OSPREY], 'p99') / best:.2f}x Flink's better one.", flush=True)

@@ -28,7 +28,7 @@ std::string checkedEndpoint(const SocketOptions& options) {
   if (options.queueSize < 1) throw UsageError{"queueSize must be at least 1"};
   std::string endpoint = options.endpoint;
   if (endpoint.find(':') == std::string::npos && parseExactly<int>(endpoint))
-    endpoint.insert(0, ":");
+    endpoint.insert(endpoint.begin(), ':');
   if (endpoint.starts_with(':')) endpoint.insert(0, "localhost");
   if (endpoint.find("://") == std::string::npos) endpoint.insert(0, "tcp://");
   boost::replace_first(endpoint, "tcp://localhost:", "tcp://127.0.0.1:");

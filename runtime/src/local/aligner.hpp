@@ -19,6 +19,9 @@ class Aligner {
   /// Call it before the task runs.
   void watch(const std::atomic<Timestamp>& other) { others_.push_back(&other); }
 
+  /// How many source tasks there are in its group, with itself.
+  [[nodiscard]] std::size_t sources() const { return others_.size() + 1; }
+
   /// Notes the task's watermark and count of records. Gives how many of those it has read since it
   /// passed the slowest of the others.
   std::uint64_t lead(std::optional<Timestamp> watermark, std::uint64_t records);

@@ -16,6 +16,17 @@ namespace {
       topology.tasks(), error.what())};
 }
 
+/// Beyond two senders, they share what two may have on its way, so that the memory of a shuffle
+/// does not grow with the square of its tasks.
+QueueLimits limitsFor(const JobSpec& job, const Link& link) {
+  const std::size_t senders =
+      link.grouping == Grouping::Forward ? 1 : job.topology.components[link.from].parallelism;
+  const auto share = [&](std::size_t limit) {
+    return std::min(limit, std::max<std::size_t>(2, 2 * limit / senders));
+  };
+  return {share(job.settings.queue.batches), share(job.settings.queue.bytes)};
+}
+
 }  // namespace
 
 // `inproc` needs no I/O thread, and a task has at most two sockets: its own, and one that leads to
@@ -82,7 +93,8 @@ void Crew::makeTask(Address task) {
 void Crew::connect(std::size_t link, Address from, Address to) {
   const std::size_t number = channelCount_++;
   const std::size_t sender = senders_[to]++;
-  const QueueLimits limits = job_->settings.queue;
+  const Link& plan = job_->topology.links[link];
+  const QueueLimits limits = limitsFor(*job_, plan);
   const bool receives = tasks_.contains(to);
   if (tasks_.contains(from)) {
     PushSocket& socket = sockets_.try_emplace(to, context_, endpointOf(to, receives)).first->second;
@@ -95,7 +107,6 @@ void Crew::connect(std::size_t link, Address from, Address to) {
     }
     tasks_.at(from)->connect(link, to.second, *channels_[number]);
   } else if (receives) {
-    const Link& plan = job_->topology.links[link];
     const auto repay = [this, host = hostOf(from), number](std::size_t batches, std::size_t bytes) {
       site_.repay(host, {number, batches, bytes});
     };

@@ -9,7 +9,10 @@ using namespace std::chrono_literals;
 // An idle spout with nothing to wait on is asked again after a nap, which doubles while it is idle.
 constexpr Duration shortestNap = 50us;
 constexpr Duration longestNap = 10ms;
-constexpr Duration longestPause = 1ms;  // for a spout that is ahead of the others
+// A spout that is ahead of the others pauses for about as long as it takes each to have a turn.
+constexpr Duration pausePerSource = 100us;
+// In a turn it sends to every task downstream, which is worth it only for this many records each.
+constexpr std::uint64_t leastLeadPerSource = 256;
 constexpr Duration signalLag = 100ms;
 
 }  // namespace
@@ -40,7 +43,9 @@ void SpoutTask::feed(Stage& stage) {
 
 bool SpoutTask::read(Stage& stage) {
   const std::atomic<std::uint64_t>& given = counters(head()).out;
-  const std::uint64_t mostLead = crew().spec().settings.mostLead;
+  const std::uint64_t wholeLead = crew().spec().settings.mostLead;
+  const std::uint64_t mostLead = std::max(
+      wholeLead / aligner_.sources(), std::min(wholeLead, leastLeadPerSource * aligner_.sources()));
   bool draining = false;
   Duration nap = shortestNap;
   while (true) {
@@ -53,7 +58,7 @@ bool SpoutTask::read(Stage& stage) {
     const std::uint64_t before = given;
     if (aligner_.lead(stage.watermark(), before) > mostLead && !draining) {
       stage.flush();
-      sleep(-1, longestPause);
+      sleep(-1, pausePerSource * aligner_.sources());
       continue;
     }
     const Poll answer = stage.poll();

@@ -13,6 +13,15 @@ void nameThread(const std::string& name) {
   pthread_setname_np(pthread_self(), name.substr(0, longestName).c_str());
 }
 
+/// With many more tasks than cores, one that is woken should wait its turn, and then find several
+/// batches. Otherwise it takes the core from its sender for each.
+void takeTurnsIfCrowded(std::size_t tasks) {
+  constexpr std::size_t crowd = 8;
+  if (tasks <= crowd * usableCores() || sched_getscheduler(0) != SCHED_OTHER) return;
+  const sched_param none{};
+  pthread_setschedparam(pthread_self(), SCHED_BATCH, &none);
+}
+
 }  // namespace
 
 Task::Task(Crew& crew, std::size_t stage, std::size_t index)
@@ -27,6 +36,7 @@ void Task::run(std::vector<TaskState> states) noexcept {
   const Component& first = job.topology.components[head()];
   try {
     nameThread(first.name);
+    takeTurnsIfCrowded(job.topology.tasks());
     Stage stage{job.topology, stage_, index_, job.settings.batch, job.config, *this};
     stage.open(std::exchange(states, {}));
     feed(stage);

@@ -143,6 +143,7 @@ class alignas(cacheLine) Outlet {
   void flush();
 
   [[nodiscard]] Pulse& pulse() const { return *pulse_; }
+  [[nodiscard]] std::uint64_t batchesSent() const { return batchesSent_; }
   [[nodiscard]] Timestamp watermark() const { return watermark_; }
 
  private:
@@ -190,6 +191,7 @@ class alignas(cacheLine) Outlet {
   BatchLimits limits_;
   Receiver* receiver_;
   SplitId split_ = wholeInput;
+  std::uint64_t batchesSent_ = 0;
 };
 
 }  // namespace osprey::detail

@@ -71,6 +71,9 @@ struct Settings {
   }
 };
 
+/// How many cores this process may run on, up to the most tasks that an operator can have.
+std::size_t usableCores();
+
 /// Throws `UsageError` for a wrong value or an unknown key.
 Settings readSettings(const Config& config);
 

@@ -33,11 +33,14 @@ class SpoutOperator final : public PartOperator<S> {
   /// Asks a few times in a row, unless the task has something else to see to.
   Poll poll() override {
     constexpr int mostCalls = 64;
+    constexpr std::uint64_t mostBatches = 4;  // so that it cannot get far ahead of other sources
     const Pulse& pulse = this->wiring.pulse;
+    const Outlet& outlet = *this->wiring.outlets[0];
+    const std::uint64_t enough = outlet.batchesSent() + mostBatches;
     for (int calls = 1;; ++calls) {
       const Poll answer = next();
-      if (answer != Poll::More || calls == mostCalls || pulse.due() || pulse.beaten() ||
-          pulse.stopping())
+      if (answer != Poll::More || calls == mostCalls || outlet.batchesSent() >= enough ||
+          pulse.due() || pulse.beaten() || pulse.stopping())
         return answer;
     }
   }

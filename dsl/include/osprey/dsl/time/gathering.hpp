@@ -56,10 +56,10 @@ class Gathering {
     }
   }
 
+  /// Frees the columns, since those of the next window are already growing.
   void clear() {
     keys_.clear();
-    columns_.first.clear();
-    columns_.second.clear();
+    columns_ = {};
   }
 
  private:
@@ -79,13 +79,6 @@ class Gathering {
 
     void prefetch(std::span<const KeyIndex::Id> rows) const {
       for (const KeyIndex::Id row : rows) fetch(&records[row]);
-    }
-
-    /// As a table does, it keeps memory that was well used.
-    void clear() {
-      if (records.size() < records.capacity() / 4) *this = {};
-      owners.clear();
-      records.clear();
     }
   };
 

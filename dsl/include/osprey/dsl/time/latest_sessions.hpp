@@ -99,21 +99,34 @@ class LatestSessions {
   template <class S, class T>
   [[gnu::noinline]] bool takeOdd(S side, const Hashed<K>& key, Entry* entry, T& record,
                                  TimeWindow own, Timestamp watermark) {
-    const bool begins =
-        own.end < Timestamp::max() && (entry != nullptr ? own.start >= entry->value.bounds.end
-                                                        : watermark < own.end && !open_->has(key));
+    Entry* const previous = previous_.find(key);
+    const auto followsTheRest = [&] {
+      return previous != nullptr ? own.start >= previous->value.bounds.end : !open_->has(key);
+    };
+    const auto fold = [&](Waiting& session) {
+      foldInto(*aggregator_, session.accumulator, side, std::move(record), own.start);
+      return true;
+    };
+    const bool ends = own.end < Timestamp::max();
+    if (ends && entry == nullptr && watermark < own.end && followsTheRest()) {
+      return fold(keep(key, nullptr, {own, aggregator_->create()}));
+    }
     if (entry != nullptr) {
-      if (Entry* const previous = previous_.find(key)) {
+      TimeWindow& bounds = entry->value.bounds;
+      if (own.start < bounds.start && own.end > bounds.start && own.end <= bounds.end &&
+          followsTheRest()) {
+        bounds.start = own.start;
+        return fold(entry->value);
+      }
+      if (previous != nullptr) {
         open_->admit(key, std::move(previous->value));
         previous_.erase(previous);
       }
-      begins ? void(previous_.add(key, std::move(entry->value)))
-             : open_->admit(key, std::move(entry->value));
-    }
-    if (begins) {
-      Waiting& session = keep(key, entry, {own, aggregator_->create()});
-      foldInto(*aggregator_, session.accumulator, side, std::move(record), own.start);
-      return true;
+      if (ends && own.start >= bounds.end) {
+        previous_.add(key, std::move(entry->value));
+        return fold(keep(key, entry, {own, aggregator_->create()}));
+      }
+      open_->admit(key, std::move(entry->value));
     }
     const K copy = *key;  // it may lie in the record
     const bool taken = open_->add(side, key, own, std::move(record), own.start, watermark);
