@@ -45,11 +45,11 @@ void Outlet::flush() {
   restart();
 }
 
-void Outlet::mark() {
+void Outlet::mark(Batch& batch, std::size_t row) {
   markUpTo_ = Timestamp::min();
   if (watermark_ <= marked_) return;
-  if (!batch_.marks.empty() && batch_.marks.back().row == batch_.size_) batch_.marks.pop_back();
-  batch_.marks.push_back({batch_.size_, watermark_});
+  if (!batch.marks.empty() && batch.marks.back().row == row) batch.marks.pop_back();
+  batch.marks.push_back({row, watermark_});
   marked_ = watermark_;
 }
 
@@ -63,12 +63,14 @@ void Outlet::spill() {
   pulse_->check();
 }
 
-void Outlet::send(Batch& batch, Timestamp watermark) {
+void Outlet::beginRelay(Batch& batch) {
   if (!batch_.empty()) flush();
-  if (!carriage_.times) batch.marks.clear();
-  if (!batch.marks.empty()) marked_ = batch.marks.back().watermark;
-  advance(watermark);
   batch.timed_ = carriage_.times;
+  batch.marks.clear();
+  mark(batch, 0);
+}
+
+void Outlet::endRelay(Batch& batch) {
   batch_.swap(batch);
   flush();
   // The sender gets its buffer back, which is in the cache.

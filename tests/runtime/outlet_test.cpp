@@ -150,14 +150,12 @@ TEST_CASE(
   const int* const where = batch.records<int>().data();
 
   Bench<int> timed{{.records = 100, .bytes = 1 << 20}};
-  timed.outlet.relay(batch, [&](std::size_t row) {
-    const Timestamp time{1s * where[row]};
-    return Outlet::Stamp{time, time};
-  });
+  const auto timeOf = [&](std::size_t row) { return Timestamp{1s * where[row]}; };
+  CHECK(timed.outlet.relay(batch, Timestamp::min(), {2s, Timestamp{6s}}, timeOf) == Timestamp{9s});
   REQUIRE(timed.sizes() == std::vector<std::size_t>{6});
   CHECK(timed.batches[0]->records<int>().data() == where);
   CHECK(timed.batches[0]->times()[3] == Timestamp{3s});
-  CHECK(timed.batches[0]->marks == std::vector<Mark>{{3, Timestamp{5s}}, {6, Timestamp{9s}}});
+  CHECK(timed.batches[0]->marks == std::vector<Mark>{{4, Timestamp{3s}}, {6, Timestamp{6s}}});
 }
 
 TEST_CASE("a run of records ends at the byte limit, at a pulse and at an exception") {

@@ -41,10 +41,14 @@ class alignas(cacheLine) Outlet {
     std::size_t heapBytes = 0;
   };
 
-  /// What `relay` is told of each row: its time, and the watermark after it.
-  struct Stamp {
-    Timestamp time;
-    Timestamp watermark;
+  /// A watermark that stays `lag` behind the newest time, and no higher than `ceiling`.
+  struct Trail {
+    Duration lag;
+    Timestamp ceiling;
+
+    [[nodiscard]] Timestamp behind(Timestamp newest) const {
+      return std::min(minus(newest, lag), ceiling);
+    }
   };
 
   Outlet(const RecordType& type, BatchLimits limits, Carriage carriage, Pulse& pulse,
@@ -84,35 +88,44 @@ class alignas(cacheLine) Outlet {
     const Pulse& pulse = *pulse_;
     {
       Counts counts{batch_};
-      do {
-        if (stamps != nullptr) stamps[counts.size] = times[row];
-        const Made made = make(records + counts.size, row);
-        counts.size += made.kept ? 1 : 0;
-        counts.heapBytes += made.heapBytes;
-        if (made.heapBytes > 0 && counts.heapBytes >= heapLimit) end = row + 1;
-      } while (++row < end && counts.size < room && !pulse.due());
+      for (bool goesOn = true; goesOn && row < end && counts.size < room;) {
+        // These rows fit even if all are kept.
+        const std::size_t stop = row + std::min(end - row, room - counts.size);
+        do {
+          if (stamps != nullptr) stamps[counts.size] = times[row];
+          const Made made = make(records + counts.size, row);
+          counts.size += made.kept ? 1 : 0;
+          counts.heapBytes += made.heapBytes;
+          goesOn = !pulse.due() && (made.heapBytes == 0 || counts.heapBytes < heapLimit);
+        } while (++row < stop && goesOn);
+      }
     }
     spill();
     return row;
   }
 
-  /// Sends `batch` on with its records where they are. `stampOf(row)` gives each a `Stamp`.
-  template <class StampOf>
-  void relay(Batch& batch, StampOf stampOf) {
-    batch.marks.clear();
+  /// Sends `batch` on with its records where they are, each with the time `timeOf(row)`. Takes and
+  /// gives the newest time, which the watermark trails.
+  template <class TimeOf>
+  Timestamp relay(Batch& batch, Timestamp newest, Trail trail, TimeOf timeOf) {
+    beginRelay(batch);
     Timestamp* const times = batch.times_;
-    Timestamp watermark = watermark_;
-    Timestamp marked = marked_;
-    const bool marksAll = carriage_.everyWatermark;
+    // In unsigned numbers, the distance from a time to a later one cannot overflow.
+    const auto ticks = [](auto span) { return static_cast<std::uint64_t>(span.count()); };
+    const std::uint64_t marksFrom = carriage_.everyWatermark ? 0 : ticks(trail.lag) + 1;
     for (std::size_t row = 0, rows = batch.size(); row < rows; ++row) {
-      const Stamp given = stampOf(row);
-      times[row] = given.time;
-      if ((given.time < watermark || marksAll) && watermark > marked) [[unlikely]] {
-        batch.marks.push_back({row, marked = watermark});
+      const Timestamp time = times[row] = timeOf(row);
+      const Timestamp before = newest;
+      newest = std::max(before, time);
+      if (ticks(newest.time_since_epoch()) - ticks(time.time_since_epoch()) >= marksFrom)
+          [[unlikely]] {
+        advance(trail.behind(before));
+        mark(batch, row);
       }
-      watermark = std::max(watermark, given.watermark);
     }
-    send(batch, watermark);
+    advance(trail.behind(newest));
+    endRelay(batch);
+    return newest;
   }
 
   /// The records from here on have this time.
@@ -171,9 +184,11 @@ class alignas(cacheLine) Outlet {
   }
 
   /// Marks the watermark before the next record, unless it has been marked.
-  void mark();
+  void mark() { mark(batch_, batch_.size_); }
+  void mark(Batch& batch, std::size_t row);
   void spill();
-  void send(Batch& batch, Timestamp watermark);
+  void beginRelay(Batch& batch);
+  void endRelay(Batch& batch);
   void restart();
   void aim();
 

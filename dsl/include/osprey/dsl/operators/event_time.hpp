@@ -46,20 +46,7 @@ class EventTimeOperator final : public Operator {
     for (Outlet* outlet : wiring_.outlets) outlet->enterSplit(id);
     SplitWatch::Split& split = watch_.enter(id);
     G& generator = generatorOf(id);
-    if (watch_.diverts()) {
-      sift(batch, split, generator);
-    } else {
-      // Copies, so that they stay in registers.
-      const std::span<const T> records = batch.records<T>();
-      Timestamp own = split.watermark;
-      wiring_.outlets[0]->relay(batch, [&, ceiling = split.ceiling](std::size_t row) {
-        const Timestamp time = timeOf(records[row]);
-        const std::optional<Timestamp> watermark = generator.onRecord(records[row], time);
-        if (watermark) own = std::max(own, *watermark);
-        return Outlet::Stamp{time, std::min(own, ceiling)};
-      });
-      split.watermark = std::max(split.watermark, own);
-    }
+    if (!relay(batch, split, generator)) sift(batch, split, generator);
     watch_.leave(id);
   }
 
@@ -110,7 +97,18 @@ class EventTimeOperator final : public Operator {
 
   Timestamp timeOf(const T& record) { return toTimestamp(std::invoke(selector_, record)); }
 
-  /// Takes the records one by one, since some may go to the second output.
+  /// Passes the batch on whole, if the watermark only lags and no record can be diverted.
+  bool relay(Batch& batch, SplitWatch::Split& split, G& generator) {
+    if constexpr (std::same_as<G, Lag>) {
+      if (watch_.diverts()) return false;
+      const Timestamp newest = wiring_.outlets[0]->relay(
+          batch, plus(split.watermark, generator.delay), {generator.delay, split.ceiling},
+          [this, records = batch.records<T>()](std::size_t row) { return timeOf(records[row]); });
+      split.raise(minus(newest, generator.delay));
+    }
+    return std::same_as<G, Lag>;
+  }
+
   void sift(Batch& batch, SplitWatch::Split& split, G& generator) {
     for (T& record : batch.records<T>()) {
       const Timestamp time = timeOf(record);
