@@ -74,8 +74,9 @@ struct Call {
 inline std::optional<Call> readCall(std::span<const std::string> args) {
   const auto read = [](std::string_view text, std::string_view prefix, std::uint64_t& number) {
     if (!text.starts_with(prefix)) return false;
+    text.remove_prefix(prefix.size());
     const char* last = std::to_address(text.end());
-    const auto [end, error] = std::from_chars(text.substr(prefix.size()).data(), last, number);
+    const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, number);
     return error == std::errc{} && end == last;
   };
   if (args.size() < 2) return std::nullopt;

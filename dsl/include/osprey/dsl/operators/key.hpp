@@ -66,7 +66,7 @@ class SelectedKeys final : public KeyColumn<K, T> {
       const std::less<> before;
       const void* key = std::addressof(found);
       const T* start = std::addressof(record);
-      if (!before(key, start) && before(key, start + 1)) return found;
+      if (!before(key, start) && before(key, start + 1)) return *static_cast<const K*>(key);
     }
     if constexpr (shapeOf<K> == Shape::Text) {
       slot = std::forward<Found>(found);  // keeps the string's buffer

@@ -128,7 +128,8 @@ class LatestSessions {
       }
       open_->admit(key, std::move(entry->value));
     }
-    const K copy = *key;  // it may lie in the record
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it may lie in the record
+    const K copy = *key;
     const bool taken = open_->add(side, key, own, std::move(record), own.start, watermark);
     if (std::optional<Waiting> last = open_->releaseLast(copy)) {
       keep(copy, entry, std::move(*last));
