@@ -4,51 +4,42 @@
 
 namespace osprey::detail {
 
-std::vector<Frontier::Input>::iterator Frontier::placeOf(Id input) {
-  return std::ranges::lower_bound(inputs_, input, {}, &Input::id);
-}
-
-Frontier::Input* Frontier::find(Id input) {
-  const auto place = placeOf(input);
-  return place != inputs_.end() && place->id == input ? &*place : nullptr;
-}
-
-void Frontier::open(Id input) {
-  if (find(input) == nullptr) inputs_.insert(placeOf(input), {input});
-}
+void Frontier::open(Id input) { inputs_.try_emplace(input); }
 
 void Frontier::end(Id input) {
-  const Input* const found = find(input);
-  if (found == nullptr) return;
-  greatestEnded_ = std::max(greatestEnded_, found->watermark);
-  inputs_.erase(placeOf(input));
+  const auto found = inputs_.find(input);
+  if (found == inputs_.end()) return;
+  greatestEnded_ = std::max(greatestEnded_, found->second.watermark);
+  inputs_.erase(found);
   update();
 }
 
 void Frontier::advance(Id input, Timestamp watermark) {
-  Input* const found = find(input);
-  if (found == nullptr || watermark <= found->watermark) return;
-  found->watermark = watermark;
+  const auto found = inputs_.find(input);
+  if (found == inputs_.end() || watermark <= found->second.watermark) return;
+  found->second.watermark = watermark;
   update();
 }
 
 void Frontier::setIdle(Id input, bool idle) {
-  Input* const found = find(input);
-  if (found == nullptr || found->idle == idle) return;
-  found->idle = idle;
+  const auto found = inputs_.find(input);
+  if (found == inputs_.end() || found->second.idle == idle) return;
+  found->second.idle = idle;
   update();
 }
 
 Timestamp Frontier::ceilingFor(Id input) const {
   Timestamp ceiling = Timestamp::max();
-  for (const Input& other : inputs_) {
-    if (other.id != input && counts(other)) ceiling = std::min(ceiling, other.watermark);
+  for (const auto& [id, other] : inputs_) {
+    if (id != input && counts(other)) ceiling = std::min(ceiling, other.watermark);
     if (ceiling == watermark_) break;
   }
   return ceiling;
 }
 
-bool Frontier::idle() const { return std::ranges::all_of(inputs_, &Input::idle); }
+bool Frontier::idle() const {
+  return std::ranges::all_of(inputs_, [](const auto& entry) { return entry.second.idle; });
+}
 
 bool Frontier::counts(const Input& input) const {
   return !input.idle && input.watermark >= watermark_;
@@ -57,7 +48,7 @@ bool Frontier::counts(const Input& input) const {
 void Frontier::update() {
   std::optional<Timestamp> least;
   Timestamp most = std::max(watermark_, greatestEnded_);
-  for (const Input& input : inputs_) {
+  for (const auto& [id, input] : inputs_) {
     if (counts(input)) least = std::min(least.value_or(input.watermark), input.watermark);
     if (least == watermark_) return;
     most = std::max(most, input.watermark);

@@ -1,6 +1,7 @@
 """Runs the workloads on a plain loop, Osprey, Renoir and Flink, in turns, and checks every answer."""
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -50,8 +51,8 @@ def parse() -> argparse.Namespace:
     mode("--growth", action="store_true", help="try more events, keys, operators and tasks, and a hot key")
     mode("--recovery", action="store_true", help="compare checkpoints and workers with plain threads")
     args = parser.parse_args()
-    if args.chart and (args.chart.is_dir() or not args.chart.parent.is_dir()):
-        parser.error(f"--chart needs a file in a folder that exists, not '{args.chart}'")
+    if args.chart and (args.chart.is_dir() or not os.access(args.chart.parent, os.W_OK)):
+        parser.error(f"--chart needs a file in a folder that can be written, not '{args.chart}'")
     args.workloads = [args.only] if args.only else WORKLOADS
     args.records = args.records or (5_000_000 if args.growth else 20_000_000)
     args.rounds = args.rounds or (3 if args.growth or args.latency or args.recovery else 5)
@@ -91,3 +92,5 @@ if __name__ == "__main__":
         main()
     except KeyboardInterrupt:
         sys.exit(130)
+    except OSError as error:
+        sys.exit(f"bench: {error}")

@@ -184,6 +184,10 @@ int main(int argc, char** argv) {
     std::cerr << "usage: plain_loops " << bench::usage << ", or text N\n";
     return 2;
   }
+  if (call->name == "words" && !std::ifstream{call->file}) {
+    std::cerr << "plain_loops: cannot read " << call->file << '\n';
+    return 1;
+  }
   bench::Checksum checksum;
   const auto start = std::chrono::steady_clock::now();
   loops.at(call->name)(*call, checksum);

@@ -69,6 +69,8 @@ def compare(programs: Programs, contenders: Contenders, plan: Plan) -> Ratios:
 def notes(contenders: Contenders, plan: Plan) -> list[str]:
     """What a reader of the figures needs to know."""
     lines = [f"Medians of {plan.rounds} on {plan.records:,} records, at parallelism 2. Every answer is the loop's."]
+    if LABELS["renoir"] in contenders:
+        lines.append("Renoir's jobs have no watermarks: they keep every window until the input ends.")
     if FLINK not in contenders:
         return lines
     lines.append(

@@ -127,6 +127,22 @@ TEST_CASE("both zeros are one key, and so are all NaNs") {
   CHECK(counts.get()[0].value == 2);
 }
 
+TEST_CASE("a key and a record can be `bool`, whose vector has no references") {
+  Environment env{test::withParallelism(2)};
+  const auto flags = env.from(std::vector{1, 2, 3})
+                         .eventTime([](int n) { return osprey::Timestamp{osprey::Duration{n}}; })
+                         .map([](int n) { return n % 2 == 1; });
+  const auto counts = flags.groupByKey(std::identity{}).count().collect();
+  const auto sessions = flags.groupByKey(std::identity{})
+                            .window(osprey::sessions(osprey::Duration{5}))
+                            .aggregate(osprey::maxima())
+                            .map([](const auto& pane) { return pane.value.size(); })
+                            .collect();
+  env.execute();
+  CHECK(sorted(counts.get()) == std::vector<KeyValue<bool, Number>>{{false, 1}, {true, 2}});
+  CHECK(sorted(sessions.get()) == std::vector<std::size_t>{1, 2});
+}
+
 TEST_CASE("groupBy takes the names of a struct's fields or a Record's") {
   Environment env{test::withParallelism(2)};
   const auto structs = env.from(sales);

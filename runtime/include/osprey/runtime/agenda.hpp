@@ -6,7 +6,6 @@
 #include <map>
 #include <optional>
 #include <osprey/runtime/time.hpp>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -56,7 +55,7 @@ class Agenda {
 
   /// Takes the items of the first time, in the order of booking. They are valid until the next
   /// call.
-  std::span<Item> takeNext() {
+  std::vector<Item>& takeNext() {
     due_.clear();
     if (overdue_.empty()) {
       turn();

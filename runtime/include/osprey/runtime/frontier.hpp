@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <osprey/runtime/time.hpp>
-#include <vector>
 
 namespace osprey::detail {
 
@@ -27,19 +27,14 @@ class Frontier {
 
  private:
   struct Input {
-    Id id;
     Timestamp watermark = Timestamp::min();
     bool idle = false;
   };
 
-  /// Where it is, or would be.
-  std::vector<Input>::iterator placeOf(Id input);
-  /// Null if it is not open.
-  Input* find(Id input);
   [[nodiscard]] bool counts(const Input& input) const;
   void update();
 
-  std::vector<Input> inputs_;  // by id, and side by side since each batch goes through them
+  std::map<Id, Input> inputs_;
   Timestamp greatestEnded_ = Timestamp::min();
   Timestamp watermark_ = Timestamp::min();
 };

@@ -43,7 +43,7 @@ class Extrema {
   /// Whether the record belongs among the best. Clears those if it beats them.
   bool admit(std::vector<T>& best, const T& record) {
     if (best.empty()) return true;
-    const Value held(std::invoke(selector_, std::as_const(best.front())));
+    const Value held(std::invoke(selector_, std::as_const(best).front()));
     const Value offered(std::invoke(selector_, record));
     if (beats(held, offered)) return false;
     if (beats(offered, held)) best.clear();

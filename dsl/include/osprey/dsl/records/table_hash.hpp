@@ -37,11 +37,18 @@ template <class T>
 std::uint64_t tableHash(const T& value, std::uint64_t hash = 0) {
   constexpr Shape shape = shapeOf<T>;
   if constexpr (HasCodec<T> || Unordered<T> || shape == Shape::Variant) {
-    return stirText(hash, canonicalBytes(value));
+    thread_local std::string bytes;
+    bytes.clear();
+    Writer{bytes, Writer::Form::Canonical}.write(value);
+    return stirText(hash, bytes);
   } else if constexpr (std::floating_point<T>) {
     return stir(hash, std::bit_cast<std::uint64_t>(canonical<double>(value)));
   } else if constexpr (shape == Shape::Number || shape == Shape::Enum) {
-    return stir(hash, static_cast<std::uint64_t>(value));
+    if constexpr (sizeof(T) > sizeof hash) {
+      return tableHash(std::bit_cast<std::array<std::uint64_t, 2>>(value), hash);
+    } else {
+      return stir(hash, static_cast<std::uint64_t>(value));
+    }
   } else if constexpr (shape == Shape::Text) {
     return stirText(hash, value);
   } else if constexpr (shape == Shape::Duration) {

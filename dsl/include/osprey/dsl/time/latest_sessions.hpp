@@ -42,8 +42,8 @@ class LatestSessions {
   void advance(Timestamp watermark, Before before) {
     endUpTo(watermark, before);
     if (watermark < horizon_) return;
-    // A quarter of the way to the last end, so that a session is passed a few times for each
-    // record.
+    // A quarter of the gap, or of the way to the last end if that is further. So a session is
+    // passed only a few times for each of its records.
     const Duration step =
         std::max(gap_ / 4, (lastEnd_.time_since_epoch() / 4) - (watermark.time_since_epoch() / 4));
     horizon_ = plus(watermark, step);
@@ -76,7 +76,7 @@ class LatestSessions {
   void endUpTo(Timestamp watermark, Before& before) {
     for (auto time = ends_.next(); time && *time <= watermark; time = ends_.next()) {
       before(*time);
-      const std::span<const K> keys = ends_.takeNext();
+      const std::vector<K>& keys = ends_.takeNext();
       due_.assign(keys.begin(), keys.end());
       latest_.prefetch(std::span<const Hashed<K>>{due_});
       for (const Hashed<K>& key : due_) {
@@ -89,7 +89,10 @@ class LatestSessions {
   bool endsBy(Timestamp time, Table& table, const Hashed<K>& key) {
     Entry* const entry = table.find(key);
     if (entry == nullptr) return true;
-    if (entry->value.bounds.end > time) return book(*entry), false;
+    if (entry->value.bounds.end > time) {
+      book(*entry);
+      return false;
+    }
     open_->adopt(*key, entry->value.bounds, std::move(entry->value.accumulator));
     table.erase(entry);
     return true;
