@@ -33,10 +33,10 @@ class DirectRoute : public Route {
     targets.front().receive(batch);
   }
 
-  void flush() override {}
+  void flush(Flush /*what*/) override {}
 
   void receive(const Control& message) final {
-    flush();
+    flush(Flush::All);
     for (Target& target : targets) target.receive(message);
   }
 
@@ -109,8 +109,10 @@ class KeyRoute final : public DirectRoute {
     for (Outlet& outlet : outlets_) outlet.advance(batch.marks.back().watermark);
   }
 
-  void flush() override {
-    for (Outlet& outlet : outlets_) outlet.flush();
+  void flush(Flush what) override {
+    for (Outlet& outlet : outlets_) {
+      if (what == Flush::All || outlet.holdsRecords()) outlet.flush();
+    }
   }
 
  private:

@@ -9,8 +9,8 @@ namespace osprey::detail {
 class Route : public Receiver {
  public:
   virtual ~Route() = default;
-  /// Sends the records that it has gathered.
-  virtual void flush() = 0;
+  /// Sends what it has gathered.
+  virtual void flush(Flush what) = 0;
 };
 
 std::unique_ptr<Route> makeRoute(const Topology& topology, std::size_t link, std::size_t task,

@@ -61,7 +61,7 @@ Poll Stage::poll() {
   pulse.forgetBeat();
   const Poll answer = steps_.front()->run([](Operator& spout) { return spout.poll(); });
   // A spout that was slow this time may block next time, so its last records do not wait for that.
-  if (pulse.beaten() || pulse.due()) flush();
+  if (pulse.beaten() || pulse.due()) flush(pulse.beaten() ? flushed_ : Flush::Records);
   return answer;
 }
 
@@ -81,13 +81,15 @@ void Stage::accept(const Control& message) {
   if (message.kind == Control::Kind::Completion) begun_ = true;
 }
 
-void Stage::flush() {
-  for (const auto& step : steps_) step->flush();
+void Stage::flush(Flush what) {
+  if (what == Flush::Records && host_->takeTurn()) what = Flush::All;
+  flushed_ = what;
+  for (const auto& step : steps_) step->flush(what);
 }
 
-void Stage::onBeat() {
+void Stage::onBeat(Flush what) {
   host_->rearm();
-  flush();
+  flush(what);
   if (deadline()) tick();  // a spout that loops, or a long batch, must not hold the timers up
 }
 

@@ -30,9 +30,9 @@ class Step::Output final : private Receiver {
     routes_.push_back(std::move(route));
   }
 
-  void flush() {
+  void flush(Flush what) {
     outlet_.flush();
-    for (const auto& route : routes_) route->flush();
+    for (const auto& route : routes_) route->flush(what);
   }
 
  private:
@@ -161,10 +161,10 @@ void Step::finish() {
   finished_ = true;
 }
 
-void Step::flush() {
+void Step::flush(Flush what) {
   run([&](Operator& target) {
     target.flush();
-    for (const auto& output : outputs_) output->flush();
+    for (const auto& output : outputs_) output->flush(what);
   });
 }
 

@@ -25,7 +25,7 @@ class Step final : public Receiver, private Clock {
   void receive(Batch& batch) override { process(batch, input_); }
   void process(Batch& batch, std::size_t input);
   void receive(const Control& message) override;
-  void flush();
+  void flush(Flush what);
   [[nodiscard]] TaskState save();
   [[nodiscard]] bool finished() const { return finished_; }
 

@@ -2,6 +2,7 @@
 //
 //   workloads ads|keyed|sliding|session|join N [keys=K] [hot=1] [steps=S] [flags]
 //   workloads words FILE [flags]
+//   workloads untimed N [flags]
 #include <iostream>
 #include <map>
 #include <osprey/osprey.hpp>
@@ -52,6 +53,16 @@ Rows ads(osprey::Environment& env, const Call& call) {
       .map(rowOf);
 }
 
+/// The same answer in the way of Renoir's job: with no event time, and all at the end of the input.
+Rows untimed(osprey::Environment& env, const Call& call) {
+  return env.generate(call.events, [](std::uint64_t i) { return Event{i}; })
+      .filter([](const Event& event) { return event.isView(); })
+      .groupByKey(
+          [](const Event& event) { return std::pair{event.campaign(), event.time() / 10'000}; })
+      .count()
+      .map([](const auto& sum) { return Row{sum.key.first, sum.key.second * 10'000, sum.value}; });
+}
+
 Rows sliding(osprey::Environment& env, const Call& call) {
   return events(env, call)
       .groupByKey(call.keys(10'000))
@@ -91,8 +102,8 @@ Rows words(osprey::Environment& env, const Call& call) {
 
 Rows workload(osprey::Environment& env) {
   const std::map<std::string, Rows (*)(osprey::Environment&, const Call&)> workloads{
-      {"ads", ads},         {"keyed", keyed}, {"sliding", sliding},
-      {"session", session}, {"join", join},   {"words", words}};
+      {"ads", ads},   {"keyed", keyed}, {"sliding", sliding}, {"session", session},
+      {"join", join}, {"words", words}, {"untimed", untimed}};
   const std::optional<Call> call = bench::readCall(env.args());
   if (call && workloads.contains(call->name)) return workloads.at(call->name)(env, *call);
   throw osprey::UsageError{"usage: workloads " + std::string{bench::usage}};

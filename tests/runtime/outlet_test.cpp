@@ -24,7 +24,7 @@ struct Bench final : Receiver, Pulse::Listener {
 
   void receive(const Control& /*message*/) override {}
 
-  void onBeat() override {
+  void onBeat(Flush /*what*/) override {
     pulse.lower();
     outlet.flush();
   }

@@ -52,6 +52,7 @@ struct Harness final : StageHost, Receiver, JobState {  // NOLINT(misc-multiple-
 
   void receive(Batch& batch) override { stage.accept(batch, 0); }
   void send(std::size_t /*link*/, std::size_t /*target*/, Batch& batch) override {
+    ++batches;
     std::ranges::copy(batch.records<std::string>(), std::back_inserter(sent));
   }
   void send(std::size_t /*link*/, std::size_t /*target*/, const Control& message) override {
@@ -62,6 +63,7 @@ struct Harness final : StageHost, Receiver, JobState {  // NOLINT(misc-multiple-
   [[nodiscard]] osprey::Duration waited() const override { return {}; }
   Pulse& pulse() override { return beat; }
   void rearm() override { beat.lower(); }
+  bool takeTurn() override { return std::exchange(turn, false); }
   Counters& counters(std::size_t component) override { return counted[component]; }
   void fail(const osprey::TaskContext& where, std::exception_ptr /*cause*/) noexcept override {
     blamed = &where;
@@ -69,6 +71,8 @@ struct Harness final : StageHost, Receiver, JobState {  // NOLINT(misc-multiple-
 
   Disk files;
   Pulse beat;
+  bool turn = false;
+  std::size_t batches = 0;
   osprey::Timestamp time = zero;
   osprey::Config config;
   std::map<std::size_t, Counters> counted;
@@ -116,6 +120,33 @@ TEST_CASE("ticks follow the engine's clock, and missed ones are not made up") {
   task.stage.tick();
   CHECK(task.sent == Strings{"a1!", "tick!"});
   CHECK(task.stage.deadline() == zero + 40s);
+}
+
+TEST_CASE("a watermark with no record waits for the task's turn, or for it to sleep") {
+  const auto pipeline = std::make_shared<Pipeline>();
+  osprey::Environment env{pipeline};
+  env.from(Strings{})
+      .shuffle()
+      .parallelism(1)
+      .eventTime([](const std::string& record) { return zero + (1s * record.size()); })
+      .groupByKey([](const std::string& /*record*/) { return 0; })
+      .window(osprey::sessions(1s))
+      .count()
+      .print();
+  const Topology topology =
+      emitTopology(compile(pipeline->graph, readSettings(test::withParallelism(4))));
+  Harness task{topology};
+  const auto batchesFor = [&](const Strings& records, Flush what) {
+    task.feed(records);
+    task.stage.flush(what);
+    return std::exchange(task.batches, 0);
+  };
+  CHECK(batchesFor({"a"}, Flush::Records) == 1);
+  CHECK(batchesFor({}, Flush::All) == 3);
+  CHECK(batchesFor({"bb"}, Flush::Records) == 1);
+  task.turn = true;
+  CHECK(batchesFor({}, Flush::Records) == 3);
+  CHECK(task.sent == Strings{"a", "bb"});
 }
 
 TEST_CASE("a part's state is saved and restored") {

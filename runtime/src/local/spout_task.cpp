@@ -57,7 +57,7 @@ bool SpoutTask::read(Stage& stage) {
     tick(stage);
     const std::uint64_t before = given;
     if (aligner_.lead(stage.watermark(), before) > mostLead && !draining) {
-      stage.flush();
+      stage.flush(Flush::Records);
       sleep(-1, pausePerSource * aligner_.sources());
       continue;
     }

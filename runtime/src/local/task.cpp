@@ -86,6 +86,17 @@ void Task::rearm() {
   leaveIfFailed();
 }
 
+/// If each of `n` senders told each of `n` receivers at every pulse, a job would do little else.
+bool Task::takeTurn() {
+  constexpr Duration longestWait = std::chrono::milliseconds{100};
+  const auto time = std::chrono::steady_clock::now();
+  if (time < nextTurn_) return false;
+  const JobSpec& job = crew_->spec();
+  const auto others = static_cast<Duration::rep>(job.topology.components[head()].parallelism - 1);
+  nextTurn_ = time + std::min(others * job.settings.batchDelay, longestWait);
+  return true;
+}
+
 void Task::fail(const TaskContext& where, std::exception_ptr cause) noexcept {
   crew_->fail(where, cause);
 }

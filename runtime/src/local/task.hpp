@@ -60,6 +60,7 @@ class Task : public StageHost {
  private:
   void send(std::size_t link, std::size_t target, Batch& batch) final;
   void send(std::size_t link, std::size_t target, const Control& message) final;
+  bool takeTurn() final;
   JobState& job() final;
   void fail(const TaskContext& where, std::exception_ptr cause) noexcept final;
   [[nodiscard]] Duration waited() const final { return waited_; }
@@ -69,6 +70,7 @@ class Task : public StageHost {
   std::size_t stage_;
   std::size_t index_;
   Duration waited_{};
+  std::chrono::steady_clock::time_point nextTurn_;
   bool closed_ = false;
   std::map<std::pair<std::size_t, std::size_t>, Channel*> channels_;  // by link and target
 };

@@ -63,7 +63,7 @@ class Collector {
   }
 
   /// Sends on what has been pushed. Call it before blocking, or the last records wait too.
-  void flush() { outlet_->pulse().beat(); }
+  void flush() { outlet_->pulse().beat(detail::Flush::All); }
 
   /// Whether the job is ending. A spout that loops should then return.
   [[nodiscard]] bool stopping() const { return outlet_->pulse().stopping(); }

@@ -156,6 +156,7 @@ class alignas(cacheLine) Outlet {
   void flush();
 
   [[nodiscard]] Pulse& pulse() const { return *pulse_; }
+  [[nodiscard]] bool holdsRecords() const { return batch_.size_ > 0; }
   [[nodiscard]] std::uint64_t batchesSent() const { return batchesSent_; }
   [[nodiscard]] Timestamp watermark() const { return watermark_; }
 

@@ -9,13 +9,16 @@ namespace osprey::detail {
 /// What one task writes often starts at a multiple of this, away from what other tasks write.
 inline constexpr std::size_t cacheLine = 64;
 
+/// What a task must send now. With `Records`, a watermark that has no record to ride with may wait.
+enum class Flush : bool { Records, All };
+
 /// A pulse is due when the task's unsent records have waited long enough, or the job is ending.
 /// It starts due, so the first record of a run leaves at once.
 class alignas(cacheLine) Pulse {
  public:
   class Listener {
    public:
-    virtual void onBeat() = 0;
+    virtual void onBeat(Flush what) = 0;
 
    protected:
     ~Listener() = default;
@@ -26,13 +29,13 @@ class alignas(cacheLine) Pulse {
   [[nodiscard]] bool due() const { return due_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool stopping() const { return stopping_.load(std::memory_order_relaxed); }
   /// Sends on what the task holds, which may run the operators downstream.
-  void beat() {
+  void beat(Flush what) {
     beaten_ = true;
-    listener_->onBeat();
+    listener_->onBeat(what);
   }
   void check() {
     if (due()) [[unlikely]] {
-      beat();
+      beat(Flush::Records);
     }
   }
   /// Whether there has been a beat since `forgetBeat`.

@@ -31,6 +31,8 @@ class StageHost : public Clock {
   virtual Pulse& pulse() = 0;
   /// Lowers the pulse and sees that it is raised again. Throws `Abandoned` if the job has failed.
   virtual void rearm() = 0;
+  /// Whether it is this busy task's turn to send the watermarks that have no record to ride with.
+  virtual bool takeTurn() = 0;
   virtual Counters& counters(std::size_t component) = 0;
   /// An operator has thrown. The stage throws `Abandoned` next.
   virtual void fail(const TaskContext& where, std::exception_ptr cause) noexcept = 0;
@@ -66,8 +68,9 @@ class Stage final : private Pulse::Listener {
   void accept(Batch& batch, std::size_t input);
   /// Passes the message through each operator and out on each link, behind all earlier records.
   void accept(const Control& message);
-  /// Sends on every record that waits in a batch. Call it before the task sleeps.
-  void flush();
+  /// Sends on every record that waits in a batch. Call it with `All` before the task sleeps for
+  /// long.
+  void flush(Flush what = Flush::All);
 
   /// When `tick` next has something to do, by the host's clock.
   [[nodiscard]] std::optional<Timestamp> deadline() const;
@@ -81,12 +84,13 @@ class Stage final : private Pulse::Listener {
   [[nodiscard]] std::vector<TaskState> checkpoint(const Control& barrier);
 
  private:
-  void onBeat() override;
+  void onBeat(Flush what) override;
 
   StageHost* host_;
   std::vector<std::unique_ptr<Step>> steps_;  // each after the one that feeds it
-  bool begun_;           // with checkpoints, nothing ticks before the first is complete
-  bool frozen_ = false;  // nothing may tick
+  bool begun_;                  // with checkpoints, nothing ticks before the first is complete
+  bool frozen_ = false;         // nothing may tick
+  Flush flushed_ = Flush::All;  // the last time
 };
 
 }  // namespace osprey::detail
