@@ -92,6 +92,7 @@ TEST_CASE("a table's hash sees each byte of a text, and is one for values that a
   CHECK(tableHash(std::pair{1, 2}) != tableHash(std::pair{2, 1}));
   CHECK(tableHash(std::optional{0}) != tableHash(std::optional<int>{}));
   CHECK(tableHash(std::vector{0}) != tableHash(std::vector{0, 0}));
+  // NOLINTNEXTLINE(performance-enum-size)
   __extension__ enum class Wide : unsigned __int128 { Low = 1, High = Low + ~0ULL + 1 };
   CHECK(tableHash(Wide::Low) != tableHash(Wide::High));
 }

@@ -71,7 +71,7 @@ class Agenda {
   template <class Visit>
   void takeNext(Visit visit) {
     const Timestamp time = next_.value_or(present_);
-    for (const Item& item : takeNext()) visit(time, item);
+    for (const auto& item : std::as_const(takeNext())) visit(time, item);
   }
 
   /// Calls `visit(time, item)` for all, in any order.
