@@ -60,7 +60,7 @@ TEST_CASE("a table on huge pages keeps its entries in order, and fetching change
 
 TEST_CASE("an index finds entries whose hashes collide, and ends its search for others") {
   constexpr KeyIndex::Id capacity = 16;
-  std::mt19937_64 random{1};
+  std::mt19937_64 random{1};  // NOLINT(bugprone-random-generator-seed): it must repeat
   KeyIndex index{capacity};
   std::map<KeyIndex::Id, std::uint64_t> hashes;
   for (std::uint64_t step = 0; step < 5000; ++step) {
@@ -123,7 +123,7 @@ TEST_CASE("an agenda gives items by time and then in order, at any scale and int
 }
 
 TEST_CASE("a gathering gives each key's records of each side in the order of their coming") {
-  std::mt19937 random{1};
+  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): it must repeat
   Gathering<int, bool, std::string> gathering;
   for (const int records : {3000, 10}) {
     using Both = std::pair<std::vector<bool>, std::vector<std::string>>;

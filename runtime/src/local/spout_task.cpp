@@ -44,8 +44,9 @@ void SpoutTask::feed(Stage& stage) {
 bool SpoutTask::read(Stage& stage) {
   const std::atomic<std::uint64_t>& given = counters(head()).out;
   const std::uint64_t wholeLead = crew().spec().settings.mostLead;
-  const std::uint64_t mostLead = std::max(
-      wholeLead / aligner_.sources(), std::min(wholeLead, leastLeadPerSource * aligner_.sources()));
+  const std::uint64_t sources = aligner_.sources();
+  const std::uint64_t mostLead =
+      std::clamp(leastLeadPerSource * sources, wholeLead / sources, wholeLead);
   bool draining = false;
   Duration nap = shortestNap;
   while (true) {
@@ -58,7 +59,7 @@ bool SpoutTask::read(Stage& stage) {
     const std::uint64_t before = given;
     if (aligner_.lead(stage.watermark(), before) > mostLead && !draining) {
       stage.flush(Flush::Records);
-      sleep(-1, pausePerSource * aligner_.sources());
+      sleep(-1, pausePerSource * sources);
       continue;
     }
     const Poll answer = stage.poll();

@@ -15,7 +15,7 @@ void nameThread(const std::string& name) {
 
 /// With many more tasks than cores, one that is woken should wait its turn, and then find several
 /// batches. Otherwise it takes the core from its sender for each.
-void takeTurnsIfCrowded(std::size_t tasks) {
+void scheduleAsBatchIfCrowded(std::size_t tasks) {
   constexpr std::size_t crowd = 8;
   if (tasks <= crowd * usableCores() || sched_getscheduler(0) != SCHED_OTHER) return;
   const sched_param none{};
@@ -36,7 +36,7 @@ void Task::run(std::vector<TaskState> states) noexcept {
   const Component& first = job.topology.components[head()];
   try {
     nameThread(first.name);
-    takeTurnsIfCrowded(job.topology.tasks());
+    scheduleAsBatchIfCrowded(job.topology.tasks());
     Stage stage{job.topology, stage_, index_, job.settings.batch, job.config, *this};
     stage.open(std::exchange(states, {}));
     feed(stage);

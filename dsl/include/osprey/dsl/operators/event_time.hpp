@@ -46,7 +46,11 @@ class EventTimeOperator final : public Operator {
     for (Outlet* outlet : wiring_.outlets) outlet->enterSplit(id);
     SplitWatch::Split& split = watch_.enter(id);
     G& generator = generatorOf(id);
-    if (!relay(batch, split, generator)) sift(batch, split, generator);
+    if constexpr (std::same_as<G, Lag>) {
+      watch_.diverts() ? sift(batch, split, generator) : relay(batch, split, generator.delay);
+    } else {
+      sift(batch, split, generator);
+    }
     watch_.leave(id);
   }
 
@@ -97,16 +101,12 @@ class EventTimeOperator final : public Operator {
 
   Timestamp timeOf(const T& record) { return toTimestamp(std::invoke(selector_, record)); }
 
-  /// Passes the batch on whole, if the watermark only lags and no record can be diverted.
-  bool relay(Batch& batch, SplitWatch::Split& split, G& generator) {
-    if constexpr (std::same_as<G, Lag>) {
-      if (watch_.diverts()) return false;
-      const Timestamp newest = wiring_.outlets[0]->relay(
-          batch, plus(split.watermark, generator.delay), {generator.delay, split.ceiling},
-          [this, records = batch.records<T>()](std::size_t row) { return timeOf(records[row]); });
-      split.raise(minus(newest, generator.delay));
-    }
-    return std::same_as<G, Lag>;
+  /// Passes the batch on whole, where the watermark only lags and no record can be diverted.
+  void relay(Batch& batch, SplitWatch::Split& split, Duration lag) {
+    const Timestamp newest = wiring_.outlets[0]->relay(
+        batch, plus(split.watermark, lag), {lag, split.ceiling},
+        [this, records = batch.records<T>()](std::size_t row) { return timeOf(records[row]); });
+    split.raise(minus(newest, lag));
   }
 
   void sift(Batch& batch, SplitWatch::Split& split, G& generator) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstring>
-#include <osprey/dsl/records/codec.hpp>
+#include <osprey/dsl/records/hash.hpp>
 
 namespace osprey::detail {
 
@@ -37,10 +37,8 @@ template <class T>
 std::uint64_t tableHash(const T& value, std::uint64_t hash = 0) {
   constexpr Shape shape = shapeOf<T>;
   if constexpr (HasCodec<T> || Unordered<T> || shape == Shape::Variant) {
-    thread_local std::string bytes;
-    bytes.clear();
-    Writer{bytes, Writer::Form::Canonical}.write(value);
-    return stirText(hash, bytes);
+    thread_local const StableHash<T> stable;
+    return stir(hash, stable(value));
   } else if constexpr (std::floating_point<T>) {
     return stir(hash, std::bit_cast<std::uint64_t>(canonical<double>(value)));
   } else if constexpr (shape == Shape::Number || shape == Shape::Enum) {
