@@ -90,6 +90,8 @@ void Stage::flush(Flush what) {
 void Stage::onBeat(Flush what) {
   host_->rearm();
   flush(what);
+  // A flush that outlasts the delay must not be followed by another after just one record.
+  if (host_->pulse().due()) host_->rearm();
   if (deadline()) tick();  // a spout that loops, or a long batch, must not hold the timers up
 }
 
