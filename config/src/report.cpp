@@ -7,6 +7,7 @@
 
 #include "keys.hpp"
 #include "scalars.hpp"
+#include "secrets.hpp"
 #include "usage.hpp"
 
 namespace osprey::detail {
@@ -31,9 +32,10 @@ void emit(YAML::Emitter& out, const Entry& entry) {
       break;
     case Entry::Kind::Scalar:
       try {
-        out << expandedText(entry);
+        out << masked(entry.key, expandedText(entry));
       } catch (const UsageError&) {
-        out << entry.text;  // an unset variable is an error only for the code that reads it
+        // An unset variable is an error only for the code that reads it.
+        out << masked(entry.key, entry.text);
       }
       break;
     case Entry::Kind::EmptyMap:
@@ -53,7 +55,7 @@ std::string describeOrigin(const Entry& entry) {
   if (entry.layer == Layer::Fallback) return "default";
   std::string origin = entry.layer == Layer::Default ? "default, " + entry.origin : entry.origin;
   const bool expands = !entry.verbatim && entry.text.find("${") != std::string::npos;
-  return expands ? fmt::format("{}, from {:?}", origin, entry.text) : origin;
+  return expands ? fmt::format("{}, from {:?}", origin, masked(entry.key, entry.text)) : origin;
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 
 #include "keys.hpp"
 #include "scalars.hpp"
+#include "secrets.hpp"
 #include "usage.hpp"
 
 namespace osprey::detail {
@@ -21,7 +22,7 @@ std::string describeFound(const Entry& entry, const std::string& key) {
   if (entry.key != key || entry.kind == EmptyMap) return "a map";
   if (entry.kind == List) return "a list";
   if (entry.kind == Null) return "no value";
-  return fmt::format("'{}'", expandedText(entry));
+  return fmt::format("'{}'", masked(entry.key, expandedText(entry)));
 }
 
 bool holdsValue(const Entry& entry) { return entry.kind == Scalar || entry.kind == List; }
@@ -130,6 +131,13 @@ std::chrono::nanoseconds Setting::duration(std::chrono::nanoseconds unit,
   return *duration;
 }
 
+std::chrono::nanoseconds Setting::durationFrom(std::chrono::nanoseconds least,
+                                               std::chrono::nanoseconds most) const {
+  const auto span = duration(std::chrono::nanoseconds{1}, std::numeric_limits<std::int64_t>::max());
+  if (span >= least && span <= most) return span;
+  refuse(fmt::format("a duration from {} to {}", formatDuration(least), formatDuration(most)));
+}
+
 std::uint64_t Setting::byteCount() const {
   constexpr std::string_view wanted = "a size such as 4096, 64KB or 1MB";
   if (const auto count = parseByteCount(scalar(wanted))) return *count;
@@ -153,6 +161,16 @@ void Setting::expectSection() const {
   const Entry* entry = strongest();
   if (entry == nullptr || (entry->key == key_ && holdsValue(*entry))) {
     refuse("a map of keys and values");
+  }
+}
+
+void Setting::expectOnly(std::span<const std::string> known) const {
+  if (!given()) return;
+  for (const std::string& path : paths()) {
+    const std::string name = path.substr(0, path.find('.'));
+    if (std::ranges::count(known, name) > 0) continue;
+    throw UsageError{fmt::format("{0}: unknown key {1}.{2}; did you mean {1}.{3}?",
+                                 child(path).origin(), key_, name, nearest(name, known))};
   }
 }
 

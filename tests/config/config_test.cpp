@@ -121,4 +121,22 @@ TEST_CASE("a flag that nothing reads is reported, with the key that was probably
         std::vector<std::string>{"-D: nothing reads treshold; did you mean threshold?"});
 }
 
+TEST_CASE("secrets are masked wherever they are shown, and read as they are") {
+  const auto config = osprey::Config::fromYaml(R"(
+    db: {Password: "${OSPREY_UNSET:-hush}", url: "redis://ada:hu@sh@host:1/2", home: "http://host/a"}
+    users: [{name: ada, apiToken: hush}]
+    ssl.key.pem: hush
+    ssl.key.location: /plain
+    client_secret: [hush]
+    tokens: 7)");
+  const std::string shown = osprey::detail::ConfigAccess::describe(config);
+  CHECK(!test::contains(shown, "hu"));
+  for (const char* plain :
+       {"redis://ada:***@host:1/2", "http://host/a", "name: ada", "/plain", "tokens: 7"}) {
+    CHECK(test::contains(shown, plain));
+  }
+  CHECK(config.get<std::string>("db.Password") == "hush");
+  CHECK_REFUSED(config.get<int>("db.Password"), "found '***'");
+}
+
 }  // namespace config_test

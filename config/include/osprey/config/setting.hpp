@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -58,11 +59,15 @@ class Setting {
   /// A whole multiple of `unit`, of at most `mostUnits` of them.
   [[nodiscard]] std::chrono::nanoseconds duration(std::chrono::nanoseconds unit,
                                                   std::int64_t mostUnits) const;
+  [[nodiscard]] std::chrono::nanoseconds durationFrom(std::chrono::nanoseconds least,
+                                                      std::chrono::nanoseconds most) const;
   [[nodiscard]] std::uint64_t byteCount() const;
 
   [[nodiscard]] std::vector<Setting> items() const;
   /// Refuses a value that is not a map.
   void expectSection() const;
+  /// Refuses a key under this one that is not, or is not under, one of these names.
+  void expectOnly(std::span<const std::string> known) const;
   /// The names directly under this key, weakest first.
   [[nodiscard]] std::vector<std::string> names() const;
   /// The rest of every key under this one, dots included, weakest first.
