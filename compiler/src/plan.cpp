@@ -30,6 +30,7 @@ Plan compile(Graph graph, const Settings& settings) {
   const std::size_t workers = settings.workers.count;
   plan.written = checkFiles(
       validate(applySettings(nameOperators(std::move(graph)), settings, warnings)), checkpoints);
+  plan.resources = gatherResources(plan.written);
   plan.expanded = declareState(traceTime(fuseGroupings(expandMerges(plan.written))), settings);
   if (checkpoints.on()) {
     plan.expanded = tracePromises(std::move(plan.expanded), checkpoints.guarantee, warnings);
@@ -75,6 +76,7 @@ Topology emitTopology(const Plan& plan) {
   for (const std::vector<NodeId>& members : plan.stages) {
     topology.stages.push_back(members | ranges::views::transform(indexOf) | ranges::to_vector);
   }
+  for (const SharedResource& shared : plan.resources) topology.resources.push_back(shared.resource);
   return topology;
 }
 

@@ -1,7 +1,5 @@
 #include "read_options.hpp"
 
-#include <fmt/format.h>
-
 #include <osprey/runtime/settings.hpp>
 
 #include "formats/csv_cells.hpp"
@@ -47,13 +45,7 @@ void addConfigured(ReadOptions& options, const Setting& section) {
   fill("timeFormat", options.timeFormat);
   fill("epochUnit", options.epochUnit);
   fill("durationUnit", options.durationUnit);
-
-  for (const std::string& name : section.names()) {
-    if (std::ranges::count(known, name) > 0) continue;
-    const Setting unknown = section.child(name);
-    throw UsageError{fmt::format("{}: unknown key {}; did you mean {}.{}?", unknown.origin(),
-                                 unknown.key(), section.key(), nearest(name, known))};
-  }
+  section.expectOnly(known);
 }
 
 }  // namespace

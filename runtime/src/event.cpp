@@ -26,6 +26,8 @@ void Event::reset() const noexcept {
   eventfd_read(descriptor_, &count);
 }
 
+bool Event::isSet() const { return waitReadable({descriptor_}, Duration::zero()); }
+
 bool waitReadable(std::initializer_list<int> descriptors, std::optional<Duration> timeout) {
   std::vector<pollfd> watched;
   for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});

@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view overrides = "osprey.operators";
 constexpr std::string_view overridden = ".parallelism";
+constexpr std::array connectorSections{sourcesSection, kafkaSection, tablesSection};
 
 std::size_t readParallelism(const Setting& setting) {
   try {
@@ -36,12 +37,7 @@ std::size_t readBytes(const Setting& setting) {
 }
 
 auto durationFrom(Duration least, Duration most) {
-  return [=](const Setting& setting) {
-    const Duration span = setting.duration(1ns, std::numeric_limits<std::int64_t>::max());
-    if (span >= least && span <= most) return span;
-    setting.refuse(
-        fmt::format("a duration from {} to {}", formatDuration(least), formatDuration(most)));
-  };
+  return [=](const Setting& setting) { return setting.durationFrom(least, most); };
 }
 
 bool readFlag(const Setting& setting) { return setting.flag(); }
@@ -65,6 +61,12 @@ Guarantee readGuarantee(const Setting& setting) {
 Ending readEnding(const Setting& setting) {
   if (setting.text() != "suspend" && setting.text() != "drain") setting.refuse("suspend or drain");
   return setting.text() == "drain" ? Ending::Drain : Ending::Suspend;
+}
+
+bool isOfConnectors(const std::string& key) {
+  return std::ranges::any_of(connectorSections, [&](std::string_view section) {
+    return (key + '.').starts_with(std::string{section} + '.');
+  });
 }
 
 /// Reads keys, and remembers which, so that the rest can be refused.
@@ -105,8 +107,8 @@ class KeyReader {
     known_.emplace_back(overrides);
     const Setting section = ConfigAccess::at(config_, "osprey");
     for (const std::string& path : section.paths()) {
+      if (isOfConnectors(section.key() + '.' + path)) continue;
       const Setting setting = section.child(path);
-      if ((setting.key() + '.').starts_with(std::string{sourcesSection} + '.')) continue;
       // A section that is left empty, such as `batch:`, is not a mistake.
       const bool known = std::ranges::any_of(known_, [&](const std::string& key) {
         return key == setting.key() || key.starts_with(setting.key() + '.');
@@ -120,6 +122,10 @@ class KeyReader {
     std::vector<std::string> candidates = known_;
     if (key.ends_with(overridden) && std::ranges::count(key, '.') > 2) {
       candidates.push_back(std::string{overrides} + key.substr(key.find('.', key.find('.') + 1)));
+    }
+    const std::size_t end = std::min(key.find('.', key.find('.') + 1), key.size());
+    for (const std::string_view section : connectorSections) {
+      if (isNearMiss(key.substr(0, end), section)) return std::string{section} + key.substr(end);
     }
     return nearest(key, candidates);
   }

@@ -164,4 +164,19 @@ TEST_CASE("tasks go to the workers in turn, and records that can stay in their p
   CHECK(test::contains(warnings.at(0), "tasks for only 5 of 8 workers"));
 }
 
+TEST_CASE("resources are gathered by kind and name") {
+  Sketch sketch;
+  const NodeId source = sketch.source();
+  const NodeId sink = sketch.sink(source);
+  const osprey::detail::Resource table{"table", "a", "Row", "struct(x:i32)"};
+  sketch[source].resources = {table, table, {"queue", "a"}};
+  sketch[sink].resources = {table};
+  const auto gathered = gatherResources(sketch.graph);
+  REQUIRE(gathered.size() == 2);
+  CHECK(gathered[0].users == std::vector<std::string>{"Op_1", "Op_2"});
+
+  sketch[sink].resources[0].form = "struct(y:i32)";
+  CHECK_REFUSED(gatherResources(sketch.graph), "as struct(x:i32), and Op_2 as struct(y:i32)");
+}
+
 }  // namespace passes_test

@@ -48,7 +48,9 @@ class Driver final : Intake, JobState {
   [[nodiscard]] bool stopping() const override { return false; }
   [[nodiscard]] bool failed() const override { return false; }
   void stop() override {}
-  [[nodiscard]] bool checkpointed() const override { return true; }
+  [[nodiscard]] osprey::Guarantee guarantee() const override {
+    return osprey::Guarantee::ExactlyOnce;
+  }
   Disk& disk() override { return disk_; }
 
   Disk disk_;

@@ -2,6 +2,7 @@
 #include <osprey/osprey.hpp>
 
 #include "support/checks.hpp"
+#include "support/files.hpp"
 
 namespace parts_test {
 
@@ -142,6 +143,59 @@ TEST_CASE("what a failure has cut short cannot be collected") {
                            .collect();
   CHECK_REFUSED(env.execute(), "two");
   CHECK_REFUSED(numbers.get(), "without an error");
+}
+
+TEST_CASE("a sink ticks while its input is silent") {
+  struct Ticking {
+    std::atomic<int>* ticks;
+    static void configure(Configurer& configurer) { configurer.tickEvery(1ms); }
+    static void write(int /*record*/) {}
+    void tick() const { ++*ticks; }
+  };
+  Environment env;
+  std::atomic<int> ticks = 0;
+  env.from(osprey::Inlet<int>{1}).to(Ticking{&ticks});
+  const osprey::Job job = env.start();
+  test::waitUntil([&] { return ticks >= 3; });
+  CHECK(ticks >= 3);
+}
+
+TEST_CASE("a flush that outlasts the batch delay is not followed by one for each record") {
+  struct Slow {
+    int* flushes;
+    static void write(std::uint64_t /*record*/) {}
+    void flush() const {
+      ++*flushes;
+      std::this_thread::sleep_for(30ms);
+    }
+  };
+  Environment env{osprey::Config{}.set("osprey.batch.delay", 10ms)};
+  int flushes = 0;
+  env.generate(300, std::identity{}).to(Slow{&flushes});
+  env.execute();
+  CHECK(flushes < 100);
+}
+
+TEST_CASE("a spout hears which of its states a checkpoint has stored") {
+  struct Counting {
+    using Output = int;
+    std::vector<int>* stored;
+    int state = 0;
+
+    Poll next(Collector<int>& out) {
+      out.push(++state);
+      return state < 5 ? Poll::More : Poll::Done;
+    }
+    void acknowledge(const int& saved) const { stored->push_back(saved); }
+  };
+  const test::Folder folder;
+  Environment env{osprey::Config{}
+                      .set("osprey.checkpoint.dir", folder.path("state"))
+                      .set("osprey.checkpoint.interval", 1h)};
+  std::vector<int> stored;
+  const auto numbers = env.from(Counting{&stored}).collect();
+  env.execute();
+  CHECK(stored == std::vector{0, 5});
 }
 
 }  // namespace parts_test

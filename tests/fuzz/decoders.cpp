@@ -9,9 +9,9 @@
 #include "formats/csv.hpp"
 #include "formats/json.hpp"
 #include "formats/layout.hpp"
+#include "formats/message_decoder.hpp"
 #include "values/scalars.hpp"
 #include "values/text.hpp"
-#include "zmq/message_decoder.hpp"
 
 namespace {
 
@@ -129,7 +129,7 @@ void fuzzBinary(std::uint8_t /*bits*/, std::string_view bytes) {
   };
   T value{};
   try {
-    messageDecoder(options, nullptr, decode)->decode(bytes, &value);
+    messageDecoder(options, {.binary = decode}, "fuzz")->decode(bytes, &value);
   } catch (const Flaw&) {
     return;
   }

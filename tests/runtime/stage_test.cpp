@@ -47,7 +47,7 @@ struct Harness final : StageHost, Receiver, JobState {  // NOLINT(misc-multiple-
   [[nodiscard]] bool stopping() const override { return false; }
   [[nodiscard]] bool failed() const override { return false; }
   void stop() override {}
-  [[nodiscard]] bool checkpointed() const override { return false; }
+  [[nodiscard]] osprey::Guarantee guarantee() const override { return osprey::Guarantee::None; }
   Disk& disk() override { return files; }
 
   void receive(Batch& batch) override { stage.accept(batch, 0); }

@@ -1,6 +1,7 @@
 // Draws what runs: a box for each stage, with dashed arrows where records stay on their thread.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <osprey/compiler/plan.hpp>
 
 #include "labels.hpp"
@@ -16,6 +17,21 @@ std::string inQuotes(std::string_view text) {
     if (letter == '&') out += "amp;";  // Graphviz reads HTML entities in every label
   }
   return out + '"';
+}
+
+std::string drawResources(const Plan& plan) {
+  std::string out;
+  for (std::size_t index = 1; const auto& [resource, filler, users] : plan.resources) {
+    const std::string id = fmt::format("resource_{}", index++);
+    out += fmt::format("  {} [label={}, shape=cylinder, style=solid];\n", id,
+                       inQuotes(fmt::format("{}[{}]", resource.name, resource.signature)));
+    for (const Node& node : plan.staged.nodes) {
+      if (node.name == filler) out += fmt::format("  {} -> {} [style=dotted];\n", node.id, id);
+      if (std::ranges::count(users, node.name) > 0)
+        out += fmt::format("  {} -> {} [style=dotted];\n", id, node.id);
+    }
+  }
+  return out;
 }
 
 }  // namespace
@@ -35,7 +51,7 @@ std::string printDot(const Plan& plan) {
     out += fmt::format("  {} -> {} [label={}, style={}];\n", edge.from, edge.to,
                        inQuotes(labelOf(graph, edge)), edge.chained ? "dashed" : "solid");
   }
-  return out + "}\n";
+  return out + drawResources(plan) + "}\n";
 }
 
 }  // namespace osprey::detail

@@ -42,13 +42,24 @@ Json describeTopology(const Plan& plan) {
   return topology;
 }
 
+Json describe(const SharedResource& shared) {
+  const Resource& resource = shared.resource;
+  return {{"kind", resource.kind},
+          {"name", resource.name},
+          {"type", resource.signature},
+          {"place", resource.place},
+          {"writer", shared.filler.empty() ? Json{} : Json(shared.filler)},
+          {"users", shared.users}};
+}
+
 }  // namespace
 
 std::string printJson(const Plan& plan) {
-  const Json json{{"written", describe(plan.written)},
-                  {"expanded", describe(plan.expanded)},
-                  {"topology", describeTopology(plan)},
-                  {"stages", plan.stages}};
+  Json json{{"written", describe(plan.written)},
+            {"expanded", describe(plan.expanded)},
+            {"topology", describeTopology(plan)},
+            {"stages", plan.stages}};
+  for (const SharedResource& shared : plan.resources) json["resources"].push_back(describe(shared));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

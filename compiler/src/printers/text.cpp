@@ -62,6 +62,18 @@ std::string promiseLines(const Graph& graph) {
   return lines;
 }
 
+std::string resourceLines(const Plan& plan) {
+  std::string lines;
+  for (const auto& [resource, filler, users] : plan.resources) {
+    lines += fmt::format("  {} {}[{}] in {}", resource.kind, resource.name, resource.signature,
+                         resource.place);
+    if (!filler.empty()) lines += ", written by " + filler;
+    if (!users.empty()) lines += fmt::format(", used by {}", fmt::join(users, ", "));
+    lines += '\n';
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string printText(const Plan& plan) {
@@ -69,6 +81,7 @@ std::string printText(const Plan& plan) {
          section("After expanded DAG", edgeLines(plan.expanded, asWritten)) +
          section("Topology DAG", edgeLines(plan.expanded, asComponent)) +
          section("Stages", stageLines(plan)) +
+         (plan.resources.empty() ? "" : section("Resources", resourceLines(plan))) +
          (plan.checkpointed ? section("Guarantees", promiseLines(plan.expanded)) : "");
 }
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <osprey/connectors/sink.hpp>
+#include <osprey/connectors/messages.hpp>
 
 #include "formats/json.hpp"
 #include "values/fields.hpp"
@@ -120,6 +120,13 @@ void appendJson(std::string& out, const Schema& schema, const void* value) {
     appendParts(out, schema, value);
   }
   out += array ? ']' : '}';
+}
+
+void appendBare(std::string& out, const Schema& schema, const void* value) {
+  if (!schema.isScalar()) return appendJson(out, schema, value);
+  const Scalar scalar = schema.get(value);
+  schema.kind == Schema::Kind::Text ? void(out += scalar.text)
+                                    : appendScalarText(out, schema, scalar);
 }
 
 Encode jsonEncoder(const Schema& schema) {

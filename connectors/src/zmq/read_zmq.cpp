@@ -1,8 +1,9 @@
+#include <osprey/connectors/zmq.hpp>
 #include <osprey/runtime/log.hpp>
 
 #include "flaw.hpp"
+#include "formats/message_decoder.hpp"
 #include "read_options.hpp"
-#include "zmq/message_decoder.hpp"
 #include "zmq/socket.hpp"
 
 namespace osprey::detail {
@@ -79,13 +80,12 @@ class ZmqReading final : public Reading {
 
 class ZmqOrigin final : public Origin {
  public:
-  ZmqOrigin(ReadOptions options, const Schema* schema, DecodeBinary binary)
-      : options_{std::move(options)}, schema_{schema}, binary_{binary} {}
+  ZmqOrigin(ReadOptions options, MessageType type) : options_{std::move(options)}, type_{type} {}
 
   void configure(Configurer& configurer) override {
     settleOptions(options_, configurer.config());
     options_.endpoint = checkedEndpoint(options_);
-    messageDecoder(options_, schema_, binary_);  // refuses a format that the type does not have
+    messageDecoder(options_, type_, "readZmq");  // refuses a format that the type does not have
     configurer.kind("ReadZmqProducer")
         .promises(Guarantee::AtMostOnce, "a socket cannot be read again")
         .single("it reads one socket; call shuffle() to spread what follows");
@@ -94,20 +94,18 @@ class ZmqOrigin final : public Origin {
   }
 
   std::unique_ptr<Reading> open(SourceState& /*state*/) override {
-    return std::make_unique<ZmqReading>(options_, messageDecoder(options_, schema_, binary_));
+    return std::make_unique<ZmqReading>(options_, messageDecoder(options_, type_, "readZmq"));
   }
 
  private:
   ReadOptions options_;
-  const Schema* schema_;
-  DecodeBinary binary_;
+  MessageType type_;
 };
 
 }  // namespace
 
-std::shared_ptr<Origin> zmqOrigin(const ReadOptions& options, const Schema* schema,
-                                  DecodeBinary binary) {
-  return std::make_shared<ZmqOrigin>(options, schema, binary);
+std::shared_ptr<Origin> zmqOrigin(const ReadOptions& options, MessageType type) {
+  return std::make_shared<ZmqOrigin>(options, type);
 }
 
 }  // namespace osprey::detail

@@ -145,7 +145,7 @@ class Restorer final : JobState {
   [[nodiscard]] bool stopping() const override { return false; }
   [[nodiscard]] bool failed() const override { return false; }
   void stop() override { throw Error{"a job cannot be stopped before it has tasks"}; }
-  [[nodiscard]] bool checkpointed() const override { return job_->settings.on(); }
+  [[nodiscard]] Guarantee guarantee() const override { return job_->settings.asked(); }
   [[nodiscard]] bool wasSuspended() const override { return wasSuspended_; }
   Disk& disk() override { return job_->disk; }
 

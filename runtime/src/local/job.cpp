@@ -38,6 +38,7 @@ class LocalJob final : public Execution {
                       checkpoints.folder));
       return conclude(nullptr);
     }
+    for (const Resource& resource : job_.topology.resources) resource.create();
     if (!first.path.empty()) tell(fmt::format("resuming from '{}'", first.path));
     if (job_.role == Role::Program) {
       attendant_.emplace(job_.settings, desk_,

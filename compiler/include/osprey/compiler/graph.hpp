@@ -82,6 +82,7 @@ struct Node {
   /// Files, folders or globs.
   std::vector<std::string> reads{};
   std::vector<std::string> writes{};
+  std::vector<Resource> resources{};
   bool endless = false;
   bool waitsForEnd = false;
   /// A source that can pass over what has come while the job was down.
@@ -108,6 +109,14 @@ struct Node {
   }
 
   [[nodiscard]] bool isOperator() const { return role != Role::Grouping && role != Role::Merge; }
+};
+
+/// A resource, and the names of all the operators that have declared it.
+struct SharedResource {
+  Resource resource;
+  /// Empty if no stream ends in it.
+  std::string filler{};
+  std::vector<std::string> users{};
 };
 
 struct Edge {

@@ -18,6 +18,9 @@ Graph validate(Graph graph);
 /// Throws `UsageError` if the job would write a file that it reads, or write one twice.
 Graph checkFiles(Graph graph, const CheckpointSettings& checkpoints);
 
+/// Leaves the graph as it is. Throws `Error` if two declarations of a resource conflict.
+std::vector<SharedResource> gatherResources(const Graph& graph);
+
 /// Joins the inputs of each merge straight to its consumers.
 Graph expandMerges(Graph graph);
 

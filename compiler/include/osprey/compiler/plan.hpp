@@ -12,6 +12,7 @@ struct Plan {
   Graph staged;    ///< With the compiler's own steps, and chained.
   /// The nodes of `staged` in each stage, head first.
   std::vector<std::vector<NodeId>> stages;
+  std::vector<SharedResource> resources;
   std::vector<std::string> warnings;
   bool checkpointed = false;
   std::size_t workers = 0;

@@ -84,13 +84,13 @@ class Chained {
   Options options_;
 };
 
-/// What files and sockets have in common: how text becomes a record.
-template <class Self>
-class DecodingOptions : public Chained<Self, ReadOptions> {
+/// What all sources have in common: how text becomes a record.
+template <class Self, class Options = ReadOptions>
+class DecodingOptions : public Chained<Self, Options> {
   using O = ReadOptions;
 
  public:
-  using Chained<Self, ReadOptions>::Chained;
+  using Chained<Self, Options>::Chained;
 
   // clang-format off
   [[nodiscard]] Self skipBadRecords(bool skip = true) const { return this->with(&O::skipsBadRecords, skip); }

@@ -28,6 +28,24 @@ class Intake {
   ~Intake() = default;
 };
 
+template <class T>
+class TypedIntake final : public Intake {
+ public:
+  TypedIntake(Collector<T>& out, Rejects& rejects) : out_{&out}, rejects_{&rejects} {}
+
+  void take(Decoder& decoder, std::string_view text) override {
+    if (T record{}; decoder.decode(text, &record)) out_->push(std::move(record));
+  }
+  void reject(BadRecord record) override { rejects_->push(std::move(record)); }
+  void openSplits(std::span<const std::uint64_t> splits) override { out_->openSplits(splits); }
+  void enterSplit(std::uint64_t split) override { out_->enterSplit(split); }
+  void endSplit(std::uint64_t split) override { out_->endSplit(split); }
+
+ private:
+  Collector<T>* out_;
+  Rejects* rejects_;
+};
+
 /// One task's share of a source. Its members are those of a spout.
 class Reading {
  public:
@@ -72,7 +90,7 @@ class SourceSpout {
   void teardown() { reading_.reset(); }
 
   Poll next(Collector<T>& out, Rejects& rejects) {
-    Typed intake{out, rejects};
+    TypedIntake<T> intake{out, rejects};
     return stopped_ ? Poll::Done : reading_->next(intake);
   }
 
@@ -80,23 +98,6 @@ class SourceSpout {
   void drain() { stopped_ = !reading_->drain(); }
 
  private:
-  class Typed final : public Intake {
-   public:
-    Typed(Collector<T>& out, Rejects& rejects) : out_{&out}, rejects_{&rejects} {}
-
-    void take(Decoder& decoder, std::string_view text) override {
-      if (T record{}; decoder.decode(text, &record)) out_->push(std::move(record));
-    }
-    void reject(BadRecord record) override { rejects_->push(std::move(record)); }
-    void openSplits(std::span<const std::uint64_t> splits) override { out_->openSplits(splits); }
-    void enterSplit(std::uint64_t split) override { out_->enterSplit(split); }
-    void endSplit(std::uint64_t split) override { out_->endSplit(split); }
-
-   private:
-    Collector<T>* out_;
-    Rejects* rejects_;
-  };
-
   std::shared_ptr<Origin> origin_;
   std::shared_ptr<Reading> reading_;  // made by `setup`, so each task has its own
   bool stopped_ = false;

@@ -1,40 +1,14 @@
 // Reads and writes ZeroMQ sockets, a record to a message.
 #pragma once
 
-#include <osprey/connectors/sink.hpp>
-#include <osprey/connectors/source.hpp>
+#include <osprey/connectors/messages.hpp>
 
 namespace osprey {
 namespace detail {
 
-using DecodeBinary = void (*)(Reader& reader, void* record);
-
-// What the record type does not have is null, and a format that needs it is a `UsageError`.
-std::shared_ptr<Origin> zmqOrigin(const ReadOptions& options, const Schema* schema,
-                                  DecodeBinary binary);
+// A format that the record type does not have is a `UsageError`.
+std::shared_ptr<Origin> zmqOrigin(const ReadOptions& options, MessageType type);
 std::shared_ptr<Destination> zmqDestination(const WriteOptions& options, Encode encode);
-
-template <class T>
-inline constexpr Format usualFormat = std::same_as<T, std::string> ? Format::Text : Format::Json;
-
-template <class T>
-inline constexpr bool fitsMessage = hasSchema<T> && isNamedIfStruct<T>;
-
-template <class T>
-Encode encoderFor(Format format) {
-  if constexpr (isPrintable<T>) {
-    if (format == Format::Text) return encodeText<T>;
-  }
-  if constexpr (fitsMessage<T>) {
-    if (format == Format::Json) return jsonEncoder(schemaOf<T>());
-  }
-  if constexpr (Encodable<T>) {
-    if (format == Format::Binary) {
-      return [](std::string& out, const void* record) { Writer{out}.write(as<T>(record)); };
-    }
-  }
-  return {};
-}
 
 /// What both ends of a socket can be told.
 template <class Self, class Base, class O>
@@ -73,15 +47,7 @@ class ZmqSource : public detail::SocketCalls<ZmqSource<T>, detail::DecodingOptio
 
   /// For `Environment::from`.
   [[nodiscard]] detail::SourceSpout<T> spout() const {
-    static_assert(std::default_initializable<T>,
-                  "osprey: a record that is read needs a default constructor");
-    const detail::Schema* schema = nullptr;
-    detail::DecodeBinary decode = nullptr;
-    if constexpr (detail::fitsMessage<T> && detail::startsEmpty<T>) schema = &detail::schemaOf<T>();
-    if constexpr (Encodable<T>) {
-      decode = [](Reader& reader, void* record) { detail::as<T>(record) = reader.read<T>(); };
-    }
-    return detail::SourceSpout<T>{zmqOrigin(this->options(), schema, decode)};
+    return detail::SourceSpout<T>{zmqOrigin(this->options(), detail::messageTypeOf<T>())};
   }
 };
 

@@ -63,6 +63,13 @@ class Configurer {
   /// With workers, the part still runs in the process that was started.
   Configurer& inLauncher();
 
+  /// Declares a member of the part, such as a table, which has a `configure` of its own.
+  template <class Member>
+  Configurer& uses(Member& member) {
+    member.configure(*this);
+    return *this;
+  }
+
  private:
   friend detail::Access;
   const detail::Port* port_;

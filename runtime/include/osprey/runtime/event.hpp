@@ -17,6 +17,7 @@ class Event {
 
   void set() const noexcept;
   void reset() const noexcept;
+  [[nodiscard]] bool isSet() const;
   /// Readable while the event is set.
   [[nodiscard]] int descriptor() const { return descriptor_; }
 

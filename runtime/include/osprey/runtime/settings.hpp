@@ -7,8 +7,10 @@
 
 namespace osprey::detail {
 
-/// The keys under this one are not the engine's. Sources read and check them.
+// The keys under these are not the engine's. Connectors read and check them.
 inline constexpr std::string_view sourcesSection = "osprey.read";
+inline constexpr std::string_view kafkaSection = "osprey.kafka";
+inline constexpr std::string_view tablesSection = "osprey.tables";
 
 /// What may wait between one sending task and one receiving task.
 struct QueueLimits {
@@ -38,6 +40,7 @@ struct CheckpointSettings {
   std::vector<std::string> discard;
 
   [[nodiscard]] bool on() const { return !folder.empty(); }
+  [[nodiscard]] Guarantee asked() const { return on() ? guarantee : Guarantee::None; }
 };
 
 struct WorkerSettings {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <osprey/config/config.hpp>
+#include <osprey/runtime/guarantee.hpp>
 #include <string>
 
 namespace osprey {
@@ -15,7 +16,9 @@ class JobState {
   [[nodiscard]] virtual bool stopping() const = 0;
   [[nodiscard]] virtual bool failed() const = 0;
   virtual void stop() = 0;
-  [[nodiscard]] virtual bool checkpointed() const = 0;
+  /// `None` if it takes no checkpoints.
+  [[nodiscard]] virtual Guarantee guarantee() const = 0;
+  [[nodiscard]] bool checkpointed() const { return guarantee() != Guarantee::None; }
   virtual Disk& disk() = 0;
   /// For `shareOut`: the last run did nothing after the checkpoint that this one begins with.
   [[nodiscard]] virtual bool wasSuspended() const { return false; }
@@ -47,6 +50,8 @@ class TaskContext {
   [[nodiscard]] bool owns(std::uint64_t split) const { return split % parallelism_ == index_; }
   /// Whether the job takes checkpoints.
   [[nodiscard]] bool checkpointed() const { return job_->checkpointed(); }
+  /// What the job has been asked for, which is `None` without checkpoints.
+  [[nodiscard]] Guarantee guarantee() const { return job_->guarantee(); }
 
   // A part that waits for something outside the job should look at these now and then.
   /// Whether the job has been told to stop, or has failed. A lost worker counts as a failure.

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <osprey/runtime/operator.hpp>
+#include <osprey/runtime/resource.hpp>
 
 namespace osprey::detail {
 
@@ -89,6 +90,8 @@ struct Topology {
   /// The components of each stage. The first is its head. Each of the others has one link to it,
   /// which is chained and comes from an earlier one.
   std::vector<std::vector<std::size_t>> stages;
+  /// An engine creates each of these once, before there are tasks.
+  std::vector<Resource> resources{};
 
   [[nodiscard]] std::size_t tasks() const {
     std::size_t count = 0;

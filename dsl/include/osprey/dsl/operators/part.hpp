@@ -7,6 +7,8 @@
 
 namespace osprey::detail {
 
+inline constexpr Duration defaultTickInterval = std::chrono::seconds{1};
+
 template <class Part>
 concept SetsUp = requires(Part& part, TaskContext& task) { part.setup(task); };
 

@@ -10,6 +10,29 @@ namespace detail {
 /// Gives a spout's node its second output.
 void addRejects(Node& node);
 
+/// Tells a spout which of its states a checkpoint has stored, if it wants to know.
+template <class S>
+struct Receipt {
+  static_assert(
+      !requires { &S::acknowledge; },
+      "osprey: acknowledge must be acknowledge(const State& stored), where State is the "
+      "type of the member state");
+
+  static void control(S& /*spout*/, const Control& /*message*/) {}
+};
+
+template <class S>
+  requires requires(S& spout) { spout.acknowledge(std::as_const(spout.state)); }
+struct Receipt<S> {
+  std::optional<decltype(S::state)> saved;
+
+  void control(S& spout, const Control& message) {
+    if (message.kind == Control::Kind::Barrier) saved = spout.state;
+    if (message.kind == Control::Kind::Completion && saved)
+      spout.acknowledge(std::as_const(*saved));
+  }
+};
+
 template <class S>
 class SpoutOperator final : public PartOperator<S> {
   static constexpr bool hasPresent = requires(S& spout) { spout.skipToPresent(); };
@@ -45,6 +68,8 @@ class SpoutOperator final : public PartOperator<S> {
     }
   }
 
+  void control(const Control& message) override { receipt_.control(this->part, message); }
+
   [[nodiscard]] int waitOn() override {
     if constexpr (requires { this->part.waitOn(); }) return this->part.waitOn();
     return -1;
@@ -73,6 +98,7 @@ class SpoutOperator final : public PartOperator<S> {
 
   Collector<typename S::Output> out_;
   Rejects rejects_{this->wiring};
+  Receipt<S> receipt_;
   bool skips_ = false;
 };
 

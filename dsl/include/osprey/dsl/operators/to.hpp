@@ -11,10 +11,14 @@ namespace detail {
 
 template <class T, class S>
 class SinkOperator final : public PartOperator<S> {
+  static constexpr bool ticks = requires(S& sink) { sink.tick(); };
+  static_assert(ticks || !requires { &S::tick; }, "osprey: a sink's tick takes no arguments");
+
  public:
   using PartOperator<S>::PartOperator;
 
   static void describe(Node& node) {
+    if (ticks) node.tickInterval = defaultTickInterval;
     node.recovery.commitsForGood = TwoPhase<S>;
     if (TwoPhase<S>) return;
     node.promise = {Guarantee::AtLeastOnce, "what it has done since a checkpoint is done again"};
@@ -36,6 +40,10 @@ class SinkOperator final : public PartOperator<S> {
     if constexpr (requires { this->part.flush(); }) {
       if (std::exchange(written_, false)) this->part.flush();
     }
+  }
+
+  void tick() override {
+    if constexpr (ticks) this->part.tick();
   }
 
   void control(const Control& message) override {

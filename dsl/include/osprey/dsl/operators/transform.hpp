@@ -8,8 +8,6 @@
 namespace osprey {
 namespace detail {
 
-inline constexpr Duration defaultTickInterval = std::chrono::seconds{1};
-
 template <class T, class U, class B>
 class BoltOperator final : public PartOperator<B> {
  public:
