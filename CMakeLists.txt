@@ -1,9 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(osprey VERSION 0.1.0 DESCRIPTION "A C++20 stream processor" LANGUAGES CXX)
 
-option(OSPREY_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
-option(OSPREY_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
-
+include(CMakeDependentOption)
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -21,9 +19,22 @@ find_package(date REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_path(OSPREY_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
+include(.cmake/kafka.cmake)
+include(.cmake/tables.cmake)
+option(OSPREY_KAFKA "Build osprey::kafka, which needs librdkafka" ${osprey_kafka_FOUND})
+option(OSPREY_TABLES "Build osprey::tables, which needs SQLite and hiredis" ${osprey_tables_FOUND})
+option(OSPREY_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(OSPREY_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL}
+                       "OSPREY_KAFKA;OSPREY_TABLES" OFF)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/osprey)
+
 # Makes the current folder a library. It sees the headers of the layers that it links to and no
 # others, so an include against the direction of the layers does not build.
 function(osprey_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" EXPORT "")
+  if(NOT layer_EXPORT)
+    set(layer_EXPORT osprey)
+  endif()
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.hpp)
   add_library(osprey_${name} STATIC ${sources})
@@ -33,7 +44,19 @@ function(osprey_layer name)
   target_link_libraries(osprey_${name} PRIVATE fmt::fmt)
   set_target_properties(osprey_${name} PROPERTIES
     EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON UNITY_BUILD_BATCH_SIZE 0)
-  install(TARGETS osprey_${name} EXPORT osprey FILE_SET HEADERS)
+  install(TARGETS osprey_${name} EXPORT ${layer_EXPORT} FILE_SET HEADERS)
+endfunction()
+
+# A layer on top of the core that is installed apart, so that only its users need its libraries.
+function(osprey_component name)
+  if(NOT osprey_${name}_FOUND)
+    message(FATAL_ERROR "osprey::${name} needs ${osprey_${name}_needs}")
+  endif()
+  osprey_layer(${name} EXPORT osprey_${name})
+  target_link_libraries(osprey_${name} PUBLIC osprey::connectors)
+  target_include_directories(osprey_${name} PRIVATE ${PROJECT_SOURCE_DIR}/connectors/src)
+  install(EXPORT osprey_${name} NAMESPACE osprey:: FILE ${name}-targets.cmake DESTINATION ${package_dir})
+  install(FILES ${PROJECT_SOURCE_DIR}/.cmake/${name}.cmake DESTINATION ${package_dir})
 endfunction()
 
 add_subdirectory(config)
@@ -41,12 +64,17 @@ add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(dsl)
 add_subdirectory(connectors)
+if(OSPREY_KAFKA)
+  add_subdirectory(connectors/kafka)
+endif()
+if(OSPREY_TABLES)
+  add_subdirectory(connectors/tables)
+endif()
 
 add_library(osprey INTERFACE)
 add_library(osprey::osprey ALIAS osprey)
 target_link_libraries(osprey INTERFACE osprey::connectors)
 
-set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/osprey)
 write_basic_package_version_file(ospreyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(TARGETS osprey EXPORT osprey)
 install(EXPORT osprey NAMESPACE osprey:: FILE targets.cmake DESTINATION ${package_dir})

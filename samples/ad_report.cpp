@@ -1,8 +1,9 @@
 // Prints `impressions|clicks country|gender VALUE count`, leaving out fraud. A click has the
 // country and gender of its impression. data/ad_report.yaml gives each step's parallelism.
+// With a table, it keeps the counts there instead.
 //
-//   ad_report [IMPRESSIONS CLICKS]
-#include <osprey/osprey.hpp>
+//   ad_report [IMPRESSIONS CLICKS] [-D table=NAME]
+#include <osprey/tables.hpp>
 
 namespace {
 
@@ -55,12 +56,17 @@ void build(osprey::Environment& env) {
                            .name("impClickJoin")
                            .map([](const auto& joined) { return joined.left; });
 
-  countBy(shown, &Impression::gender, "impCountsByGender", "impressions gender")
-      .merge(countBy(shown, &Impression::country, "impCountsByCountry", "impressions country"),
-             countBy(clicked, &Impression::gender, "clickCountsByGender", "clicks gender"),
-             countBy(clicked, &Impression::country, "clickCountsByCountry", "clicks country"))
-      .print()
-      .name("report");
+  const auto lines =
+      countBy(shown, &Impression::gender, "impCountsByGender", "impressions gender")
+          .merge(countBy(shown, &Impression::country, "impCountsByCountry", "impressions country"),
+                 countBy(clicked, &Impression::gender, "clickCountsByGender", "clicks gender"),
+                 countBy(clicked, &Impression::country, "clickCountsByCountry", "clicks country"));
+
+  const std::string table = env.config().get("table", "");
+  const auto asEntry = [](const Line& line) {
+    return osprey::KeyValue{line.label + ' ' + line.value, line.count};
+  };
+  (table.empty() ? lines.print() : lines.map(asEntry).to(osprey::writeTable(table))).name("report");
 }
 
 }  // namespace

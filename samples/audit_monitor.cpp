@@ -1,11 +1,13 @@
 // Follows an HDFS audit log, and writes an alert in JSON as soon as a user opens a sensitive path,
-// or is denied too often. data/audit_monitor.yaml has the rules. With no log, it reads its own
-// once.
+// or is denied too often. data/audit_monitor.yaml has the rules, and the keys for Kafka. The table
+// `sensitive_paths` has more paths, and can be changed while it runs. With no log, it reads its
+// own.
 //
 //   audit_monitor [LOG...] [--config FILE] [-D follow=false] [-D from_end=true] [-D output=FILE]
 #include <filesystem>
 #include <iostream>
-#include <osprey/osprey.hpp>
+#include <osprey/kafka.hpp>
+#include <osprey/tables.hpp>
 
 #include "hdfs_audit.hpp"
 
@@ -48,6 +50,24 @@ bool isWithin(const fs::path& path, const fs::path& folder) {
   return !rest.empty() && *rest.begin() != "..";
 }
 
+/// Alerts when a user opens something within a path that is listed, or is a key of the table.
+struct SensitivePaths {
+  std::vector<fs::path> listed;
+  osprey::TableCache<std::string, std::string> table;  // from a path to why it is there
+
+  void configure(osprey::Configurer& configurer) { configurer.name("sensitive").uses(table); }
+
+  void process(const Event& event, osprey::Collector<Alert>& out) {
+    if (event.access.command != "open") return;
+    const auto covers = [&](const fs::path& folder) { return isWithin(event.path, folder); };
+    if (std::ranges::any_of(listed, covers) ||
+        std::ranges::any_of(table.entries(),
+                            [&](const auto& entry) { return covers(entry.key); })) {
+      out.push(alertFor(event, Reason::SensitivePath));
+    }
+  }
+};
+
 /// Alerts on a user's `limit`th denial within any `window`, and then counts afresh.
 struct Denials {
   std::size_t limit = 1;
@@ -66,6 +86,24 @@ struct Denials {
 };
 OSPREY_FIELDS(Denials, limit, window);
 
+/// An empty topic is none.
+struct Kafka {
+  std::string brokers;
+  std::string input;
+  std::string output;
+};
+OSPREY_FIELDS(Kafka, brokers, input, output);
+
+osprey::StreamProducer<std::string> readLog(osprey::Environment& env, const Kafka& kafka) {
+  if (!kafka.input.empty())
+    return env.from(osprey::readKafka(kafka.brokers, kafka.input).anyBytes());
+  std::vector<std::string> paths = env.args();
+  const bool follows = env.config().get("follow", !paths.empty());
+  if (paths.empty()) paths = {SAMPLE_DATA "/hdfs-audit.log"};
+  return env.from(osprey::readLines(paths).anyBytes().follow(follows).fromEnd(
+      env.config().get("from_end", false)));
+}
+
 void build(osprey::Environment& env) {
   osprey::Config& config = env.config();
   config.addDefaults(osprey::Config::fromFile(SAMPLE_DATA "/audit_monitor.yaml"));
@@ -74,21 +112,12 @@ void build(osprey::Environment& env) {
   if (!std::ranges::all_of(sensitive, &fs::path::is_absolute)) {
     throw osprey::UsageError{"each sensitive path must start with /"};
   }
-  std::vector<std::string> paths = env.args();
-  const bool follows = config.get("follow", !paths.empty());
-  if (paths.empty()) paths = {SAMPLE_DATA "/hdfs-audit.log"};
+  const auto kafka = config.get<Kafka>("kafka");
 
-  const auto log =
-      osprey::readLines(paths).anyBytes().follow(follows).fromEnd(config.get("from_end", false));
-  const auto [events, others] = env.from(log).name("read").filter(hdfs::hasText).tryMap(parse);
-
-  const auto opened =
-      events
-          .filter([sensitive](const Event& event) {
-            return event.access.command == "open" &&
-                   std::ranges::any_of(sensitive, std::bind_front(isWithin, event.path));
-          })
-          .map([](const Event& event) { return alertFor(event, Reason::SensitivePath); });
+  const auto [events, others] =
+      readLog(env, kafka).name("read").filter(hdfs::hasText).tryMap(parse);
+  const auto opened = events.transform<Alert>(
+      SensitivePaths{sensitive, {"sensitive_paths", config.get<osprey::Duration>("refresh")}});
 
   const auto denied = events.eventTime(&Event::time, osprey::outOfOrder(denials.window))
                           .filter([](const Event& event) { return event.access.denied; })
@@ -97,9 +126,12 @@ void build(osprey::Environment& env) {
                           .process<Alert>(denials)
                           .name("denials");
 
-  opened.merge(denied)
-      .to(osprey::writeJsonLines(config.get("output", "-")).append())
-      .name("alerts");
+  const auto alerts = opened.merge(denied);
+  if (kafka.output.empty()) {
+    alerts.to(osprey::writeJsonLines(config.get("output", "-")).append()).name("alerts");
+  } else {
+    alerts.to(osprey::writeKafka(kafka.brokers, kafka.output).key(&Alert::user)).name("alerts");
+  }
   others.forEach([](const auto& failure) {
     std::cerr << "skipped, with " << failure.message << ": " << failure.record << '\n';
   });

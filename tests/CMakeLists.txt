@@ -16,6 +16,13 @@ foreach(program bench/workloads bench/plain_loops bench/latency docs/readme end_
   target_link_libraries(${name} PRIVATE osprey::osprey)
 endforeach()
 
+add_executable(topic_count bench/topic_count.cpp)
+target_link_libraries(topic_count PRIVATE osprey::kafka)
+
+# Only test_package.py builds it. This has it linted.
+add_library(components OBJECT EXCLUDE_FROM_ALL end_to_end/consumer/components.cpp)
+target_link_libraries(components PRIVATE osprey::kafka osprey::tables)
+
 # Each test instantiates operators of its own, and optimising them all fully takes minutes.
 set(lightly $<$<CONFIG:Release>:-Og>)
 
@@ -25,6 +32,10 @@ target_include_directories(pipelines PUBLIC .)
 target_compile_options(pipelines PUBLIC ${lightly})
 add_executable(run_pipelines end_to_end/run_pipelines.cpp)
 target_link_libraries(run_pipelines PRIVATE pipelines)
+
+add_executable(kafka_jobs services/kafka_jobs.cpp)
+target_link_libraries(kafka_jobs PRIVATE osprey::kafka osprey::tables)
+target_compile_options(kafka_jobs PRIVATE ${lightly})
 
 set(OSPREY_SUITES . CACHE STRING "Build only the suites whose paths match this expression")
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
@@ -39,6 +50,11 @@ target_compile_options(osprey_tests PRIVATE ${lightly})
 if(recovery/every_state_test.cpp IN_LIST suites)
   target_link_libraries(osprey_tests PRIVATE pipelines)
 endif()
+foreach(component kafka tables)
+  if(suites MATCHES "(^|;)(${component}/|docs/services)")
+    target_link_libraries(osprey_tests PRIVATE osprey::${component})
+  endif()
+endforeach()
 # Some suites also test parts that have no public header.
 target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR} ../connectors/src)
 target_compile_definitions(osprey_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/recovery/fixtures")
@@ -60,6 +76,13 @@ foreach(script ${scripts})
     TIMEOUT 900
     ENVIRONMENT "OSPREY_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
 endforeach()
+
+# It starts real servers, so only the preset `services` runs it.
+add_test(NAME services COMMAND ${PYTHON_WITH_PYZMQ} -B -m unittest discover -v -s ${CMAKE_CURRENT_SOURCE_DIR}/services)
+set_tests_properties(services PROPERTIES
+  LABELS services
+  TIMEOUT 1200
+  ENVIRONMENT "OSPREY_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/end_to_end")
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_executable(fuzz_decoders EXCLUDE_FROM_ALL fuzz/decoders.cpp)

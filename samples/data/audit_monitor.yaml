@@ -3,3 +3,8 @@ sensitive: [/finance, /warehouse/trades/day=14]
 denials:
   limit: 2
   window: 1min
+refresh: 10s  # how soon a change to the table sensitive_paths counts
+kafka:
+  brokers: localhost:9092
+  input: ""   # a topic to read in place of the log
+  output: ""  # a topic for the alerts

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import chart
 import growth
+import kafka
 import latency
 import recovery
 import throughput
@@ -34,7 +35,7 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("binaries", type=Path, help=argparse.SUPPRESS)
     add("--only", choices=WORKLOADS, help="run one workload")
-    add("--records", type=positive, metavar="N", help="default: 20000000, or 5000000 with --growth")
+    add("--records", type=positive, metavar="N", help="default: 20000000, or 5000000 with --growth or --kafka")
     add("--rounds", type=positive, metavar="N", help="default: 5, or 3 with --growth, --latency or --recovery")
     add("--flink-rounds", type=positive, metavar="N", default=1, help="Flink's rounds of the workloads (default: 1)")
     add("--seconds", type=positive, metavar="N", default=10, help="how long --latency measures (default: 10)")
@@ -50,11 +51,12 @@ def parse() -> argparse.Namespace:
     mode("--latency", action="store_true", help="measure the delay through one shuffle, beside Flink")
     mode("--growth", action="store_true", help="try more events, keys, operators and tasks, and a hot key")
     mode("--recovery", action="store_true", help="compare checkpoints and workers with plain threads")
+    mode("--kafka", action="store_true", help="count a topic by key, beside kcat reading it")
     args = parser.parse_args()
     if args.chart and (args.chart.is_dir() or not os.access(args.chart.parent, os.W_OK)):
         parser.error(f"--chart needs a file in a folder that can be written, not '{args.chart}'")
     args.workloads = [args.only] if args.only else WORKLOADS
-    args.records = args.records or (5_000_000 if args.growth else 20_000_000)
+    args.records = args.records or (5_000_000 if args.growth or args.kafka else 20_000_000)
     args.rounds = args.rounds or (3 if args.growth or args.latency or args.recovery else 5)
     return args
 
@@ -81,6 +83,8 @@ def main() -> None:
             latency.compare(programs, args.contenders, args.seconds, args.rounds)
         elif args.growth:
             growth.compare(programs, args.workloads, args.records, args.rounds)
+        elif args.kafka:
+            kafka.compare(args.binaries, args.records, args.rounds)
         elif args.recovery:
             recovery.compare(programs, args.workloads, args.records, args.rounds)
         else:

@@ -7,7 +7,8 @@ import unittest
 from harness import CXX, ROOT, TIMEOUT, Case
 
 PRELUDE = """
-#include <osprey/osprey.hpp>
+#include <osprey/kafka.hpp>
+#include <osprey/tables.hpp>
 struct Sale { std::string shop; double amount; };
 struct Coded { char code[4]; };
 struct Special : Sale { int extra; };
@@ -47,6 +48,9 @@ MISTAKES = {
     "keyed.mapWithState(0, [](int n, const Sale&) { return ++n; })": "by reference",
     "keyed.reduce([](int a, int b) { return a + b; })": "reduce needs a callable",
     "keyed.aggregate(ByValue{})": "by reference, or return the new one",
+    'sales.to(osprey::writeTable("t"))': "writeTable needs a stream of KeyValue or Pane",
+    'lookUp(sales, osprey::TableCache<int, int>{"t", {}}, [](int n) { return n; })': "lookUp needs a callable",
+    'sales.to(osprey::writeKafka("b", "t").key([](int n) { return n; }))': "key needs a callable",
     "sales.to(Locked{})": "must be movable",
     "sales.window(osprey::globalWindow())": "state needs a key",
     "sales.eventTime(&Sale::amount)": "eventTime needs a member pointer",
@@ -86,7 +90,7 @@ MISTAKES = {
 
 class Mistakes(Case):
     def compile(self, *args):
-        includes = [f"-I{folder}" for folder in ROOT.glob("*/include")]
+        includes = [f"-I{folder}" for folder in [*ROOT.glob("*/include"), *ROOT.glob("connectors/*/include")]]
         command = [CXX, "-std=c++20", *includes, *map(str, args)]
         return subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
 

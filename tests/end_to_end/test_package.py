@@ -1,8 +1,11 @@
 """Builds a program against Osprey from another folder, in the two ways that the guide gives."""
 
+import os
 import shutil
 import subprocess
 import unittest
+from pathlib import Path
+from unittest import mock
 
 from harness import BUILD, ROOT, Case
 
@@ -13,18 +16,36 @@ class Package(Case):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         return result.stdout
 
-    def configure(self, option):
-        build = self.folder / "build"
-        source = f"-DAPP_SOURCE={ROOT / 'samples/entities.cpp'}"
-        self.call("cmake", "-GNinja", "-S", ROOT / "tests/end_to_end/consumer", "-B", build, source, option)
+    def configure(self, *options, source="samples/entities.cpp", name="build"):
+        build = self.folder / name
+        consumer = ROOT / "tests/end_to_end/consumer"
+        self.call("cmake", "-GNinja", "-S", consumer, "-B", build, f"-DAPP_SOURCE={ROOT / source}", *options)
         return build
+
+    def without_components(self):
+        """Hides the libraries of the optional components."""
+        known = self.folder / "pkgconfig"
+        known.mkdir()
+        for folder in self.call("pkg-config", "--variable=pc_path", "pkg-config").strip().split(":"):
+            for file in Path(folder).glob("*.pc"):
+                if not file.name.startswith(("rdkafka", "sqlite", "hiredis")):
+                    shutil.copy(file, known)
+        return mock.patch.dict(os.environ, PKG_CONFIG_LIBDIR=str(known))
 
     def test_find_package_after_the_prefix_has_moved(self):
         self.call("cmake", "--install", BUILD, "--prefix", self.folder / "first")
-        moved = (self.folder / "first").rename(self.folder / "moved")
-        build = self.configure(f"-DCMAKE_PREFIX_PATH={moved}")
-        self.call("cmake", "--build", build)
+        prefix = f"-DCMAKE_PREFIX_PATH={(self.folder / 'first').rename(self.folder / 'moved')}"
+        with self.without_components():
+            build = self.configure(prefix)
+            self.call("cmake", "--build", build)
+            with self.assertRaisesRegex(AssertionError, "osprey::kafka needs librdkafka"):
+                self.configure(prefix, "-DCOMPONENTS=kafka", name="lacking")
         self.assertIn("d 3 2\n", self.call(build / "app"))
+
+        source = "tests/end_to_end/consumer/components.cpp"
+        build = self.configure(prefix, "-DCOMPONENTS=kafka;tables", source=source, name="components")
+        self.call("cmake", "--build", build)
+        self.assertIn("table out[int, int]", self.call(build / "app"))
 
     def test_fetch_content(self):
         # A repository of the files as they are now, committed or not.
@@ -34,7 +55,8 @@ class Package(Case):
         self.call(*git, "init", "--initial-branch=main")
         self.call(*git, "add", ".")
         self.call(*git, "commit", "--no-gpg-sign", "--message=Test")
-        build = self.configure(f"-DOSPREY_URL=file://{repository}")
+        with self.without_components():
+            build = self.configure(f"-DOSPREY_URL=file://{repository}")
         # Building all the layers once more takes minutes, so this builds the program's own
         # source and the smallest layer, and reads the rest from the plan.
         self.call("ninja", "-C", build, f"{ROOT / 'samples/entities.cpp'}^", "osprey_config")

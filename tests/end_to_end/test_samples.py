@@ -1,10 +1,12 @@
 """Runs each sample and workload as a user would, against answers worked out here."""
 
+import contextlib
 import json
 import random
 import re
 import resource
 import signal
+import sqlite3
 import time
 import unittest
 from collections import Counter
@@ -117,12 +119,18 @@ class Samples(Case):
         countries = [f"impressions country {each}" for each in ("Kenya 3", "Norway 2", "Peru 1")]
         genders = [f"impressions gender {each}" for each in ("F 3", "M 2", "UNKNOWN 1")]
         self.assertEqual(self.lines("ad_report"), clicks + countries + genders)
+        self.assertEqual(self.lines("ad_report", "-D", "table=ads", "--workers", 2, cwd=self.folder), [])
+        with contextlib.closing(sqlite3.connect(self.folder / "osprey.db")) as database:
+            rows = [" ".join(row) for row in database.execute("SELECT key, value FROM ads")]
+        self.assertEqual(rows, clicks + countries + genders)
         plan = run("ad_report", "--print-dag", "-D", "osprey.operators.filterImps.parallelism=3").stdout
         tasks = dict(re.findall(r"(\w+):\w+Producer\[.*?\]_\d+\{(\d+)\}", plan))
         self.assertEqual([tasks[name] for name in ("filterImps", "filterClicks", "impClickJoin")], ["3", "5", "10"])
 
     def test_audit_monitor_alerts_as_its_log_grows_and_rotates(self):
-        self.assertEqual(len(self.lines("audit_monitor")), 4)
+        self.assertEqual(len(self.lines("audit_monitor", cwd=self.folder)), 4)
+        with contextlib.closing(sqlite3.connect(self.folder / "osprey.db")) as database, database:
+            database.execute("INSERT INTO sensitive_paths VALUES ('/secrets/', 'keys')")
 
         def log(minute, allowed, path):
             with open(self.folder / "audit.log", "a") as file:
@@ -134,8 +142,8 @@ class Samples(Case):
 
         log(0, "true", "/secrets2/a")
         log(0, "true", '/secrets/a "b"')
-        rules = self.write("rules.yaml", "sensitive: [/secrets/]\ndenials: {limit: 3, window: 5min}")
-        process = self.start("audit_monitor", self.folder / "audit.log", "--config", rules)
+        rules = self.write("rules.yaml", "sensitive: []\ndenials: {limit: 3, window: 5min}")
+        process = self.start("audit_monitor", self.folder / "audit.log", "--config", rules, cwd=self.folder)
         self.assertEqual(alert(), ("SensitivePath", '/secrets/a "b"'))
         for minute in (1, 4, 7):
             log(minute, "false", f"/{minute}")

@@ -1,0 +1,2 @@
+osprey_component(kafka)
+target_link_libraries(osprey_kafka PRIVATE PkgConfig::OspreyKafka)

@@ -1,0 +1,167 @@
+// Writes a topic, at once or in a transaction for each checkpoint.
+#pragma once
+
+#include <osprey/connectors/messages.hpp>
+#include <osprey/dsl/callables.hpp>
+#include <osprey/dsl/time/pane.hpp>
+#include <osprey/kafka/message.hpp>
+#include <osprey/kafka/options.hpp>
+
+namespace osprey {
+namespace detail {
+
+struct OutgoingMessage {
+  std::optional<std::string> key{};
+  std::optional<std::string> value{};
+  std::vector<KafkaHeader> headers{};
+  Timestamp time{};
+};
+OSPREY_FIELDS(OutgoingMessage, key, value, headers, time);
+
+/// What one task has written between two checkpoints. The later one holds it.
+struct Parcel {
+  std::string topic{};
+  /// The task's transactional id, which is new in each run, and how many parcels it has made.
+  std::string writer{};
+  std::int64_t number = 0;
+  std::vector<OutgoingMessage> messages{};
+};
+OSPREY_FIELDS(Parcel, topic, writer, number, messages);
+
+struct KafkaSettings;
+class TopicWriting;
+
+/// The members of the sink that do not depend on the record type.
+class AnyKafkaSink {
+ public:
+  /// `payload` is empty if the record type does not have the format.
+  AnyKafkaSink(KafkaWriteOptions options, Encode payload)
+      : encode{std::move(payload)}, options_{std::move(options)} {}
+
+  void configure(Configurer& configurer);
+  void setup(const TaskContext& task);
+  void flush();
+  void tick() { flush(); }
+  Parcel prepare();
+  void commit(const Parcel& parcel);
+  void teardown() { writing_.reset(); }
+
+ protected:
+  void send(OutgoingMessage message);
+
+  Encode encode;
+
+ private:
+  KafkaWriteOptions options_;
+  std::shared_ptr<const KafkaSettings> settings_;
+  std::shared_ptr<TopicWriting> writing_;  // made by `setup`, so each task has its own
+};
+
+/// A keyed result has its own key, and any other record has none.
+struct OwnKey {
+  template <class T>
+  decltype(auto) operator()(const T& record) const {
+    if constexpr (isInstance<T, KafkaRecord> || isInstance<T, KeyValue> || isInstance<T, Pane> ||
+                  isInstance<T, Joined>) {
+      return (record.key);
+    } else {
+      return Unit{};
+    }
+  }
+};
+
+template <class K>
+std::optional<std::string> bytesOfKey([[maybe_unused]] const K& key) {
+  if constexpr (Optional<K>) {
+    return key ? bytesOfKey(*key) : std::nullopt;
+  } else if constexpr (std::convertible_to<const K&, std::string_view>) {
+    return std::string{std::string_view{key}};
+  } else {
+    std::optional<std::string> bytes;
+    if constexpr (!std::same_as<K, Unit> && checkSchema<K>())
+      appendBare(bytes.emplace(), schemaOf<K>(), &key);
+    return bytes;
+  }
+}
+
+template <class T, class KeyOf>
+class KafkaSinkOf : public AnyKafkaSink {
+ public:
+  KafkaSinkOf(const KafkaWriteOptions& options, KeyOf keyOf)
+      : AnyKafkaSink{options,
+                     encoderFor<Payload<T>>(options.format.value_or(usualFormat<Payload<T>>))},
+        keyOf_(std::move(keyOf)) {}
+
+  void write(T record) {
+    OutgoingMessage message{.key = bytesOfKey(std::invoke(keyOf_, std::as_const(record)))};
+    fill(message, record);
+    send(std::move(message));
+  }
+
+ private:
+  template <class U>
+  void fill(OutgoingMessage& message, U& record) const {
+    if constexpr (isInstance<U, KafkaRecord>) {
+      message.headers = std::move(record.headers);
+      message.time = record.time;
+      fill(message, record.value);
+    } else if constexpr (Optional<U>) {
+      if (record) encode(message.value.emplace(), &*record);
+    } else {
+      encode(message.value.emplace(), &record);
+    }
+  }
+
+  KeyOf keyOf_;
+};
+
+}  // namespace detail
+
+template <class KeyOf = detail::OwnKey>
+class KafkaSink
+    : public detail::TopicCalls<KafkaSink<KeyOf>,
+                                detail::Chained<KafkaSink<KeyOf>, detail::KafkaWriteOptions>,
+                                detail::KafkaWriteOptions> {
+  using O = detail::KafkaWriteOptions;
+
+ public:
+  KafkaSink(O options, KeyOf keyOf)
+      : KafkaSink::TopicCalls{std::move(options)}, keyOf_(std::move(keyOf)) {}
+
+  /// The key of a record's message, which picks its partition.
+  template <class F>
+  [[nodiscard]] KafkaSink<F> key(F selector) const {
+    return {this->options(), std::move(selector)};
+  }
+
+  /// Messages are sent as they come, and not in a transaction at the next checkpoint.
+  [[nodiscard]] KafkaSink atLeastOnce(bool eager = true) const {
+    return this->with(&O::eager, eager);
+  }
+
+  /// For `StreamProducer::to`.
+  template <class T>
+  [[nodiscard]] auto sink() const {
+    static_assert(detail::Selector<KeyOf, T>,
+                  "osprey: key needs a callable that takes the stream's record T: K(const T&)");
+    if constexpr (detail::Selector<KeyOf, T>) {
+      return detail::KafkaSinkOf<T, KeyOf>{this->options(), keyOf_};
+    } else {
+      return detail::KafkaSinkOf<T, detail::OwnKey>{this->options(), {}};
+    }
+  }
+
+ private:
+  KeyOf keyOf_;
+};
+
+/// `brokers` is `host:port`, or several with commas between. Nothing is opened until the job
+/// starts.
+[[nodiscard]] inline KafkaSink<> writeKafka(std::string brokers, std::string topic) {
+  detail::KafkaWriteOptions options;
+  options.brokers = std::move(brokers);
+  options.topic = std::move(topic);
+  return {std::move(options), {}};
+}
+
+}  // namespace osprey

@@ -1,0 +1,160 @@
+#include "client.hpp"
+
+#include <fmt/format.h>
+
+#include <osprey/runtime/log.hpp>
+
+namespace osprey::detail {
+namespace {
+
+using Reason = std::array<char, 512>;
+
+void setProperties(rd_kafka_conf_t* conf, const KafkaProperties& properties) {
+  for (const auto& [name, value, origin] : properties) {
+    Reason reason{};
+    if (rd_kafka_conf_set(conf, name.c_str(), value.c_str(), reason.data(), reason.size()) !=
+        RD_KAFKA_CONF_OK) {
+      throw UsageError{fmt::format("{}: librdkafka says: {}", origin, reason.data())};
+    }
+  }
+}
+
+void showLog(const rd_kafka_t* /*handle*/, int /*level*/, const char* facility, const char* text) {
+  say(fmt::format("librdkafka: {}: {}", facility, text));
+}
+
+bool isRefusal(rd_kafka_resp_err_t status) {
+  return status == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
+         status == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED ||
+         status == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED ||
+         status == RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION ||
+         status == RD_KAFKA_RESP_ERR_INVALID_GROUP_ID;
+}
+
+}  // namespace
+
+void checkProperties(const KafkaProperties& properties) {
+  setProperties(KafkaOwned<rd_kafka_conf_t>{rd_kafka_conf_new()}.get(), properties);
+}
+
+KafkaClient::KafkaClient(const KafkaSettings& settings, KafkaRole role,
+                         std::function<bool()> givesUp, const KafkaProperties& more)
+    : settings_{&settings},
+      patience_{"Kafka at " + settings.brokers, settings.timeout, settings.section + ".timeout",
+                std::move(givesUp)} {
+  const bool consumes = role == KafkaRole::Consumer;
+  const KafkaProperties& properties = consumes ? settings.consumer : settings.producer;
+  KafkaOwned<rd_kafka_conf_t> conf{rd_kafka_conf_new()};
+  setProperties(conf.get(), {{"bootstrap.servers", settings.brokers}});
+  setProperties(conf.get(), properties);
+  setProperties(conf.get(), more);
+  const bool debugs = std::ranges::count(properties, "debug", &KafkaProperty::name) > 0;
+  rd_kafka_conf_set_log_cb(conf.get(), debugs ? showLog : nullptr);
+  rd_kafka_conf_set_opaque(conf.get(), this);
+  rd_kafka_conf_set_error_cb(conf.get(), hearError);
+  if (!consumes) rd_kafka_conf_set_dr_msg_cb(conf.get(), hearDelivery);
+
+  Reason reason{};
+  handle_.reset(rd_kafka_new(consumes ? RD_KAFKA_CONSUMER : RD_KAFKA_PRODUCER, conf.get(),
+                             reason.data(), reason.size()));
+  if (!handle_)
+    throw UsageError{fmt::format("librdkafka refuses its properties: {}", reason.data())};
+  std::ignore = conf.release();  // the handle has taken it
+  topic_.reset(rd_kafka_topic_new(handle(), settings.topic.c_str(), nullptr));
+  if (!topic_) {
+    throw UsageError{fmt::format("librdkafka refuses the properties of the topic: {}",
+                                 rd_kafka_err2str(rd_kafka_last_error()))};
+  }
+}
+
+std::string KafkaClient::property(const char* name) const {
+  Reason value{};
+  std::size_t size = value.size();
+  rd_kafka_conf_get(rd_kafka_conf(handle()), name, value.data(), &size);
+  return value.data();
+}
+
+std::int32_t KafkaClient::partitionCount() {
+  // A topic that has just been made, or that this request makes, takes a moment to show.
+  const auto shown = std::chrono::steady_clock::now() +
+                     std::min<Duration>(settings_->timeout / 2, std::chrono::seconds{3});
+  std::int32_t count = 0;
+  patience_.persist([&](Duration wait) {
+    const rd_kafka_metadata_t* answer = nullptr;
+    check(rd_kafka_metadata(handle(), 0, topic(), &answer, inMilliseconds(wait)));
+    const KafkaOwned<const rd_kafka_metadata_t> metadata{answer};
+    const rd_kafka_resp_err_t status =
+        metadata->topic_cnt == 0 ? RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART : metadata->topics->err;
+    if (status == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !reached_ &&
+        std::chrono::steady_clock::now() > shown) {
+      throw Error{fmt::format("{} has no topic '{}'", patience_.server, settings_->topic)};
+    }
+    check(status);
+    count = metadata->topics->partition_cnt;
+  });
+  reached_ = true;
+  return count;
+}
+
+Offsets KafkaClient::offsetsAt(const Offsets& times) {
+  return ask(rd_kafka_offsets_for_times, times);
+}
+
+Offsets KafkaClient::committed(const Offsets& partitions) {
+  Offsets offsets = ask(rd_kafka_committed, partitions);
+  std::erase_if(offsets, [](const auto& entry) { return entry.second < 0; });
+  return offsets;
+}
+
+Offsets KafkaClient::ask(Ask question, const Offsets& about) {
+  Offsets answers;
+  if (about.empty()) return answers;
+  patience_.persist([&](Duration wait) {
+    const auto list = listOf(settings_->topic, about);
+    check(question(handle(), list.get(), inMilliseconds(wait)));
+    for (const rd_kafka_topic_partition_t& entry : entriesOf(*list)) {
+      check(entry.err);
+      answers[entry.partition] = entry.offset;
+    }
+  });
+  return answers;
+}
+
+void KafkaClient::check(rd_kafka_resp_err_t status) {
+  if (status == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  poll();
+  if (!isRefusal(status)) throw Outage{explain(rd_kafka_err2str(status))};
+  throw Error{fmt::format("{} refuses a request about the topic '{}': {}", patience_.server,
+                          settings_->topic, rd_kafka_err2str(status))};
+}
+
+void KafkaClient::poll(Duration wait) {
+  rd_kafka_poll(handle(), inMilliseconds(wait));
+  const std::scoped_lock lock{mutex_};
+  if (!refusal_.empty())
+    throw Error{fmt::format("{} refuses the login: {}", patience_.server, refusal_)};
+}
+
+std::string KafkaClient::explain(std::string_view failure) const {
+  const std::scoped_lock lock{mutex_};
+  return trouble_.empty() ? std::string{failure} : fmt::format("{}, after: {}", failure, trouble_);
+}
+
+void KafkaClient::hearError(rd_kafka_t* /*handle*/, int code, const char* reason, void* client) {
+  KafkaClient& self = *static_cast<KafkaClient*>(client);
+  const std::scoped_lock lock{self.mutex_};
+  if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) self.trouble_ = reason;
+  // Once a login has worked, one that fails is more likely to have met a broker that is restarting.
+  if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION && !self.reached_) self.refusal_ = reason;
+}
+
+void KafkaClient::hearDelivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message,
+                               void* client) {
+  KafkaClient& self = *static_cast<KafkaClient*>(client);
+  if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR &&
+      self.undelivered_ == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    self.undelivered_ = message->err;
+  }
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,69 @@
+// One librdkafka handle for one topic, and the questions that it can ask of the brokers.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "handles.hpp"
+#include "outage.hpp"
+#include "settings.hpp"
+
+namespace osprey::detail {
+
+/// Throws `UsageError` if librdkafka does not know one, or its value.
+void checkProperties(const KafkaProperties& properties);
+
+/// A question is asked again until the time-out, and then throws `Error`. Any thread may call it.
+class KafkaClient {
+ public:
+  /// `settings` must outlive it. It stops waiting for the brokers once `givesUp` says so.
+  KafkaClient(const KafkaSettings& settings, KafkaRole role, std::function<bool()> givesUp,
+              const KafkaProperties& more = {});
+  KafkaClient(const KafkaClient&) = delete;
+  KafkaClient& operator=(const KafkaClient&) = delete;
+  ~KafkaClient() = default;
+
+  [[nodiscard]] rd_kafka_t* handle() const { return handle_.get(); }
+  [[nodiscard]] rd_kafka_topic_t* topic() const { return topic_.get(); }
+  [[nodiscard]] const KafkaSettings& settings() const { return *settings_; }
+  [[nodiscard]] const Patience& patience() const { return patience_; }
+  /// The value in force.
+  [[nodiscard]] std::string property(const char* name) const;
+
+  std::int32_t partitionCount();
+  /// For each partition, the first offset at a time in milliseconds, or at librdkafka's `BEGINNING`
+  /// or `END`. The end is that of committed data. A time after the last message gives `END` itself.
+  Offsets offsetsAt(const Offsets& times);
+  /// The group's. A partition that has none is left out.
+  Offsets committed(const Offsets& partitions);
+
+  /// Hears librdkafka's reports. Throws `Error` if the first login has been refused.
+  void poll(Duration wait = {});
+  /// Adds what has last gone wrong with a connection, which says more than a time-out does.
+  [[nodiscard]] std::string explain(std::string_view failure) const;
+  /// Why the first message that could not be delivered was not.
+  [[nodiscard]] rd_kafka_resp_err_t undelivered() const { return undelivered_; }
+
+ private:
+  using Ask = rd_kafka_resp_err_t (*)(rd_kafka_t*, rd_kafka_topic_partition_list_t*, int);
+
+  Offsets ask(Ask question, const Offsets& about);
+  /// Throws `Outage` if it may pass, and otherwise `Error`.
+  void check(rd_kafka_resp_err_t status);
+  static void hearError(rd_kafka_t* handle, int code, const char* reason, void* client);
+  static void hearDelivery(rd_kafka_t* handle, const rd_kafka_message_t* message, void* client);
+
+  const KafkaSettings* settings_;
+  Patience patience_;
+  std::atomic<rd_kafka_resp_err_t> undelivered_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+  std::atomic<bool> reached_ = false;
+
+  mutable std::mutex mutex_;  // guards this group
+  std::string trouble_;
+  std::string refusal_;
+
+  KafkaOwned<rd_kafka_t> handle_;
+  KafkaOwned<rd_kafka_topic_t> topic_;
+};
+
+}  // namespace osprey::detail

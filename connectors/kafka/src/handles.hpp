@@ -1,0 +1,58 @@
+// Ownership of librdkafka's objects, and its lists of offsets.
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <map>
+#include <memory>
+#include <osprey/runtime/time.hpp>
+#include <span>
+#include <string>
+
+namespace osprey::detail {
+
+struct KafkaRelease {
+  // A consumer never joins its group, so it has none to leave.
+  void operator()(rd_kafka_t* it) const {
+    rd_kafka_destroy_flags(it, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+  }
+  void operator()(rd_kafka_conf_t* it) const { rd_kafka_conf_destroy(it); }
+  void operator()(rd_kafka_topic_t* it) const { rd_kafka_topic_destroy(it); }
+  void operator()(rd_kafka_queue_t* it) const { rd_kafka_queue_destroy(it); }
+  void operator()(rd_kafka_error_t* it) const { rd_kafka_error_destroy(it); }
+  void operator()(rd_kafka_message_t* it) const { rd_kafka_message_destroy(it); }
+  void operator()(rd_kafka_headers_t* it) const { rd_kafka_headers_destroy(it); }
+  void operator()(const rd_kafka_metadata_t* it) const { rd_kafka_metadata_destroy(it); }
+  void operator()(rd_kafka_topic_partition_list_t* it) const {
+    rd_kafka_topic_partition_list_destroy(it);
+  }
+  void operator()(rd_kafka_consumer_group_metadata_t* it) const {
+    rd_kafka_consumer_group_metadata_destroy(it);
+  }
+};
+
+template <class T>
+using KafkaOwned = std::unique_ptr<T, KafkaRelease>;
+
+/// From a partition to an offset in it, or to a time that is asked about.
+using Offsets = std::map<std::int32_t, std::int64_t>;
+
+inline KafkaOwned<rd_kafka_topic_partition_list_t> listOf(const std::string& topic,
+                                                          const Offsets& offsets) {
+  KafkaOwned<rd_kafka_topic_partition_list_t> list{rd_kafka_topic_partition_list_new(0)};
+  for (const auto& [partition, offset] : offsets) {
+    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
+  }
+  return list;
+}
+
+inline std::span<const rd_kafka_topic_partition_t> entriesOf(
+    const rd_kafka_topic_partition_list_t& list) {
+  return {list.elems, static_cast<std::size_t>(list.cnt)};
+}
+
+inline int inMilliseconds(Duration span) {
+  return static_cast<int>(span / std::chrono::milliseconds{1});
+}
+
+}  // namespace osprey::detail

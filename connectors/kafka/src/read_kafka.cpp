@@ -1,0 +1,50 @@
+#include <osprey/dsl/state/part_state.hpp>
+#include <osprey/kafka/read_kafka.hpp>
+
+#include "read_options.hpp"
+#include "topic_reading.hpp"
+
+namespace osprey::detail {
+
+void AnyKafkaSpout::configure(Configurer& configurer) {
+  settleOptions(options_, configurer.config());
+  const RecordDecoder refusesWrongFormat{options_, decoding_};
+  KafkaSettings settings = readKafkaSettings(options_, KafkaRole::Consumer, configurer.config());
+  settings.start = options_.start.value_or(settings.start);
+  settings.stopsAtEnd = options_.stopsAtEnd.value_or(settings.stopsAtEnd);
+
+  configurer.kind("ReadKafkaProducer").splittable();
+  if (!settings.stopsAtEnd) configurer.endless();
+  if (options_.skipsBadRecords.value_or(false)) configurer.skipBadRecords();
+  settings_ = std::make_shared<KafkaSettings>(std::move(settings));
+}
+
+std::vector<TopicPosition> AnyKafkaSpout::shareOut(std::vector<TopicPosition> saved,
+                                                   const TaskContext& job) const {
+  std::vector<Splits<PartitionPosition>> partitions;
+  for (TopicPosition& position : saved) {
+    if (position.topic != options_.topic) {
+      throw Error{fmt::format("it read the topic '{}', and now reads '{}'", position.topic,
+                              options_.topic)};
+    }
+    partitions.push_back(std::move(position.partitions));
+  }
+  std::vector<TopicPosition> shared;
+  for (auto& share : shareSplits(std::move(partitions), job.parallelism())) {
+    shared.push_back({options_.topic, std::move(share)});
+  }
+  return shared;
+}
+
+void AnyKafkaSpout::setup(const TaskContext& task) {
+  reading_ =
+      std::make_shared<TopicReading>(*settings_, RecordDecoder{options_, decoding_}, task, state);
+}
+
+void AnyKafkaSpout::skipToPresent() { reading_->skipToPresent(); }
+Poll AnyKafkaSpout::read(Intake& intake) { return reading_->next(intake); }
+int AnyKafkaSpout::waitOn() const { return reading_->waitOn(); }
+void AnyKafkaSpout::acknowledge(const TopicPosition& stored) { reading_->acknowledge(stored); }
+void AnyKafkaSpout::teardown() { std::exchange(reading_, nullptr)->finish(); }
+
+}  // namespace osprey::detail

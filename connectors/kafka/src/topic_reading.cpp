@@ -1,0 +1,161 @@
+#include "topic_reading.hpp"
+
+#include <osprey/runtime/log.hpp>
+
+#include "start.hpp"
+
+namespace osprey::detail {
+namespace {
+
+void checkAssignment(rd_kafka_error_t* result) {
+  if (const KafkaOwned<rd_kafka_error_t> error{result}) {
+    throw Error{
+        fmt::format("librdkafka cannot assign the partitions: {}", rd_kafka_error_string(result))};
+  }
+}
+
+/// librdkafka tries again after every error of a consumer, but these would come back for ever.
+bool isLasting(rd_kafka_resp_err_t status) {
+  static constexpr std::array lasting{RD_KAFKA_RESP_ERR__FATAL,
+                                      RD_KAFKA_RESP_ERR__BAD_MSG,
+                                      RD_KAFKA_RESP_ERR__BAD_COMPRESSION,
+                                      RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED,
+                                      RD_KAFKA_RESP_ERR_INVALID_MSG,
+                                      RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE,
+                                      RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED,
+                                      RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE};
+  return std::ranges::count(lasting, status) > 0;
+}
+
+}  // namespace
+
+TopicReading::TopicReading(const KafkaSettings& settings, RecordDecoder decoder,
+                           const TaskContext& task, TopicPosition& position)
+    : task_{&task},
+      position_{&position},
+      decoder_{std::move(decoder)},
+      client_{settings, KafkaRole::Consumer,
+              [this] { return task_->jobFailed() || closed_.isSet(); }},
+      queue_{rd_kafka_queue_get_consumer(client_.handle())},
+      group_{client_} {
+  static constexpr std::uint64_t one = 1;
+  rd_kafka_queue_io_event_enable(queue_.get(), news_.descriptor(), &one, sizeof one);
+  settleStart(position, client_, task);
+}
+
+TopicReading::~TopicReading() { closed_.set(); }
+
+void TopicReading::skipToPresent() {
+  Offsets ends = nextOffsets(*position_);
+  for (auto& [partition, offset] : ends) offset = RD_KAFKA_OFFSET_END;
+  for (const auto& [partition, end] : client_.offsetsAt(ends))
+    position_->partitions[partition].next = end;
+}
+
+Poll TopicReading::next(Intake& intake) {
+  if (!scout_) {
+    open(intake, nextOffsets(*position_));
+    scout_ = std::make_unique<Scout>(client_, *task_, news_, closed_);
+  }
+  if (open_.empty() && client_.settings().stopsAtEnd) return Poll::Done;
+  if (!fetch()) {
+    // Whatever comes after the reset sets the event again.
+    news_.reset();
+    hearScout(intake);
+    if (!fetch()) return Poll::Idle;
+  }
+  std::size_t bytes = 0;
+  for (const auto& message : fetched_) {
+    bytes += message->len;
+    take(intake, *message);
+  }
+  scout_->noteTaken(fetched_.size(), bytes);
+  hearScout(intake);
+  return Poll::More;
+}
+
+void TopicReading::open(Intake& intake, const Offsets& partitions) {
+  const std::string& topic = position_->topic;
+  std::vector<std::uint64_t> splits;
+  for (const auto& [partition, offset] : partitions) {
+    PartitionPosition& at = position_->partitions[partition];
+    at.next = offset;
+    open_[partition] = {&at, fmt::format("{}, partition {}", topic, partition)};
+    splits.push_back(partition);
+  }
+  intake.openSplits(splits);
+  checkAssignment(rd_kafka_incremental_assign(client_.handle(), listOf(topic, partitions).get()));
+  for (const auto& [partition, offset] : partitions) closeIfEnded(intake, partition);
+}
+
+void TopicReading::closeIfEnded(Intake& intake, std::int32_t partition) {
+  const PartitionPosition& at = *open_.at(partition).position;
+  if (!at.end || at.next < *at.end) return;
+  open_.erase(partition);
+  intake.endSplit(partition);
+  checkAssignment(rd_kafka_incremental_unassign(client_.handle(),
+                                                listOf(position_->topic, {{partition, 0}}).get()));
+}
+
+void TopicReading::hearScout(Intake& intake) {
+  const std::optional<std::int32_t> count = scout_->report();
+  if (!count) return;
+  if (!task_->checkpointed()) acknowledge(*position_);
+  if (client_.settings().stopsAtEnd) return;
+  Offsets added = shareOfPartitions(*task_, *count, RD_KAFKA_OFFSET_BEGINNING);
+  std::erase_if(added, [&](const auto& entry) { return open_.contains(entry.first); });
+  if (!added.empty()) open(intake, client_.offsetsAt(added));
+}
+
+bool TopicReading::fetch() {
+  fetched_.clear();
+  std::array<rd_kafka_message_t*, 256> messages;  // NOLINT(*-member-init): it is only written to
+  const ssize_t count =
+      rd_kafka_consume_batch_queue(queue_.get(), 0, messages.data(), messages.size());
+  for (ssize_t index = 0; index < count; ++index) fetched_.emplace_back(messages[index]);
+  return count > 0;
+}
+
+void TopicReading::take(Intake& intake, const rd_kafka_message_t& message) {
+  const auto found = open_.find(message.partition);
+  Open* const partition = found == open_.end() ? nullptr : &found->second;
+  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) return takeEvent(intake, message, partition);
+  if (partition == nullptr) return;  // it was fetched before its partition ended
+
+  PartitionPosition& at = *partition->position;
+  const std::int64_t end = at.end.value_or(std::numeric_limits<std::int64_t>::max());
+  if (message.offset < end) {
+    intake.enterSplit(message.partition);
+    decoder_.give(intake, KafkaMessage{message}, partition->name);
+  }
+  at.next = std::min(message.offset + 1, end);
+  if (at.next == end) closeIfEnded(intake, message.partition);
+}
+
+void TopicReading::takeEvent(Intake& intake, const rd_kafka_message_t& event, Open* partition) {
+  if (isLasting(event.err)) {
+    throw Error{fmt::format("cannot read {}: {}",
+                            partition == nullptr ? position_->topic : partition->name,
+                            rd_kafka_message_errstr(&event))};
+  }
+  if (partition == nullptr) return;
+  PartitionPosition& at = *partition->position;
+  if (event.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET)
+    throw outOfRange(client_, event.partition, at.next);
+  if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+    // The marks of transactions, and aborted messages, have offsets too.
+    at.next = std::min(event.offset, at.end.value_or(event.offset));
+    closeIfEnded(intake, event.partition);
+  }
+}
+
+void TopicReading::acknowledge(const TopicPosition& stored) { group_.commit(nextOffsets(stored)); }
+
+void TopicReading::finish() {
+  closed_.set();
+  if (task_->jobFailed()) return;
+  if (!task_->checkpointed()) acknowledge(*position_);
+  group_.settle();
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,2 @@
+osprey_component(tables)
+target_link_libraries(osprey_tables PRIVATE PkgConfig::OspreyTables)

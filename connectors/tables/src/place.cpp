@@ -1,0 +1,84 @@
+#include "place.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <osprey/runtime/settings.hpp>
+#include <regex>
+
+#include "values/text.hpp"
+
+namespace osprey::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+void checkName(const std::string& name) {
+  constexpr std::size_t longest = 200;
+  const auto isControl = [](unsigned char letter) { return letter < ' '; };
+  if (name.empty() || name.size() > longest || std::ranges::any_of(name, isControl)) {
+    throw UsageError{fmt::format("a table is named {}: a name must be one line of 1 to {} bytes",
+                                 shown(name), longest)};
+  }
+  // Refused for Redis too, so that a change of configuration is always enough.
+  if (constexpr std::string_view own = "sqlite_"; sameWord(name.substr(0, own.size()), own)) {
+    throw UsageError{fmt::format("a table is named {}: SQLite keeps the names that start with {}",
+                                 shown(name), own)};
+  }
+}
+
+std::string unescaped(const std::string& text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool escape = text[at] == '%';
+    plain += escape ? static_cast<char>(std::stoi(text.substr(at + 1, 2), nullptr, 16)) : text[at];
+    if (escape) at += 2;
+  }
+  return plain;
+}
+
+RedisAddress readRedisAddress(const Setting& store) {
+  constexpr std::size_t longest = 2048;  // the matcher recurses for each letter
+  const std::regex url{R"(redis://(?:((?:[^:%]|%[\da-f]{2})*):((?:[^%]|%[\da-f]{2})*)@)?)"
+                       R"((?:([\w.-]+)|\[([\da-f:.]+)\])(?::(\d{1,5}))?(?:/(\d{1,9})?)?)",
+                       std::regex::icase};
+  const std::string text = store.text();
+  std::smatch parts;
+  if (text.size() > longest || !std::regex_match(text, parts, url) ||
+      (parts[5].matched && std::stoi(parts[5]) > 65535)) {
+    store.refuse("the path of a SQLite file, or redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]");
+  }
+  RedisAddress address{.host = parts[3].str() + parts[4].str(),
+                       .user = unescaped(parts[1]),
+                       .password = unescaped(parts[2])};
+  if (parts[5].matched) address.port = std::stoi(parts[5]);
+  if (parts[6].matched) address.database = std::stoi(parts[6]);
+  return address;
+}
+
+}  // namespace
+
+TablePlace placeOfTable(const std::string& name, const Config& config) {
+  checkName(name);
+  const Setting section = ConfigAccess::at(config, tablesSection);
+  section.expectOnly(std::array<std::string, 4>{"store", "stores", "password", "timeout"});
+  const Setting timeout = section.child("timeout");
+  TablePlace place{.shown = {}, .timeout = timeout.given() ? timeout.durationFrom(1s, 24h) : 30s};
+
+  const Setting own = section.child("stores").child(name);
+  const Setting store = own.given() ? own : section.child("store");
+  const std::string text = own.given() ? own.text() : config.get(store.key(), "osprey.db");
+  const std::string password = config.get(section.child("password").key(), "");
+  if (text.find("://") != std::string::npos) {
+    RedisAddress& redis = place.redis.emplace(readRedisAddress(store));
+    if (redis.password.empty()) redis.password = password;
+    place.shown = fmt::format("Redis at {}:{}/{}", redis.host, redis.port, redis.database);
+    return place;
+  }
+  if (text.empty() || text == ":memory:") store.refuse("the path of a file, which all tasks share");
+  place.file = std::filesystem::absolute(text);
+  place.shown = fmt::format("the SQLite file '{}'", text);
+  return place;
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,54 @@
+// A connection to Redis, which is made again when it breaks.
+#pragma once
+
+#include <hiredis/hiredis.h>
+
+#include "outage.hpp"
+#include "place.hpp"
+
+namespace osprey::detail {
+
+/// Commands that are sent together. Each word goes with its length, so none can become a command.
+class RedisCommands {
+ public:
+  RedisCommands& add(std::span<const std::string_view> words);
+  RedisCommands& add(std::initializer_list<std::string_view> words) {
+    return add(std::span{words});
+  }
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  [[nodiscard]] std::size_t count() const { return count_; }
+
+ private:
+  std::string bytes_;
+  std::size_t count_ = 0;
+};
+
+class RedisClient {
+ public:
+  struct Release {
+    void operator()(redisContext* context) const { redisFree(context); }
+    void operator()(redisReply* reply) const { freeReplyObject(reply); }
+  };
+  using Reply = std::unique_ptr<redisReply, Release>;
+
+  /// `refusal` starts the message for a command that Redis refuses.
+  RedisClient(const TablePlace& place, RedisAddress address, std::string refusal);
+
+  /// Gives the reply to the last. After an outage all are sent again, so that must do no harm.
+  Reply call(const RedisCommands& commands);
+
+ private:
+  void connect(Duration wait);
+  Reply exchange(const RedisCommands& commands);
+  void check(const redisReply& reply) const;
+
+  RedisAddress address_;
+  Patience patience_;
+  std::string refusal_;
+  std::unique_ptr<redisContext, Release> context_;
+};
+
+inline std::string textOfReply(const redisReply& reply) { return {reply.str, reply.len}; }
+
+}  // namespace osprey::detail

@@ -1,0 +1,27 @@
+// One connection to one table, whose keys and values are text.
+#pragma once
+
+#include <osprey/tables/stored_table.hpp>
+
+#include "place.hpp"
+
+namespace osprey::detail {
+
+class TableStore {
+ public:
+  using Visit = std::function<void(const std::string& key, const std::string& value)>;
+
+  virtual ~TableStore() = default;
+  virtual std::optional<std::string> get(const std::string& key) = 0;
+  /// All or nothing.
+  virtual void apply(const Changes& changes) = 0;
+  /// `visit` may call the store.
+  virtual void scan(const Visit& visit) = 0;
+};
+
+// These create the table if it is not there. `place` must outlive what they give.
+std::unique_ptr<TableStore> openSqlite(const TablePlace& place, const std::string& table);
+std::unique_ptr<TableStore> openRedis(const TablePlace& place, const RedisAddress& address,
+                                      const std::string& table);
+
+}  // namespace osprey::detail

@@ -1,0 +1,128 @@
+#include "flaw.hpp"
+#include "formats/message_decoder.hpp"
+#include "store.hpp"
+#include "values/text.hpp"
+
+namespace osprey::detail {
+namespace {
+
+const ReadOptions& asStored() {
+  static const ReadOptions options = [] {
+    ReadOptions exact;
+    exact.anyBytes = true;
+    exact.decimalMark = '.';
+    exact.maxDepth = 1024;
+    return exact;
+  }();
+  return options;
+}
+
+}  // namespace
+
+struct StoredTable::Connection {
+  std::unique_ptr<TableStore> store;
+  std::unique_ptr<Decoder> keys;
+  std::unique_ptr<Decoder> values;
+  std::string where;
+
+  void read(const std::string& key, const std::string& text, Decoder& decoder, void* into) const {
+    try {
+      if (!decoder.decode(text, into)) throw Flaw{"it is empty"};
+    } catch (const Flaw& flaw) {
+      throw Error{fmt::format("cannot read the {} {} in {}: {}",
+                              &decoder == keys.get() ? "key" : "value of", shown(key), where,
+                              flaw.describe())};
+    }
+  }
+};
+
+StoredTable::StoredTable(std::string name, ColumnType key, ColumnType value)
+    : name_{std::move(name)}, key_{key}, value_{value} {}
+
+StoredTable::StoredTable(const StoredTable& other)
+    : name_{other.name_}, key_{other.key_}, value_{other.value_}, place_{other.place_} {}
+
+StoredTable::StoredTable(StoredTable&& other) noexcept = default;
+StoredTable::~StoredTable() = default;
+
+StoredTable& StoredTable::operator=(StoredTable other) noexcept {
+  connection_ = std::move(other.connection_);
+  place_ = std::move(other.place_);
+  name_ = std::move(other.name_);
+  key_ = other.key_;
+  value_ = other.value_;
+  return *this;
+}
+
+void StoredTable::locate(const Config& config) {
+  connection_.reset();
+  place_ = std::make_shared<TablePlace>(placeOfTable(name_, config));
+}
+
+void StoredTable::declare(Configurer& configurer, bool filled) {
+  if (!place_) locate(configurer.config());
+  Access::port(configurer)
+      ->node()
+      .resources.push_back(
+          {.kind = "table",
+           .name = name_,
+           .signature = key_.name() + ", " + value_.name(),
+           .form = toText(*key_.form) + ", " + toText(*value_.form),
+           .place = place_->shown,
+           .filled = filled,
+           .create = [table = *this] { static_cast<void>(StoredTable{table}.connection()); }});
+}
+
+StoredTable::Connection& StoredTable::connection() const {
+  if (connection_) return *connection_;
+  if (!place_) {
+    throw Error{fmt::format(
+        "the table {} has not been declared: give it to uses() in its part's configure, or make it "
+        "with a Config",
+        shown(name_))};
+  }
+  const TablePlace& place = *place_;
+  connection_ = std::make_unique<Connection>(Connection{
+      .store = place.redis ? openRedis(place, *place.redis, name_) : openSqlite(place, name_),
+      .keys = bareDecoder(*key_.schema, asStored()),
+      .values = bareDecoder(*value_.schema, asStored()),
+      .where = fmt::format("the table {} of {}", shown(name_), place_->shown)});
+  return *connection_;
+}
+
+std::string StoredTable::textOfKey(const void* key) const {
+  std::string text;
+  appendBare(text, *key_.schema, key);
+  if (key_.schema->kind != Schema::Kind::Text && text == "-0.0") return "0";  // they are one key
+  return text;
+}
+
+bool StoredTable::get(const void* key, void* value) const {
+  const Connection& open = connection();
+  const std::string name = textOfKey(key);
+  const std::optional<std::string> text = open.store->get(name);
+  if (text) open.read(name, *text, *open.values, value);
+  return text.has_value();
+}
+
+void StoredTable::scan(const std::function<void(const Fill&)>& visit) const {
+  const Connection& open = connection();
+  open.store->scan([&](const std::string& name, const std::string& text) {
+    visit([&](void* key, void* value) {
+      open.read(name, name, *open.keys, key);
+      open.read(name, text, *open.values, value);
+    });
+  });
+}
+
+void StoredTable::note(Changes& changes, const void* key, const void* value) const {
+  std::optional<std::string> text;
+  if (value != nullptr) appendBare(text.emplace(), *value_.schema, value);
+  changes.insert_or_assign(textOfKey(key), std::move(text));
+}
+
+void StoredTable::apply(const Changes& changes) const {
+  if (!changes.empty()) connection().store->apply(changes);
+}
+
+}  // namespace osprey::detail

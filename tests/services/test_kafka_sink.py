@@ -1,0 +1,103 @@
+import json
+import random
+import re
+
+from case import KafkaCase, defined
+from harness import run
+
+
+def message(value, **fields):
+    return {"key": None, "value": value, "headers": [], "time": "1970-01-01", "partition": 0, "offset": 0} | fields
+
+
+def text_of(messages):
+    return "".join(json.dumps(each) + "\n" for each in messages)
+
+
+class Sink(KafkaCase):
+    def send(self, messages, *flags):
+        return self.lines(*self.job("send", *flags), input=text_of(messages))
+
+    def test_a_message_goes_whole(self):
+        headers = [{"name": "a", "value": "1"}, {"name": "b", "value": None}]
+        sent = [
+            message("é", key="k", headers=headers, time="2024-03-14T09:30:00.5Z"),
+            message(None, key="", time="2024-03-14T09:30:01Z"),
+            message("", time="2024-03-14T09:30:02Z"),
+        ]
+        self.send(sent)
+        self.send(sent, *self.checkpointed)
+        wanted = ["1710408600500 1 k 2 é a=1,b=NULL", "1710408601000 0  -1  ", "1710408602000 -1  0  "]
+        self.assertEqual(sorted(self.consume("-f", "%T %K %k %S %s %h\n")), sorted(2 * wanted))
+
+    def test_keys_go_where_the_java_producer_puts_them(self):
+        chance = random.Random(1)
+        keys = ["".join(chance.choices("abcé1 -", k=chance.randint(1, 12))) for _ in range(200)]
+        self.send([message("ours", key=key) for key in keys])
+        typed = "".join(f"{key}\ttheirs\n" for key in keys).encode()
+        self.kafka.tool("ConsoleProducer", "--topic", self.topic, "--reader-property", "parse.key=true", given=typed)
+        placed = [line.split("|") for line in self.consume("-f", "%s|%p|%k\n")]
+        ours, theirs = (sorted(place for who, *place in placed if who == each) for each in ("ours", "theirs"))
+        self.assertEqual(len(ours), 200)
+        self.assertEqual(ours, theirs)
+
+    def test_a_full_queue_is_waited_out(self):
+        small = defined(kafka_producer_queue_buffering_max_messages=10)
+        headers = [{"name": "a", "value": "b"}]
+        for flags in ([], self.checkpointed):
+            self.send([message(str(n), key="k", headers=headers) for n in range(100)], *small, *flags)
+        self.assertEqual(self.consume(), 2 * [str(n) for n in range(100)])
+
+    def test_when_messages_show(self):
+        log = self.write("log", text_of([message("a")]))
+        self.produce(["made"])
+        rare = ["-D", f"input={log}", "-D", "follow=true", *defined(checkpoint_interval="1h")]
+        exact = self.start(*self.job("send", *self.checkpointed, *rare))
+        self.await_checkpoints(exact, 1)
+        for count, flags in enumerate((["-D", "eager=true"], defined(checkpoint_guarantee="at-least-once")), 1):
+            command = self.job("send", "--checkpoint-dir", self.folder / str(count), *rare, *flags)
+            self.assertRegex(run(*command, "--print-dag").stdout, "write:.* promises at-least-once")
+            job = self.start(*command)
+            self.until(lambda: self.consume().count("a") == count)
+            self.stop(job)
+        self.assertEqual(self.consume("-X", "isolation.level=read_uncommitted").count("a"), 2)
+        self.stop(exact)
+        self.assertEqual(self.consume().count("a"), 3)
+
+    def test_a_message_that_is_too_large_reaches_no_checkpoint(self):
+        command = self.job("send", *self.checkpointed, *defined(kafka_producer_message_max_bytes=2000))
+        self.assertIn("message.max.bytes allows 2000", self.failure(*command, input=text_of([message("x" * 2000)])))
+        self.lines(*command, input=text_of([message("x" * 1960)]))
+        self.assertEqual(self.consume(), ["x" * 1960])
+
+    def test_a_checkpoint_whose_commit_has_failed_is_committed_once(self):
+        limit = ["--topic", self.topic, "--partitions", 1, "--config", "max.message.bytes=2000"]
+        self.kafka.tool("TopicCommand", "--create", *limit)
+        values = ["small", "x" * 5000]
+        log = self.write("log", text_of(map(message, values)))
+        alone = defined(kafka_producer_batch_num_messages=1, checkpoint_interval="1h")
+        command = self.job("send", "-D", f"input={log}", *self.checkpointed, *alone)
+        self.assertIn("Message size too large", self.failure(*command))
+        self.assertEqual(self.consume(), [])
+        savepoint = self.folder / "savepoint"
+        savepoint.write_bytes(max(self.checkpoints.glob("checkpoint-*")).read_bytes())
+
+        eager = self.job("send", "-D", f"input={self.write('large', text_of([message(values[1])]))}")
+        self.assertIn("Message size too large", self.failure(*eager))
+
+        raised = ["--alter", "--topic", self.topic, "--add-config", "max.message.bytes=9000"]
+        self.kafka.tool("kafka.admin.ConfigCommand", *raised)
+        self.lines(*command, "--parallelism", 2)
+        self.assertEqual(self.consume(), values)
+        again = self.job("send", "-D", f"input={log}", "--from-savepoint", savepoint)
+        self.lines(*again)
+        self.assertEqual(self.consume(), values)
+
+        # Without its marker, no one can tell that the parcel was committed.
+        writer = re.search(rb"osprey-sink-\w{16}", savepoint.read_bytes())[0].decode()
+        self.kafka.tool("consumer.group.ConsumerGroupCommand", "--delete", "--group", writer)
+        self.assertIn("holds 2 messages", self.failure(*again))
+        self.lines(*again, *defined(kafka_unconfirmed="skip"))
+        self.assertEqual(self.consume(), values)
+        self.lines(*again, *defined(kafka_unconfirmed="resend"))
+        self.assertEqual(self.consume(), 2 * values)

@@ -1,0 +1,226 @@
+import json
+import re
+import subprocess
+import time
+from pathlib import Path
+
+from case import TO_END, KafkaCase, defined
+from harness import TIMEOUT, run
+from servers import PASSWORD
+
+
+def event(key, milliseconds):
+    return json.dumps({"key": key, "time": milliseconds})
+
+
+class Source(KafkaCase):
+    def test_a_message_comes_whole(self):
+        before = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime())
+        self.produce(["k:é", "gone:"], "-p", 2, "-K:", "-Z", "-H", "a=1", "-H", "bare", "-H", "a=2")
+        self.produce(["no key"], "-p", 3, "-z", "zstd")
+        found = sorted(self.messages("--parallelism", 6), key=lambda each: (each["partition"], each["offset"]))
+        for message in found:
+            self.assertGreaterEqual(message.pop("time"), before)
+        headers = [{"name": "a", "value": "1"}, {"name": "bare", "value": None}, {"name": "a", "value": "2"}]
+        self.assertEqual(
+            found,
+            [
+                {"key": "k", "value": "é", "headers": headers, "partition": 2, "offset": 0},
+                {"key": "gone", "value": None, "headers": headers, "partition": 2, "offset": 1},
+                {"key": None, "value": "no key", "headers": [], "partition": 3, "offset": 0},
+            ],
+        )
+
+    def test_starts(self):
+        old = [{"key": "a", "value": f"v{day}", "headers": [], "time": f"2024-03-0{day}T00:00:00Z"} for day in (1, 2, 3)]
+        self.lines(*self.job("send"), input="".join(json.dumps(each | {"partition": 0, "offset": 0}) + "\n" for each in old))
+        self.assertEqual(self.values(*defined(kafka_start="2024-03-02")), ["v2", "v3"])
+        self.assertEqual(self.values(*defined(kafka_start="2024-03-04")), [])
+        self.assertEqual(self.values(*defined(kafka_start="Latest")), [])
+
+        committed = defined(kafka_start="committed", kafka_consumer_group_id="starts")
+        self.assertEqual(self.values(*committed), ["v1", "v2", "v3"])
+        self.produce(["v4"])
+        self.assertEqual(self.values(*committed, "--workers", 2, "--parallelism", 2), ["v4"])
+        self.assertEqual(self.values(*committed[2:]), ["v1", "v2", "v3", "v4"])
+
+    def test_a_start_at_the_latest_is_chosen_once(self):
+        self.produce(["old"])
+        command = self.job("print", *self.checkpointed, *defined(kafka_start="latest"))
+        job = self.start(*command)
+        self.await_checkpoints(job, 1)
+        job.kill()
+        self.produce(["while it was down"])
+        job = self.start(*command, "--parallelism", 3)
+        self.assertEqual(self.next_value(job), "while it was down")
+        self.await_checkpoints(job, 2)
+        job.kill()
+
+        self.produce(["passed over"])
+        job.wait()
+        job = self.start(*command, *defined(checkpoint_guarantee="at-most-once"))
+        self.await_checkpoints(job, 2)
+        self.produce(["present"])
+        self.assertEqual(self.next_value(job), "present")
+
+    def test_only_committed_data_is_read(self):
+        def writer(name, value):
+            options = ["-X", f"transactional.id={name}", "-p", "0", "-t", self.topic, "-b", self.kafka.brokers]
+            process = subprocess.Popen(["kcat", "-q", "-P", *options], stdin=subprocess.PIPE)
+            self.addCleanup(process.__exit__, None, None, None)
+            self.addCleanup(process.kill)
+            process.stdin.write(f"{value}\n".encode() * 5000)
+            process.stdin.flush()
+            self.until(lambda: value in self.consume("-X", "isolation.level=read_uncommitted"))
+            return process
+
+        self.produce(["committed"], "-p", 0, "-X", "transactional.id=one")
+        writer("two", "aborted").kill()
+        self.produce(["behind"], "-p", 0)
+        self.assertEqual(self.values(), ["committed"])
+        self.produce(["elsewhere"], "-p", 1, "-X", "transactional.id=two")  # which aborts the open one
+        self.until(lambda: "elsewhere" in self.consume())
+        self.assertEqual(self.values(), ["behind", "committed", "elsewhere"])
+
+    def test_each_partition_has_its_own_watermark(self):
+        for partition, start in enumerate((100_000, 0, 50_000, 1000)):
+            self.produce([event("a", start + n) for n in range(0, 2000, 100)], "-p", partition)
+        result = run(*self.job("windows", *TO_END))
+        self.assertEqual(result.stderr, "")
+        self.assertEqual(sorted(json.loads(line)["value"] for line in result.stdout.splitlines()), [10] * 6 + [20])
+
+        # Four of the tasks have no partition, and must not hold the first window back.
+        job = self.start(*self.job("windows", "--parallelism", 8))
+        self.assertEqual(json.loads(self.next_line(job))["window"]["end"], "1970-01-01T00:00:01Z")
+
+    def test_new_partitions_are_read_from_their_start(self):
+        self.produce(["first"])
+        latest = defined(kafka_start="latest", kafka_discovery="100ms")
+        down = self.start(*self.job("print", *self.checkpointed, *latest))
+        self.await_checkpoints(down, 1)
+        self.stop(down)
+        live = self.start(*self.job("print", "--parallelism", 5, *latest[2:]))
+        self.assertEqual(self.next_value(live), "first")
+        self.kafka.tool("TopicCommand", "--alter", "--topic", self.topic, "--partitions", 6)
+        for partition in (4, 5):
+            self.produce([f"in {partition}"], "-p", partition)
+        resumed = self.start(*self.job("print", *self.checkpointed, *latest))
+        for job in (live, resumed):
+            self.assertCountEqual([self.next_value(job), self.next_value(job)], ["in 4", "in 5"])
+
+    def test_the_group_has_only_what_a_checkpoint_has(self):
+        def lags():
+            table = self.kafka.tool("consumer.group.ConsumerGroupCommand", "--describe", "--group", "watched")
+            return [int(line.split()[5]) for line in table.splitlines() if line.startswith("watched")]
+
+        self.produce(["a", "b", "c"], "-p", 1, "-X", "transactional.id=watched")
+        flags = [*self.checkpointed, *defined(checkpoint_interval="1h", kafka_discovery="10ms")]
+        job = self.start(*self.job("print", *flags, *defined(kafka_properties_group_id="watched")))
+        self.assertEqual([self.next_value(job) for _ in range(3)], ["a", "b", "c"])
+        self.assertEqual(sorted(lags()), [0, 0, 0, 4])  # the transaction's mark has an offset
+        self.stop(job)
+        self.assertEqual(lags(), [0, 0, 0, 0])
+
+    def test_a_gap_is_named(self):
+        self.produce(["a"], "-p", 1)
+        job = self.start(*self.job("print", *self.checkpointed))
+        self.next_value(job)
+        self.stop(job)
+        self.produce(["b", "c", "d"], "-p", 1)
+        cut = self.write("cut.json", json.dumps({"partitions": [{"topic": self.topic, "partition": 1, "offset": 3}]}))
+        self.kafka.tool("DeleteRecordsCommand", "--offset-json-file", cut)
+        message = self.failure(*self.job("print", *self.checkpointed))
+        self.assertIn(f"partition 1 of '{self.topic}' from offset 1: offsets 1 to 2 have been deleted", message)
+
+        other = ["kafka_jobs", "print", self.kafka.brokers, "other", *self.checkpointed]
+        self.assertIn(f"it read the topic '{self.topic}', and now reads 'other'", self.failure(*other))
+        self.assertEqual(self.values(*self.checkpointed, "-D", re.search(r"-D (\S+)", message)[1]), ["d"])
+
+    def test_bad_records(self):
+        self.produce([f"a|{event('a', 1)}", 'b|{"key": "b", "ti', "c|", event("d", 2)], "-p", 0, "-K|", "-Z")
+        self.assertIn(f"{self.topic}, partition 0, offset 1: ", self.failure(*self.job("events", *TO_END)))
+        good = ["a 1970-01-01T00:00:00.001Z", "d 1970-01-01T00:00:00.002Z"]
+        self.assertEqual(self.lines(*self.job("events", *TO_END, *defined(read_skipBadRecords="true"))), good)
+
+        def diverted(*flags):
+            keys = [line[0] for line in self.lines(*self.job("events", *TO_END, "-D", f"bad={self.folder}/bad", *flags))]
+            return keys, [json.loads(line) for line in (self.folder / "bad").read_text().splitlines()]
+
+        keys, [cut, tombstone] = diverted()
+        self.assertEqual((keys, cut["line"], cut["text"]), (["a", "d"], 1, '{"key": "b", "ti'))
+        self.assertIn("tombstone", tombstone["message"])
+        keys, [keyless] = diverted("-D", "own=true")
+        self.assertEqual(keys, ["a", "b", "c"])
+        self.assertEqual(keyless["message"], f"{self.topic}, partition 0, offset 3: it has no key")
+
+    def test_a_missing_topic_is_not_made(self):
+        self.assertIn(f"has no topic '{self.topic}'", self.failure(*self.job("print", *defined(kafka_timeout="2s"))))
+
+    def test_an_idle_job_sleeps_and_wakes(self):
+        self.produce(["one"])
+        job = self.start(*self.job("print", *defined(kafka_discovery="1h")))
+        self.assertEqual(self.next_value(job), "one")
+
+        def ticks():
+            return sum(map(int, Path(f"/proc/{job.pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]))
+
+        before = ticks()
+        time.sleep(1)
+        self.assertLess(ticks() - before, 20)
+        for value in ("two", "three"):
+            self.produce([value])
+            self.assertEqual(self.next_value(job), value)
+
+    def test_tls_and_sasl_from_yaml(self):
+        settings = self.write(
+            "secure.yaml",
+            f"""
+            osprey.kafka:
+              timeout: 3s
+              properties:
+                security.protocol: SASL_SSL
+                ssl.ca.location: {self.kafka.certificate}
+                ssl.endpoint.identification.algorithm: none
+                sasl: {{mechanism: PLAIN, username: osprey, password: {PASSWORD}}}
+            """,
+        )
+        secure = [self.kafka.secure_brokers, self.topic, "--config", settings]
+        line = json.dumps({"value": "hush", "headers": [], "time": "1970-01-01", "partition": 0, "offset": 0})
+        slow = defined(kafka_timeout="1min")
+        self.lines("kafka_jobs", "send", *secure, *slow, *self.checkpointed, input=line)
+        self.assertIn('"hush"', self.lines("kafka_jobs", "print", *secure, *slow, *TO_END)[0])
+
+        shown = run("kafka_jobs", "print", *secure, "--print-config", "--print-dag=json").stdout
+        self.assertIn("sasl.password", shown)
+        self.assertNotIn(PASSWORD, shown)
+        message = self.failure("kafka_jobs", "print", *secure, *slow, *defined(kafka_consumer_sasl_password="guess"))
+        self.assertIn("refuses the login", message)
+        self.assertNotIn("guess", message)
+
+
+class Outages(KafkaCase):
+    def test_a_short_one_is_ridden_out_and_a_long_one_is_an_error(self):
+        def line(value):
+            return json.dumps({"value": value, "headers": [], "time": "1970-01-01", "partition": 0, "offset": 0}).encode() + b"\n"
+
+        self.produce(["before"])
+        patient, hasty = defined(kafka_timeout="2min"), defined(kafka_timeout="3s", kafka_discovery="100ms")
+        readers = [self.start(*self.job("print", *flags)) for flags in (patient + hasty[2:], hasty)]
+        writers = [self.start(*self.job("send", *flags)) for flags in (patient, hasty)]
+        for writer in writers:
+            writer.stdin.write(line("sent"))
+            writer.stdin.flush()
+        for reader in readers:
+            self.assertCountEqual([self.next_value(reader) for _ in range(3)], ["before", "sent", "sent"])
+
+        self.kafka.kill()
+        for writer, value in zip(writers, ("during", "lost")):
+            writer.stdin.write(line(value))
+            writer.stdin.flush()
+        for job in (readers[1], writers[1]):  # the writer's input is still open
+            self.assertEqual(job.wait(TIMEOUT), 1)
+            self.assertIn(f"cannot reach Kafka at {self.kafka.brokers} within 3s", job.stderr.read().decode())
+        self.kafka.start()
+        self.assertEqual(self.next_value(readers[0]), "during")
+        self.assertIn("is back", self.stop(readers[0])[1])
+        self.stop(writers[0])
