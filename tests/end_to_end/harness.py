@@ -4,6 +4,7 @@ import os
 import select
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -45,6 +46,13 @@ class Case(unittest.TestCase):
             self.assertTrue(select.select([process.stdout], [], [], TIMEOUT)[0], "timed out")
             line += os.read(process.stdout.fileno(), 1) or self.fail("the output has ended")
         return line[:-1].decode()
+
+    def until(self, condition):
+        deadline = time.monotonic() + TIMEOUT
+        while not (answer := condition()):
+            self.assertLess(time.monotonic(), deadline, "timed out")
+            time.sleep(0.002)
+        return answer
 
     def start(self, name, *args, **options):
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)

@@ -3,7 +3,6 @@
 import functools
 import gzip
 import os
-import time
 from pathlib import Path
 
 import model
@@ -47,13 +46,6 @@ class JobCase(Case):
 
     def launch(self, *args, **options):
         return self.start("run_pipelines", *args, **{"env": self.environment, **options})
-
-    def until(self, condition):
-        deadline = time.monotonic() + TIMEOUT
-        while not (answer := condition()):
-            self.assertLess(time.monotonic(), deadline, "timed out")
-            time.sleep(0.002)
-        return answer
 
     def await_workers(self, process, count):
         return self.until(lambda: len(found := workers_of(process)) == count and found)

@@ -4,7 +4,6 @@ import atexit
 import contextlib
 import functools
 import json
-import time
 
 from harness import TIMEOUT, Case, run
 from servers import Kafka
@@ -27,13 +26,6 @@ TO_END = defined(kafka_stopAtEnd="true")
 
 
 class ServiceCase(Case):
-    def until(self, condition):
-        deadline = time.monotonic() + TIMEOUT
-        while not (answer := condition()):
-            self.assertLess(time.monotonic(), deadline, "timed out")
-            time.sleep(0.01)
-        return answer
-
     def stop(self, process):
         process.terminate()
         output, errors = process.communicate(timeout=TIMEOUT)

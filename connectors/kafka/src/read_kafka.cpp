@@ -9,7 +9,8 @@ namespace osprey::detail {
 void AnyKafkaSpout::configure(Configurer& configurer) {
   settleOptions(options_, configurer.config());
   const RecordDecoder refusesWrongFormat{options_, decoding_};
-  KafkaSettings settings = readKafkaSettings(options_, KafkaRole::Consumer, configurer.config());
+  KafkaSettings settings =
+      readKafkaSettings(options_.kafka, KafkaRole::Consumer, configurer.config());
   settings.start = options_.start.value_or(settings.start);
   settings.stopsAtEnd = options_.stopsAtEnd.value_or(settings.stopsAtEnd);
 
@@ -23,15 +24,15 @@ std::vector<TopicPosition> AnyKafkaSpout::shareOut(std::vector<TopicPosition> sa
                                                    const TaskContext& job) const {
   std::vector<Splits<PartitionPosition>> partitions;
   for (TopicPosition& position : saved) {
-    if (position.topic != options_.topic) {
+    if (position.topic != settings_->topic) {
       throw Error{fmt::format("it read the topic '{}', and now reads '{}'", position.topic,
-                              options_.topic)};
+                              settings_->topic)};
     }
     partitions.push_back(std::move(position.partitions));
   }
   std::vector<TopicPosition> shared;
   for (auto& share : shareSplits(std::move(partitions), job.parallelism())) {
-    shared.push_back({options_.topic, std::move(share)});
+    shared.push_back({settings_->topic, std::move(share)});
   }
   return shared;
 }

@@ -65,7 +65,7 @@ void AnyKafkaSink::configure(Configurer& configurer) {
         "that prints, and binary() one that is encodable"};
   }
   settings_ = std::make_shared<KafkaSettings>(
-      readKafkaSettings(options_, KafkaRole::Producer, configurer.config()));
+      readKafkaSettings(options_.kafka, KafkaRole::Producer, configurer.config()));
   configurer.kind("WriteKafkaProducer");
   if (options_.eager)
     configurer.promises(Guarantee::AtLeastOnce, "it does not wait for a checkpoint");

@@ -58,6 +58,7 @@ void RedisClient::connect(Duration wait) {
       redisSetTimeout(context_.get(), asTimeval(patience_.timeout)) != REDIS_OK) {
     throw Outage{context_->errstr};
   }
+  ++connections_;
   RedisCommands greeting;
   if (!address_.user.empty()) {
     greeting.add({"AUTH", address_.user, address_.password});

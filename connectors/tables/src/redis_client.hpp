@@ -37,6 +37,8 @@ class RedisClient {
 
   /// Gives the reply to the last. After an outage all are sent again, so that must do no harm.
   Reply call(const RedisCommands& commands);
+  /// How many it has made.
+  [[nodiscard]] std::uint64_t connections() const { return connections_; }
 
  private:
   void connect(Duration wait);
@@ -47,6 +49,7 @@ class RedisClient {
   Patience patience_;
   std::string refusal_;
   std::unique_ptr<redisContext, Release> context_;
+  std::uint64_t connections_ = 0;
 };
 
 inline std::string textOfReply(const redisReply& reply) { return {reply.str, reply.len}; }

@@ -50,6 +50,17 @@ class RedisStore final : public TableStore {
 
   void scan(const Visit& visit) override {
     std::unordered_set<std::string> seen;  // HSCAN may give a field more than once
+    // A cursor means nothing to a server that has been restarted.
+    for (std::uint64_t connection = 0; connection != client_.connections();) {
+      connection = client_.connections();
+      scanOnce([&](const std::string& key, const std::string& value) {
+        if (seen.insert(key).second) visit(key, value);
+      });
+    }
+  }
+
+ private:
+  void scanOnce(const Visit& visit) {
     std::string cursor = "0";
     do {
       const RedisClient::Reply page =
@@ -57,13 +68,11 @@ class RedisStore final : public TableStore {
       cursor = textOfReply(*page->element[0]);
       const redisReply& fields = *page->element[1];
       for (std::size_t at = 0; at + 1 < fields.elements; at += 2) {
-        const auto [key, isNew] = seen.insert(textOfReply(*fields.element[at]));
-        if (isNew) visit(*key, textOfReply(*fields.element[at + 1]));
+        visit(textOfReply(*fields.element[at]), textOfReply(*fields.element[at + 1]));
       }
     } while (cursor != "0");
   }
 
- private:
   std::string hash_;
   RedisClient client_;
 };

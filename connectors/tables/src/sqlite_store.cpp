@@ -28,7 +28,7 @@ class SqliteStore final : public TableStore {
     check(status);
     sqlite3_busy_timeout(opened, static_cast<int>(place.timeout / std::chrono::milliseconds{1}));
     // A checkpoint forgets the changes before it, so they must outlast a power cut.
-    execute("PRAGMA synchronous = FULL");
+    execute("PRAGMA synchronous = EXTRA");
     if (!exists()) {
       execute("PRAGMA journal_mode = WAL");  // so that readers and the writer do not wait
       execute(R"(CREATE TABLE IF NOT EXISTS "%w" )"

@@ -20,13 +20,14 @@ struct TopicOptions {
   std::map<std::string, std::string> properties{};
 };
 
-struct KafkaReadOptions : ReadOptions, TopicOptions {
-  using TopicOptions::topic;
+struct KafkaReadOptions : ReadOptions {
+  TopicOptions kafka{};
   std::optional<std::variant<KafkaStart, Timestamp>> start{};
   std::optional<bool> stopsAtEnd{};
 };
 
-struct KafkaWriteOptions : TopicOptions {
+struct KafkaWriteOptions {
+  TopicOptions kafka{};
   std::optional<Format> format{};
   bool eager = false;
 };
@@ -43,14 +44,16 @@ class TopicCalls : public Base {
 
   /// Reads the keys under this one in place of those under `osprey.kafka`, as for a second cluster.
   [[nodiscard]] Self settingsFrom(std::string key) const {
-    return this->with(&O::section, std::move(key));
+    TopicOptions kafka = this->options().kafka;
+    kafka.section = std::move(key);
+    return this->with(&O::kafka, std::move(kafka));
   }
 
   /// One of librdkafka's. It overrides the configuration.
   [[nodiscard]] Self property(const std::string& name, std::string value) const {
-    std::map<std::string, std::string> properties = this->options().properties;
-    properties[name] = std::move(value);
-    return this->with(&O::properties, std::move(properties));
+    TopicOptions kafka = this->options().kafka;
+    kafka.properties[name] = std::move(value);
+    return this->with(&O::kafka, std::move(kafka));
   }
 };
 

@@ -140,8 +140,7 @@ class KafkaSource
 template <class T = std::string>
 [[nodiscard]] KafkaSource<T> readKafka(std::string brokers, std::string topic) {
   detail::KafkaReadOptions options;
-  options.brokers = std::move(brokers);
-  options.topic = std::move(topic);
+  options.kafka = {std::move(brokers), std::move(topic)};
   options.format = detail::usualFormat<detail::Payload<T>>;
   return KafkaSource<T>{std::move(options)};
 }

@@ -159,8 +159,7 @@ class KafkaSink
 /// starts.
 [[nodiscard]] inline KafkaSink<> writeKafka(std::string brokers, std::string topic) {
   detail::KafkaWriteOptions options;
-  options.brokers = std::move(brokers);
-  options.topic = std::move(topic);
+  options.kafka = {std::move(brokers), std::move(topic)};
   return {std::move(options), {}};
 }
 
