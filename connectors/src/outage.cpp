@@ -11,9 +11,8 @@ namespace osprey::detail {
 
 void Patience::persist(const std::function<void(Duration)>& attempt) const {
   using namespace std::chrono_literals;
-  using Steady = std::chrono::steady_clock;
-  const Steady::time_point start = Steady::now();
-  const auto waited = [&] { return Duration{Steady::now() - start}; };
+  const auto start = std::chrono::steady_clock::now();
+  const auto waited = [&] { return Duration{std::chrono::steady_clock::now() - start}; };
   bool warned = false;
   while (true) {
     try {

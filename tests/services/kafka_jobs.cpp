@@ -1,10 +1,12 @@
-// The jobs that the tests of tests/services run. Each takes the brokers and a topic.
+// The jobs that the tests of tests/services run. All but the first take the brokers and a topic.
 //
+//   keys     The keys of a table, each as the scan finds it.
 //   print    Each message, whole, in JSON.
 //   send     The reverse, from -D input=FILE or stdin.
 //   events   Each `Event`, read as JSON, or with -D own=true from the message's key and time.
 //   windows  The count of each key's events in each second, in JSON.
 //   count    The same to TOPIC.counts and to tables, and each event to TOPIC.copy.
+#include <iostream>
 #include <osprey/kafka.hpp>
 #include <osprey/tables.hpp>
 #include <thread>
@@ -45,9 +47,20 @@ void count(const osprey::StreamProducer<Event>& events, const std::string& broke
   sessions.to(osprey::writeTable("sessions again")).name("sessionsToSecondTable");
 }
 
+void printKeys(const std::string& table, const osprey::Config& config) {
+  osprey::Table<std::string, std::string>{table, config}.scan(
+      [](const std::string& key, const std::string&) { std::cout << key << '\n'; });
+}
+
 void build(osprey::Environment& env) {
   const osprey::Config& config = env.config();
   const std::string& job = env.args().at(0);
+  if (job == "keys") {
+    env.from(std::vector{env.args().at(1)}).forEach([config](const std::string& table) {
+      printKeys(table, config);
+    });
+    return;
+  }
   const std::string& brokers = env.args().at(1);
   const std::string& topic = env.args().at(2);
   if (job == "print") {

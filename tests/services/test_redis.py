@@ -2,7 +2,7 @@ import os
 import signal
 
 from case import ServiceCase, defined
-from harness import run
+from harness import TIMEOUT, run
 from servers import PASSWORD, Redis
 
 
@@ -29,11 +29,28 @@ class OnRedis(ServiceCase):
             place = redis.url.removeprefix("redis://")
             self.assertIn("NOAUTH", self.report(redis.url).stderr)
             self.assertIn("WRONGPASS", self.report(f"redis://:guess@{place}").stderr)
-            for flags in ([f"redis://:{PASSWORD}@{place}"], [redis.url, *defined(tables_password=PASSWORD)], [f"redis://ada:p@:s%25@{place}"]):
+            for flags in (
+                [f"redis://:{PASSWORD}@{place}"],
+                [redis.url, *defined(tables_password=PASSWORD)],
+                [f"redis://ada:p@:s%25@{place}"],
+            ):
                 self.assertEqual(self.report(*flags).returncode, 0)
                 shown = self.report(*flags, "--print-config", "--print-dag").stdout
                 self.assertIn(place, shown)
                 self.assertNotRegex(shown, f"{PASSWORD}|s%25")
+
+    def test_a_scan_outlasts_a_restart(self):
+        keys = [f"{number:020}" for number in range(20_000)]  # more than a pipe holds, so the scan waits
+        with Redis() as redis:
+            redis.cli("hset", "osprey:large", *(word for key in keys for word in (key, "v")))
+            job = self.start("kafka_jobs", "keys", "large", *defined(tables_store=redis.url))
+            first = self.next_line(job)
+            redis.kill()
+            redis.start()
+            rest, errors = job.communicate(timeout=TIMEOUT)
+            self.assertEqual(job.returncode, 0, errors)
+            self.assertEqual(len(found := [first, *rest.decode().split()]), len(keys))
+            self.assertEqual(set(found), set(keys))
 
     def test_a_server_that_is_gone_or_silent(self):
         with Redis() as redis:
