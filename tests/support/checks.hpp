@@ -49,7 +49,7 @@ inline unsigned stride() {
 
 /// The test's time-out ends a wait for something that never happens.
 template <class Condition>
-void waitUntil(Condition condition) {
+void waitUntil(const Condition& condition) {
   while (!condition()) std::this_thread::sleep_for(1ms);
 }
 
