@@ -92,6 +92,35 @@ TEST_CASE("a changed program cuts off what it had appended before its first chec
   CHECK(runs.read("out") == "old\na1\n");
 }
 
+/// Asks for a checkpoint at each hundredth record, and stops the job at the third.
+struct Hoarder {
+  std::vector<int>* cameBeforeCommit;
+  const osprey::TaskContext* task = nullptr;
+  int held = 0;
+
+  void setup(const osprey::TaskContext& context) { task = &context; }
+  void write(std::uint64_t /*record*/) {
+    if (++held == 100) task->requestCheckpoint();
+  }
+  int prepare() { return std::exchange(held, 0); }
+  void commit(int prepared) const {
+    if (prepared == 0 || cameBeforeCommit->size() == 3) return;
+    cameBeforeCommit->push_back(held);
+    if (cameBeforeCommit->size() == 3) task->stopJob();
+  }
+};
+
+TEST_CASE(
+    "a checkpoint that a sink asks for comes at once, and nothing is read until it is stored") {
+  Runs runs;
+  runs.config.set("osprey.parallelism", 1);
+  std::vector<int> cameBeforeCommit;
+  runs.execute([&](Environment& env) {
+    env.generate(std::uint64_t{1} << 62U, std::identity{}).to(Hoarder{&cameBeforeCommit});
+  });
+  CHECK(cameBeforeCommit == std::vector{0, 0, 0});
+}
+
 TEST_CASE("two jobs do not write one folder") {
   Writing job;
   const osprey::Inlet<std::string> inlet;

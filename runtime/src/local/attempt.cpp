@@ -73,6 +73,7 @@ void Attempt::hear(News news) {
     case Barrier:
     case SpoutEnded:
     case SpoutHalted:
+    case Hurry:
       if (coordinator_) coordinator_->hear(std::move(news));
       break;
     case Stop:

@@ -31,10 +31,11 @@ std::optional<Duration> Coordinator::tick() {
   if (closed_) return std::nullopt;
   if (!round_) {
     const std::size_t savepoints = desk_->requests();
-    if (now < due_ && reading_ > 0 && savepoints == 0) return due_ - now;
+    if (now < due_ && reading_ > 0 && savepoints == 0 && !hurried_) return due_ - now;
     round_ = {.barrier = {.kind = Control::Kind::Barrier,
                           .id = store_->nextNumber(),
-                          .last = reading_ == 0},
+                          .last = reading_ == 0,
+                          .pauses = std::exchange(hurried_, false)},
               .began = now,
               .savepoints = savepoints,
               .awaited = job_->topology.tasks()};
@@ -46,7 +47,10 @@ std::optional<Duration> Coordinator::tick() {
 }
 
 void Coordinator::hear(News news) {
-  if (news.kind != News::Kind::Barrier) {
+  if (news.kind == News::Kind::Hurry) {
+    // A checkpoint that pauses the spouts takes all that has been read.
+    hurried_ |= !round_ || !round_->barrier.pauses;
+  } else if (news.kind != News::Kind::Barrier) {
     halted_ |= news.kind == News::Kind::SpoutHalted;
     --reading_;
   } else if (round_) {

@@ -59,6 +59,7 @@ class Coordinator {
   bool blank_;
   std::size_t reading_ = 0;  // the tasks of spouts that have neither ended nor halted
   bool halted_ = false;
+  bool hurried_ = false;
   bool closed_ = false;
   Steady::time_point due_{};
   std::optional<Round> round_;

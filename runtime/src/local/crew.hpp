@@ -54,6 +54,7 @@ class Crew final : public JobState {
   [[nodiscard]] bool stopping() const override { return stopping_; }
   [[nodiscard]] bool failed() const override { return failed_; }
   void stop() override;
+  void requestCheckpoint() override { tell({News::Kind::Hurry}); }
   [[nodiscard]] Guarantee guarantee() const override { return job_->settings.checkpoint.asked(); }
   Disk& disk() override { return *job_->disk; }
 

@@ -31,6 +31,7 @@ struct News {
     SpoutEnded,   ///< A spout's task has given the end of its input.
     SpoutHalted,  ///< It has stopped short of that.
     Stop,         ///< A part asks for it.
+    Hurry,        ///< A part asks for a checkpoint.
     Failure,      ///< `text` says why.
     Misuse,       ///< A failure that is a `UsageError`.
     Ended,        ///< All the crew's tasks have. They have read the configuration's `keys`.

@@ -51,6 +51,7 @@ bool SpoutTask::read(Stage& stage) {
   Duration nap = shortestNap;
   while (true) {
     obey(stage);
+    while (paused_) awaitCompletion(stage);
     if (pulse().stopping() && !draining) {
       if (!stage.stop()) return false;
       draining = true;
@@ -109,6 +110,7 @@ void SpoutTask::obey(Stage& stage) {
   lock.unlock();
   for (const Control& message : orders) {
     pass(stage, message);
+    paused_ = message.kind == Control::Kind::Barrier && message.pauses;
     if (message.kind == Control::Kind::Completion) ++completions_;
   }
 }

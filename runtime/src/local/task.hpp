@@ -98,6 +98,7 @@ class SpoutTask final : public Task {
   Aligner aligner_;
   Event called_;
   std::uint64_t completions_ = 0;
+  bool paused_ = false;
   std::atomic<bool> ordered_ = false;
   std::mutex mutex_;  // guards the orders
   std::vector<Control> orders_;

@@ -24,6 +24,8 @@ struct Control {
   Timestamp time{};
   /// For a barrier or a completion: the job ends with this checkpoint.
   bool last = false;
+  /// For a barrier: the spouts read nothing until its completion.
+  bool pauses = false;
 };
 
 }  // namespace osprey::detail

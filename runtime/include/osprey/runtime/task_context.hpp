@@ -16,6 +16,7 @@ class JobState {
   [[nodiscard]] virtual bool stopping() const = 0;
   [[nodiscard]] virtual bool failed() const = 0;
   virtual void stop() = 0;
+  virtual void requestCheckpoint() {}
   /// `None` if it takes no checkpoints.
   [[nodiscard]] virtual Guarantee guarantee() const = 0;
   [[nodiscard]] bool checkpointed() const { return guarantee() != Guarantee::None; }
@@ -59,6 +60,9 @@ class TaskContext {
   [[nodiscard]] bool jobFailed() const { return job_->failed(); }
   /// Ends the sources, as Ctrl-C does.
   void stopJob() const { job_->stop(); }
+  /// For a sink that holds its output in memory, and has enough. If the job takes checkpoints, the
+  /// next one starts at once, and the sources pause until it is stored.
+  void requestCheckpoint() const { job_->requestCheckpoint(); }
 
  private:
   friend detail::Disk& diskOf(const TaskContext& task) { return task.job_->disk(); }

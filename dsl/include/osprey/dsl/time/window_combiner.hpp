@@ -33,7 +33,7 @@ class WindowCombiner final : public Operator {
         aggregator_(std::move(seed.second)) {}
 
   void process(Batch& batch, std::size_t input) override {
-    const bool folding = payoff_.folds(batch.size());
+    const bool folding = !wasIdle_ && payoff_.folds(batch.size());
     sides_.read(
         batch, input, slices_, [this](Timestamp watermark) { advance(watermark); },
         [this, folding](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
@@ -47,8 +47,10 @@ class WindowCombiner final : public Operator {
     if (std::exchange(sent_, false) && payoff_.judge()) finish();
   }
 
-  /// Once it is idle the watermark moves on without it, so then too it must hold nothing.
+  /// Once it is idle the watermark moves on without it, so then too it must hold nothing. Nor can
+  /// it tell afterwards which records are late, so it folds no more.
   void control(const Control& message) override {
+    wasIdle_ |= message.kind == Control::Kind::Idle;
     if (message.kind == Control::Kind::Barrier || message.kind == Control::Kind::Idle) finish();
   }
 
@@ -89,6 +91,7 @@ class WindowCombiner final : public Operator {
   std::size_t held_ = 0;
   Payoff payoff_;
   bool sent_ = false;  // since the payoff was last judged
+  bool wasIdle_ = false;
 };
 
 }  // namespace osprey::detail
