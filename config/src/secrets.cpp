@@ -18,17 +18,31 @@ bool namesSecret(std::string_view key) {
          std::ranges::any_of(atEnd, [&](auto word) { return boost::iends_with(key, word); });
 }
 
+std::string withoutUrlPassword(std::string text) {
+  const std::size_t scheme = text.find(":/");
+  const std::size_t at = text.rfind('@');
+  if (scheme == std::string::npos || at == std::string::npos || at < scheme) return text;
+  // What has no colon may be a user's name, but is as often a token.
+  const std::size_t colon = text.find(':', scheme + 1);
+  const std::size_t start = colon < at ? colon + 1 : text.find_first_not_of('/', scheme + 1);
+  return text.replace(start, at - start, mask);
+}
+
+/// For text that holds keys of its own: YAML that could not be parsed, or the query of a URL.
+std::string withoutAssignedSecret(std::string text) {
+  for (std::size_t start = 0, sign = 0;
+       (sign = text.find_first_of(":=", start)) != std::string::npos; start = sign + 1) {
+    if (namesSecret(text.substr(start, sign - start)))
+      return text.replace(sign + 1, text.size(), mask);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string masked(std::string_view key, std::string value) {
   if (!value.empty() && namesSecret(key)) return std::string{mask};
-  const std::size_t scheme = value.find("://");
-  const std::size_t at = value.rfind('@');
-  if (scheme == std::string::npos || at == std::string::npos || at < scheme) return value;
-  // What has no colon may be a user's name, but is as often a token.
-  const std::size_t colon = value.find(':', scheme + 1);
-  const std::size_t start = colon < at ? colon + 1 : scheme + 3;
-  return value.replace(start, at - start, mask);
+  return withoutAssignedSecret(withoutUrlPassword(std::move(value)));
 }
 
 }  // namespace osprey::detail

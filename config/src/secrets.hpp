@@ -6,7 +6,8 @@
 
 namespace osprey::detail {
 
-/// `***` if the key names a secret, and otherwise the value without the password of any URL in it.
+/// `***` if the key names a secret, and otherwise the value without the password of any URL in it,
+/// and without all that follows such a key within it.
 std::string masked(std::string_view key, std::string value);
 
 }  // namespace osprey::detail

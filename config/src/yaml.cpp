@@ -10,6 +10,8 @@
 #include <set>
 #include <system_error>
 
+#include "secrets.hpp"
+
 namespace osprey::detail {
 namespace {
 
@@ -93,8 +95,8 @@ std::string explain(const YAML::Exception& error, std::string_view text) {
   for (int line = 0; line < error.mark.line; ++line) {
     text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   }
-  const std::string_view line =
-      text.substr(0, std::min<std::size_t>(text.find_first_of("\r\n"), 80));
+  const std::string line =
+      masked("", std::string{text.substr(0, text.find_first_of("\r\n"))}).substr(0, 80);
   const std::string cause = "not valid YAML: " + error.msg;
   return line.empty() ? cause : fmt::format("{}, in '{}'", cause, line);
 }

@@ -139,4 +139,15 @@ TEST_CASE("secrets are masked wherever they are shown, and read as they are") {
   CHECK_REFUSED(config.get<int>("db.Password"), "found '***'");
 }
 
+TEST_CASE("secrets are masked in text that is mistyped") {
+  CHECK_REFUSED(osprey::Config::fromYaml("kafka:\n  sasl.password: @hush"),
+                "in '  sasl.password:***'");
+  const auto number = [](const char* text) {
+    return osprey::Config{}.set("a", text).get<int>("a");
+  };
+  CHECK_REFUSED(number("{user: ada, password: hush"), "found '{user: ada, password:***'");
+  CHECK_REFUSED(number("redis://host:1?token=hush"), "found 'redis://host:1?token=***'");
+  CHECK_REFUSED(number("redis:/:hush@host"), "found 'redis:/:***@host'");
+}
+
 }  // namespace config_test
