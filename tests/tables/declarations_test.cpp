@@ -78,6 +78,7 @@ TEST_CASE_FIXTURE(Planned, "a table that cannot be used says why") {
                 "did you mean osprey.tables.store?");
   CHECK_REFUSED(in(":memory:"), "which all tasks share");
   CHECK_REFUSED(in("rediss://:hush@host"), "found 'rediss://:***@host'");
+  CHECK_REFUSED(in("127.0.0.1:1"), "redis://[[USER]:PASSWORD@]HOST");
   CHECK_REFUSED(in("redis://host:70000"), "redis://[[USER]:PASSWORD@]HOST");
   CHECK_REFUSED(in(folder.path("no/such.db")).get("a"), "such.db': unable to open");
   CHECK_REFUSED(in(folder.write("text.db", std::string(200, 'x'))).get("a"), "not a database");

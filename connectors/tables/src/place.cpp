@@ -37,6 +37,11 @@ std::string unescaped(const std::string& text) {
   return plain;
 }
 
+/// A mistyped one must not become the name of a file. A file can start with `./` to be sure.
+bool looksLikeAddress(std::string_view text) {
+  return text.find(':') < text.find('/') && text != ":memory:";
+}
+
 RedisAddress readRedisAddress(const Setting& store) {
   constexpr std::size_t longest = 2048;  // the matcher recurses for each letter
   const std::regex url{R"(redis://(?:((?:[^:%]|%[\da-f]{2})*):((?:[^%]|%[\da-f]{2})*)@)?)"
@@ -69,7 +74,7 @@ TablePlace placeOfTable(const std::string& name, const Config& config) {
   const Setting store = own.given() ? own : section.child("store");
   const std::string text = own.given() ? own.text() : config.get(store.key(), "osprey.db");
   const std::string password = config.get(section.child("password").key(), "");
-  if (text.find("://") != std::string::npos) {
+  if (looksLikeAddress(text)) {
     RedisAddress& redis = place.redis.emplace(readRedisAddress(store));
     if (redis.password.empty()) redis.password = password;
     place.shown = fmt::format("Redis at {}:{}/{}", redis.host, redis.port, redis.database);

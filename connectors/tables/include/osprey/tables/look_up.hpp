@@ -13,9 +13,9 @@ namespace osprey {
 /// What it gives was true of the table at most `refreshEvery` ago. It is for one thread at a time.
 template <class K, class V>
 class TableCache {
- public:
   static constexpr std::size_t usualCapacity = 100'000;
 
+ public:
   /// It remembers up to `capacity` keys, missing ones too, and then starts again.
   TableCache(Table<K, V> table, Duration refreshEvery, std::size_t capacity = usualCapacity)
       : table_{std::move(table)}, interval_{refreshEvery}, capacity_{capacity} {
