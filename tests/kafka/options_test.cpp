@@ -27,6 +27,9 @@ TEST_CASE("a wrong option is refused before anything is opened") {
   CHECK_REFUSED(planOf(source, "osprey.kafka.start: soon"),
                 "expected earliest, latest, committed or a time");
   CHECK_REFUSED(planOf(source, "osprey.kafka.timeuot: 1s"), "did you mean osprey.kafka.timeout?");
+  CHECK_REFUSED(planOf(source, "osprey.kafka.sasl.password: a"),
+                "did you mean osprey.kafka.properties.sasl.password?");
+  CHECK_REFUSED(planOf(source.group("")), "the group needs a name");
   CHECK_REFUSED(planOf(source, "osprey.kafak.timeout: 1s"), "did you mean osprey.kafka.timeout?");
   CHECK_REFUSED(planOf(source.settingsFrom("audit"), "audit.timeout: 0s"),
                 "audit.timeout: expected a duration from 1s");
@@ -44,6 +47,14 @@ TEST_CASE("both ends promise exactly once, and the partitions are shared") {
 TEST_CASE("a broker that is not there is an error within the time-out") {
   osprey::Environment env{osprey::Config{}.set("osprey.kafka.timeout", 1s)};
   SUBCASE("source") { env.from(osprey::readKafka(nowhere, "in")).print(); }
+  SUBCASE("source, whatever the producers have") {
+    env.config().set("osprey.kafka.producer.bootstrap.servers", "127.0.0.1:2");
+    env.from(osprey::readKafka(nowhere, "in")).print();
+  }
+  SUBCASE("sink, with properties that its defaults must give way to") {
+    env.config().set("osprey.kafka.producer.reconnect.backoff.ms", 2000);
+    env.from(std::vector<std::string>{"a"}).to(osprey::writeKafka(nowhere, "out"));
+  }
   SUBCASE("sink") {
     env.from(std::vector<std::string>{"a"}).to(osprey::writeKafka(nowhere, "out"));
   }
@@ -61,10 +72,11 @@ TEST_CASE("a broker that is not there is an error within the time-out") {
 TEST_CASE("what the checkpoints of format 1 hold still fits") {
   using namespace osprey::detail;
   CHECK_NOTHROW(
-      Gaps("struct(topic:string,partitions:list(tuple(u64,struct(next:i64,end:optional(i64)))))",
+      Gaps("struct(topic:string,partitions:list(tuple(u64,struct(next:i64,end:optional(i64),last:"
+           "optional(struct(offset:i64,time:i64))))),bounded:bool)",
            formOf<TopicPosition>()));
   CHECK_NOTHROW(
-      Gaps("struct(topic:string,writer:string,number:i64,messages:list(struct(key:optional(string),"
+      Gaps("struct(topic:string,writer:string,before:i64,messages:list(struct(key:optional(string),"
            "value:optional(string),headers:list(struct(name:string,value:optional(string))),"
            "time:time1/1000000000(i64))))",
            formOf<Parcel>()));

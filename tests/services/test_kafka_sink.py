@@ -70,6 +70,43 @@ class Sink(KafkaCase):
         self.lines(*command, input=text_of([message("x" * 1960)]))
         self.assertEqual(self.consume(), ["x" * 1960])
 
+    def test_a_full_buffer_brings_a_checkpoint_forward(self):
+        values = [f"{n:0100}" for n in range(20_000)]
+        log = self.write("log", text_of(map(message, values)))
+        small = defined(kafka_buffer="64KB", checkpoint_interval="1h", queue_bytes="64KB", batch_bytes="16KB")
+        self.produce(["made"])
+        job = self.start(*self.job("send", "-D", f"input={log}", "-D", "follow=true", *self.checkpointed, *small))
+        self.until(lambda: len(self.consume()) > 19_000)
+        self.stop(job)
+        self.assertEqual(sorted(self.consume()), [*values, "made"])
+
+    def test_a_slow_commit_is_several_transactions_and_resumes_between_them(self):
+        values = [str(n) for n in range(1500)]
+        log = self.write("log", text_of(message(value, key="k") for value in values))
+        slow = defined(
+            kafka_producer_transaction_timeout_ms=2000,
+            kafka_producer_queue_buffering_max_messages=10,
+            kafka_producer_linger_ms=30,
+            checkpoint_interval="1h",
+        )
+        self.produce(["made"])
+        command = self.job("send", "-D", f"input={log}", *self.checkpointed)
+        job = self.start(*command, *slow)
+        self.until(lambda: "0" in self.consume())
+        job.kill()
+        self.assertNotIn(values[-1], self.consume())
+        self.lines(*command)
+        self.assertEqual([value for value in self.consume() if value != "made"], values)
+
+    def test_a_message_that_the_topic_refuses_can_go_to_another(self):
+        self.kafka.tool("TopicCommand", "--create", "--topic", self.topic, "--config", "cleanup.policy=compact")
+        log = self.write("log", text_of([message("a", key="k"), message("b")]))
+        flags = ["-D", f"input={log}", *self.checkpointed, *defined(checkpoint_interval="1h")]
+        self.assertRegex(self.failure(*self.job("send", *flags)), "no key .* compacted .* another topic")
+        self.lines("kafka_jobs", "send", self.kafka.brokers, "lenient", *flags)
+        self.assertEqual(self.consume(), [])
+        self.assertCountEqual(self.consume(topic="lenient"), ["a", "b"])
+
     def test_a_checkpoint_whose_commit_has_failed_is_committed_once(self):
         limit = ["--topic", self.topic, "--partitions", 1, "--config", "max.message.bytes=2000"]
         self.kafka.tool("TopicCommand", "--create", *limit)
@@ -77,13 +114,13 @@ class Sink(KafkaCase):
         log = self.write("log", text_of(map(message, values)))
         alone = defined(kafka_producer_batch_num_messages=1, checkpoint_interval="1h")
         command = self.job("send", "-D", f"input={log}", *self.checkpointed, *alone)
-        self.assertIn("Message size too large", self.failure(*command))
+        self.assertRegex(self.failure(*command), "larger than its max.message.bytes. The checkpoint holds")
         self.assertEqual(self.consume(), [])
         savepoint = self.folder / "savepoint"
         savepoint.write_bytes(max(self.checkpoints.glob("checkpoint-*")).read_bytes())
 
         eager = self.job("send", "-D", f"input={self.write('large', text_of([message(values[1])]))}")
-        self.assertIn("Message size too large", self.failure(*eager))
+        self.assertIn("larger than its max.message.bytes", self.failure(*eager))
 
         raised = ["--alter", "--topic", self.topic, "--add-config", "max.message.bytes=9000"]
         self.kafka.tool("kafka.admin.ConfigCommand", *raised)

@@ -108,6 +108,33 @@ class Source(KafkaCase):
         for job in (live, resumed):
             self.assertCountEqual([self.next_value(job), self.next_value(job)], ["in 4", "in 5"])
 
+    def test_a_record_behind_the_watermark_in_a_new_partition_is_late(self):
+        for partition in range(4):
+            self.produce([event("a", 1000), event("a", 9000)], "-p", partition)
+        job = self.start(*self.job("windows", "--parallelism", 5, *defined(kafka_discovery="100ms")))
+        self.assertEqual(json.loads(self.next_line(job))["value"], 4)
+        self.kafka.tool("TopicCommand", "--alter", "--topic", self.topic, "--partitions", 5)
+        for partition in (4, 0, 1, 2, 3):
+            self.produce([event("b", 3000)] * (partition == 4) + [event("a", 20_000)], "-p", partition)
+        self.assertEqual(json.loads(self.next_line(job))["window"]["end"], "1970-01-01T00:00:10Z")
+        self.assertRegex(self.stop(job)[1], "1 record.* late|late.* 1 record")
+
+    def test_a_topic_that_is_deleted_or_made_anew(self):
+        self.produce(["a", "b"], "-p", 1)
+        suspended = self.start(*self.job("print", *self.checkpointed))
+        running = self.start(*self.job("print", *defined(kafka_timeout="2s", kafka_discovery="100ms")))
+        for job in (suspended, running):
+            self.assertEqual([self.next_value(job), self.next_value(job)], ["a", "b"])
+        self.stop(suspended)
+        self.kafka.tool("TopicCommand", "--delete", "--topic", self.topic)
+        self.assertEqual(running.wait(TIMEOUT), 1)
+        self.assertIn(f"no topic '{self.topic}'", running.stderr.read().decode())
+
+        self.produce(["x", "y", "z"], "-p", 1)
+        message = self.failure(*self.job("print", *self.checkpointed))
+        self.assertRegex(message, "partition 1 .* made anew")
+        self.assertEqual(self.values(*self.checkpointed, "-D", re.search(r"-D (\S+)", message)[1]), ["x", "y", "z"])
+
     def test_the_group_has_only_what_a_checkpoint_has(self):
         def lags():
             table = self.kafka.tool("consumer.group.ConsumerGroupCommand", "--describe", "--group", "watched")
@@ -152,6 +179,10 @@ class Source(KafkaCase):
         keys, [keyless] = diverted("-D", "own=true")
         self.assertEqual(keys, ["a", "b", "c"])
         self.assertEqual(keyless["message"], f"{self.topic}, partition 0, offset 3: it has no key")
+
+    def test_a_blank_value_is_a_bad_record(self):
+        self.produce(["a|"], "-p", 0, "-K|")
+        self.assertIn("offset 0: its value is blank", self.failure(*self.job("events", *TO_END)))
 
     def test_a_missing_topic_is_not_made(self):
         self.assertIn(f"has no topic '{self.topic}'", self.failure(*self.job("print", *defined(kafka_timeout="2s"))))

@@ -31,7 +31,21 @@ bool isRefusal(rd_kafka_resp_err_t status) {
          status == RD_KAFKA_RESP_ERR_INVALID_GROUP_ID;
 }
 
+void checkAssignment(rd_kafka_error_t* result) {
+  if (const KafkaOwned<rd_kafka_error_t> error{result}) {
+    throw Error{
+        fmt::format("librdkafka cannot assign the partitions: {}", rd_kafka_error_string(result))};
+  }
+}
+
 }  // namespace
+
+bool isProperty(const std::string& name) {
+  const KafkaOwned<rd_kafka_conf_t> conf{rd_kafka_conf_new()};
+  Reason reason{};
+  return rd_kafka_conf_set(conf.get(), name.c_str(), "", reason.data(), reason.size()) !=
+         RD_KAFKA_CONF_UNKNOWN;
+}
 
 void checkProperties(const KafkaProperties& properties) {
   setProperties(KafkaOwned<rd_kafka_conf_t>{rd_kafka_conf_new()}.get(), properties);
@@ -43,7 +57,7 @@ KafkaClient::KafkaClient(const KafkaSettings& settings, KafkaRole role,
       patience_{"Kafka at " + settings.brokers, settings.timeout, settings.section + ".timeout",
                 std::move(givesUp)} {
   const bool consumes = role == KafkaRole::Consumer;
-  const KafkaProperties& properties = consumes ? settings.consumer : settings.producer;
+  const KafkaProperties& properties = settings.properties;
   KafkaOwned<rd_kafka_conf_t> conf{rd_kafka_conf_new()};
   setProperties(conf.get(), {{"bootstrap.servers", settings.brokers}});
   setProperties(conf.get(), properties);
@@ -75,9 +89,11 @@ std::string KafkaClient::property(const char* name) const {
 }
 
 std::int32_t KafkaClient::partitionCount() {
-  // A topic that has just been made, or that this request makes, takes a moment to show.
+  // A topic that has just been made, or that this request makes, takes a moment to show. A broker
+  // that has been restarted may take longer to know its old ones.
+  const Duration half = settings_->timeout / 2;
   const auto shown = std::chrono::steady_clock::now() +
-                     std::min<Duration>(settings_->timeout / 2, std::chrono::seconds{3});
+                     (reached_ ? half : std::min<Duration>(half, std::chrono::seconds{3}));
   std::int32_t count = 0;
   patience_.persist([&](Duration wait) {
     const rd_kafka_metadata_t* answer = nullptr;
@@ -85,7 +101,7 @@ std::int32_t KafkaClient::partitionCount() {
     const KafkaOwned<const rd_kafka_metadata_t> metadata{answer};
     const rd_kafka_resp_err_t status =
         metadata->topic_cnt == 0 ? RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART : metadata->topics->err;
-    if (status == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !reached_ &&
+    if (status == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART &&
         std::chrono::steady_clock::now() > shown) {
       throw Error{fmt::format("{} has no topic '{}'", patience_.server, settings_->topic)};
     }
@@ -106,14 +122,31 @@ Offsets KafkaClient::committed(const Offsets& partitions) {
   return offsets;
 }
 
+void KafkaClient::assign(const Offsets& partitions) const {
+  checkAssignment(
+      rd_kafka_incremental_assign(handle(), listOf(settings_->topic, partitions).get()));
+}
+
+void KafkaClient::unassign(std::int32_t partition) const {
+  checkAssignment(
+      rd_kafka_incremental_unassign(handle(), listOf(settings_->topic, {{partition, 0}}).get()));
+}
+
 Offsets KafkaClient::ask(Ask question, const Offsets& about) {
   Offsets answers;
   if (about.empty()) return answers;
   patience_.persist([&](Duration wait) {
     const auto list = listOf(settings_->topic, about);
-    check(question(handle(), list.get(), inMilliseconds(wait)));
+    const auto checkAnswer = [this](rd_kafka_resp_err_t status) {
+      if (status == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
+          status == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
+        partitionCount();  // which says so if the topic is gone
+      }
+      check(status);
+    };
+    checkAnswer(question(handle(), list.get(), inMilliseconds(wait)));
     for (const rd_kafka_topic_partition_t& entry : entriesOf(*list)) {
-      check(entry.err);
+      checkAnswer(entry.err);
       answers[entry.partition] = entry.offset;
     }
   });

@@ -12,6 +12,7 @@ namespace osprey::detail {
 
 /// Throws `UsageError` if librdkafka does not know one, or its value.
 void checkProperties(const KafkaProperties& properties);
+bool isProperty(const std::string& name);
 
 /// A question is asked again until the time-out, and then throws `Error`. Any thread may call it.
 class KafkaClient {
@@ -36,6 +37,10 @@ class KafkaClient {
   Offsets offsetsAt(const Offsets& times);
   /// The group's. A partition that has none is left out.
   Offsets committed(const Offsets& partitions);
+
+  /// A consumer starts to fetch each partition at its offset.
+  void assign(const Offsets& partitions) const;
+  void unassign(std::int32_t partition) const;
 
   /// Hears librdkafka's reports. Throws `Error` if the first login has been refused.
   void poll(Duration wait = {});

@@ -1,9 +1,10 @@
 // Delivers one writer's parcels exactly once.
 //
 // librdkafka cannot take up a transaction that a dead process left open. So a parcel waits in the
-// checkpoint, and is then sent in one transaction together with a marker: its number, as the offset
-// of a consumer group that has the writer's name. Whoever is in doubt takes over the transactional
-// id, which ends any open transaction and shuts its owner out, and then reads the marker.
+// checkpoint, and is then sent in transactions, each with a marker: how many messages the writer
+// has committed, as the offset of a consumer group that has the writer's name. Whoever is in doubt
+// takes over the transactional id, which ends any open transaction and shuts its owner out, and
+// then reads the marker.
 #pragma once
 
 #include "producer.hpp"
@@ -12,15 +13,15 @@ namespace osprey::detail {
 
 class Courier {
  public:
-  /// `task` must outlive it.
-  Courier(KafkaSettings settings, const TaskContext& task, std::string writer);
+  /// The references must outlive it.
+  Courier(const KafkaSettings& settings, const TaskContext& task, std::string writer);
   Courier(const Courier&) = delete;
   Courier& operator=(const Courier&) = delete;
   ~Courier() { dismiss(); }
 
   /// For a parcel of this run, which no one has tried to send.
   void deliver(const Parcel& parcel) { persist(parcel, Doubt::None); }
-  /// For a parcel from a checkpoint.
+  /// For a parcel from a checkpoint. If the sink's topic has changed, only the marker stays behind.
   void redeliver(const Parcel& parcel) { persist(parcel, Doubt::Old); }
 
   [[nodiscard]] KafkaProducer& producer();
@@ -30,12 +31,13 @@ class Courier {
   enum class Doubt : std::uint8_t { None, Recent, Old };
 
   void persist(const Parcel& parcel, Doubt doubt);
-  bool wasCommitted(const Parcel& parcel, Doubt doubt);
-  void transact(const Parcel& parcel);
+  /// How many of its messages have been committed, before and after.
+  std::size_t findCommitted(const Parcel& parcel, Doubt doubt);
+  std::size_t transact(const Parcel& parcel, std::size_t done);
   void step(const std::function<rd_kafka_error_t*(rd_kafka_t*, int milliseconds)>& call);
   void dismiss() noexcept;
 
-  KafkaSettings settings_;
+  const KafkaSettings* settings_;
   const TaskContext* task_;
   std::string writer_;
   std::unique_ptr<KafkaProducer> producer_;

@@ -12,10 +12,7 @@
 namespace osprey::detail {
 
 struct KafkaRelease {
-  // A consumer never joins its group, so it has none to leave.
-  void operator()(rd_kafka_t* it) const {
-    rd_kafka_destroy_flags(it, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
-  }
+  void operator()(rd_kafka_t* it) const;
   void operator()(rd_kafka_conf_t* it) const { rd_kafka_conf_destroy(it); }
   void operator()(rd_kafka_topic_t* it) const { rd_kafka_topic_destroy(it); }
   void operator()(rd_kafka_queue_t* it) const { rd_kafka_queue_destroy(it); }

@@ -23,6 +23,20 @@ KafkaOwned<rd_kafka_headers_t> headersOf(const OutgoingMessage& message) {
   return list;
 }
 
+/// Empty unless the status blames a message. The broker does not say which one.
+std::string_view flawOfMessage(rd_kafka_resp_err_t status) {
+  switch (status) {
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+      return "is larger than its max.message.bytes";
+    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
+      return "has a time further from the present than its message.timestamp settings allow";
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+      return "is not valid there, as one with no key is not in a compacted topic";
+    default:
+      return {};
+  }
+}
+
 }  // namespace
 
 KafkaProducer::KafkaProducer(const KafkaSettings& settings, const TaskContext& task,
@@ -31,6 +45,11 @@ KafkaProducer::KafkaProducer(const KafkaSettings& settings, const TaskContext& t
       client_{settings, KafkaRole::Producer, [&task] { return task.jobFailed(); }, more},
       mostBytes_{std::stoul(client_.property("message.max.bytes"))} {
   client_.partitionCount();
+}
+
+/// librdkafka 2.0 frees a string twice if a request fails while its handle is being destroyed.
+KafkaProducer::~KafkaProducer() {
+  rd_kafka_purge(client_.handle(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
 }
 
 void KafkaProducer::send(const OutgoingMessage& message) {
@@ -87,6 +106,10 @@ void KafkaProducer::fail(rd_kafka_resp_err_t status) const {
   if (status == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) {
     throw client_.patience().exhausted(
         client_.explain(fmt::format("a message for '{}' has not arrived", topic)));
+  }
+  if (const std::string_view flaw = flawOfMessage(status); !flaw.empty()) {
+    throw Rejection{fmt::format("the topic '{}' of {} refuses a message that {}", topic,
+                                client_.patience().server, flaw)};
   }
   std::array<char, 512> fatal{};
   rd_kafka_fatal_error(client_.handle(), fatal.data(), fatal.size());

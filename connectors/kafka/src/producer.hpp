@@ -12,12 +12,20 @@ struct ProducerFailure : Error {
   using Error::Error;
 };
 
+/// The broker would refuse a message from any producer.
+struct Rejection : Error {
+  using Error::Error;
+};
+
 /// Once a message could not be delivered, each call throws `Error`.
 class KafkaProducer {
  public:
   /// Waits for the brokers to show the topic. The arguments but the last must outlive it.
   KafkaProducer(const KafkaSettings& settings, const TaskContext& task,
                 const KafkaProperties& more = {});
+  KafkaProducer(const KafkaProducer&) = delete;
+  KafkaProducer& operator=(const KafkaProducer&) = delete;
+  ~KafkaProducer();
 
   /// Waits if the queue is full.
   void send(const OutgoingMessage& message);

@@ -32,7 +32,8 @@ std::vector<TopicPosition> AnyKafkaSpout::shareOut(std::vector<TopicPosition> sa
   }
   std::vector<TopicPosition> shared;
   for (auto& share : shareSplits(std::move(partitions), job.parallelism())) {
-    shared.push_back({settings_->topic, std::move(share)});
+    shared.push_back(
+        {settings_->topic, std::move(share), std::ranges::any_of(saved, &TopicPosition::bounded)});
   }
   return shared;
 }

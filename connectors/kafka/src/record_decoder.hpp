@@ -28,7 +28,10 @@ class RecordDecoder final : private Decoder {
 
  private:
   bool decode(std::string_view /*text*/, void* record) override {
-    if (payload_) return decoding_->fill(*message_, *payload_, record);
+    if (payload_) {
+      if (decoding_->fill(*message_, *payload_, record)) return true;
+      throw Flaw{"its value is blank"};  // a file would pass over such a line
+    }
     try {
       decoding_->own(*message_, record);
     } catch (const std::exception& error) {

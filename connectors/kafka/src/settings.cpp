@@ -68,6 +68,13 @@ void addFixed(KafkaProperties& properties, const std::string& name, const std::s
   properties.push_back({name, value});
 }
 
+void checkGroup(const KafkaProperties& properties) {
+  for (const KafkaProperty& given : properties) {
+    if (given.name == "group.id" && trimmed(given.value).empty())
+      throw UsageError{given.origin + ": the group needs a name"};
+  }
+}
+
 /// Removes the property, and gives the value that counted.
 std::optional<std::string> takeProperty(KafkaProperties& properties, std::string_view name) {
   std::optional<std::string> value;
@@ -78,8 +85,20 @@ std::optional<std::string> takeProperty(KafkaProperties& properties, std::string
   return value;
 }
 
-KafkaProperties defaultsFor(KafkaRole role, Duration timeout) {
-  KafkaProperties properties{{"client.id", "osprey"}, {"reconnect.backoff.max.ms", "1000"}};
+/// Osprey's defaults and then `given`. librdkafka wants some pairs in order, so a default gives way
+/// to the other of its pair.
+KafkaProperties withDefaults(const KafkaProperties& given, KafkaRole role, Duration timeout) {
+  const auto number = [&](std::string_view name, std::int64_t fallback) {
+    for (const KafkaProperty& property : given) {
+      // librdkafka has accepted it.
+      if (property.name == name) fallback = std::strtoll(property.value.c_str(), nullptr, 0);
+    }
+    return fallback;
+  };
+  KafkaProperties properties{
+      {"client.id", "osprey"},
+      {"reconnect.backoff.max.ms",
+       std::to_string(std::max<std::int64_t>(1000, number("reconnect.backoff.ms", 0)))}};
   if (role == KafkaRole::Consumer) {
     properties.insert(properties.end(),
                       {{"group.id", fmt::format("osprey-{}", program_invocation_short_name)},
@@ -87,15 +106,36 @@ KafkaProperties defaultsFor(KafkaRole role, Duration timeout) {
                        // Every other request to a broker waits behind the fetch.
                        {"fetch.wait.max.ms", "100"}});
   } else {
-    properties.insert(
-        properties.end(),
-        {{"partitioner", "murmur2_random"},
-         {"enable.idempotence", "true"},
-         {"queue.buffering.max.kbytes", "65536"},
-         {"message.timeout.ms", std::to_string(timeout / 1ms)},
-         {"transaction.timeout.ms", std::to_string(std::max<Duration>(timeout, 1min) / 1ms)}});
+    const std::int64_t wait = timeout / 1ms;
+    const std::int64_t message = std::min(wait, number("transaction.timeout.ms", wait));
+    const std::int64_t transaction =
+        std::max<std::int64_t>(1min / 1ms, number("message.timeout.ms", wait));
+    properties.insert(properties.end(), {{"partitioner", "murmur2_random"},
+                                         {"enable.idempotence", "true"},
+                                         {"queue.buffering.max.kbytes", "65536"},
+                                         {"message.timeout.ms", std::to_string(message)},
+                                         {"transaction.timeout.ms", std::to_string(transaction)}});
   }
+  properties.insert(properties.end(), given.begin(), given.end());
   return properties;
+}
+
+KafkaProperties configuredFor(KafkaRole role, const Setting& section) {
+  KafkaProperties properties;
+  addConfigured(properties, section.child("properties"));
+  addConfigured(properties, section.child(role == KafkaRole::Consumer ? "consumer" : "producer"));
+  return properties;
+}
+
+void checkKeys(const Setting& section) {
+  for (const std::string& path : section.given() ? section.paths() : std::vector<std::string>{}) {
+    if (!isProperty(path)) continue;
+    throw UsageError{fmt::format("{0}: unknown key {1}.{2}; did you mean {1}.properties.{2}?",
+                                 section.child(path).origin(), section.key(), path)};
+  }
+  section.expectOnly(std::array<std::string, 9>{"properties", "consumer", "producer", "timeout",
+                                                "discovery", "start", "stopAtEnd", "unconfirmed",
+                                                "buffer"});
 }
 
 }  // namespace
@@ -105,8 +145,7 @@ KafkaSettings readKafkaSettings(const TopicOptions& options, KafkaRole role, con
   KafkaSettings settings{options.section.value_or(std::string{kafkaSection}), options.brokers,
                          options.topic};
   const Setting section = ConfigAccess::at(config, settings.section);
-  section.expectOnly(std::array<std::string, 8>{"properties", "consumer", "producer", "timeout",
-                                                "discovery", "start", "stopAtEnd", "unconfirmed"});
+  checkKeys(section);
   const auto read = [&]<class T>(const char* name, T& value, auto parse) {
     if (const Setting setting = section.child(name); setting.given()) value = parse(setting);
   };
@@ -120,28 +159,25 @@ KafkaSettings readKafkaSettings(const TopicOptions& options, KafkaRole role, con
   read("start", settings.start, readStart);
   read("stopAtEnd", settings.stopsAtEnd, std::mem_fn(&Setting::flag));
   read("unconfirmed", settings.unconfirmed, readUnconfirmed);
+  read("buffer", settings.buffer, std::mem_fn(&Setting::byteCount));
 
-  for (const KafkaRole each : {KafkaRole::Consumer, KafkaRole::Producer}) {
-    const bool consumes = each == KafkaRole::Consumer;
-    KafkaProperties& properties = consumes ? settings.consumer : settings.producer;
-    properties = defaultsFor(each, settings.timeout);
-    addConfigured(properties, section.child("properties"));
-    addConfigured(properties, section.child(consumes ? "consumer" : "producer"));
-    // A sink has a consumer too, which needs its credentials.
-    if (each == role || consumes) {
-      for (const auto& [name, value] : options.properties)
-        properties.push_back({name, value, fmt::format("property(\"{}\")", name)});
-    }
-    if (const auto prefix = takeProperty(properties, "transactional.id"))
-      settings.transactionPrefix = *prefix;
-    if (const auto brokers = takeProperty(properties, "bootstrap.servers"))
-      settings.brokers = *brokers;
+  // One file may serve jobs with either end, so the keys of both are checked.
+  for (const KafkaRole each : {KafkaRole::Consumer, KafkaRole::Producer})
+    checkProperties(configuredFor(each, section));
+  KafkaProperties given = configuredFor(role, section);
+  for (const auto& [name, value] : options.properties)
+    given.push_back({name, value, fmt::format("property(\"{}\")", name)});
+  checkProperties(given);
+  settings.transactionPrefix =
+      takeProperty(given, "transactional.id").value_or(settings.transactionPrefix);
+  settings.brokers = takeProperty(given, "bootstrap.servers").value_or(settings.brokers);
+  if (role == KafkaRole::Consumer) {
+    checkGroup(given);
+    addFixed(given, "isolation.level", "read_committed");
+    addFixed(given, "enable.auto.commit", "false");
+    addFixed(given, "enable.partition.eof", "true");
   }
-  addFixed(settings.consumer, "isolation.level", "read_committed");
-  addFixed(settings.consumer, "enable.auto.commit", "false");
-  addFixed(settings.consumer, "enable.partition.eof", "true");
-  checkProperties(settings.consumer);
-  checkProperties(settings.producer);
+  settings.properties = withDefaults(given, role, settings.timeout);
   return settings;
 }
 

@@ -31,11 +31,11 @@ struct KafkaSettings {
   bool stopsAtEnd = false;
   Unconfirmed unconfirmed = Unconfirmed::Refuse;
   std::string transactionPrefix = "osprey";
-  KafkaProperties consumer{};
-  KafkaProperties producer{};
+  std::uint64_t buffer = 64U << 20U;
+  KafkaProperties properties{};
 };
 
-/// The program's own properties are for `role`. Throws `UsageError`.
+/// Throws `UsageError`.
 KafkaSettings readKafkaSettings(const TopicOptions& options, KafkaRole role, const Config& config);
 
 }  // namespace osprey::detail

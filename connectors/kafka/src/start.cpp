@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "landmarks.hpp"
 #include "scout.hpp"
 
 namespace osprey::detail {
@@ -28,6 +29,26 @@ Offsets firstOffsets(KafkaClient& client, std::variant<KafkaStart, Timestamp> st
   return found;
 }
 
+std::string howToGoOn(const KafkaSettings& settings) {
+  return fmt::format("To go on with what it holds, give -D {}.consumer.auto.offset.reset=earliest",
+                     settings.section);
+}
+
+/// Forgets them, if the user accepts that. Their offsets would pass over messages.
+void refuseReplaced(TopicPosition& position, const KafkaClient& client, const TaskContext& task) {
+  const KafkaSettings& settings = client.settings();
+  for (const std::int32_t partition : replacedPartitions(position, settings, task)) {
+    if (client.property("auto.offset.reset") != "error") {
+      position.partitions.erase(partition);
+      continue;
+    }
+    throw Error{fmt::format(
+        "partition {} of '{}' no longer has the message that the job last read, but another at its "
+        "offset: the topic has been made anew, or is another cluster's. {}",
+        partition, settings.topic, howToGoOn(settings))};
+  }
+}
+
 }  // namespace
 
 void settleStart(TopicPosition& position, KafkaClient& client, const TaskContext& task) {
@@ -40,6 +61,8 @@ void settleStart(TopicPosition& position, KafkaClient& client, const TaskContext
                     "been made anew",
                     position.partitions.rbegin()->first, settings.topic, count)};
   }
+  const bool endsKept = std::exchange(position.bounded, settings.stopsAtEnd);
+  refuseReplaced(position, client, task);
   const Offsets ends = client.offsetsAt(shareOfPartitions(task, count, RD_KAFKA_OFFSET_END));
   Offsets lacking = ends;
   std::erase_if(lacking,
@@ -47,7 +70,7 @@ void settleStart(TopicPosition& position, KafkaClient& client, const TaskContext
   // All that is in a partition which was added while the job was down is new to the job.
   const auto start = position.topic.empty() ? settings.start : KafkaStart::Earliest;
   for (const auto& [partition, offset] : firstOffsets(client, start, lacking)) {
-    position.partitions[partition].next = offset;
+    position.partitions[partition] = {offset, endsKept ? std::optional{offset} : std::nullopt};
   }
   for (const auto& [partition, end] : ends) {
     std::optional<std::int64_t>& stop = position.partitions[partition].end;
@@ -70,10 +93,8 @@ Error outOfRange(KafkaClient& client, std::int32_t partition, std::int64_t offse
   const std::string gap =
       offset < first ? fmt::format("offsets {} to {} have been deleted unread", offset, first - 1)
                      : fmt::format("it ends at {}, so it has been cut short or made anew", end);
-  return Error{fmt::format(
-      "cannot read partition {} of '{}' from offset {}: {}. To go on with what it holds, give -D "
-      "{}.consumer.auto.offset.reset=earliest",
-      partition, client.settings().topic, offset, gap, client.settings().section)};
+  return Error{fmt::format("cannot read partition {} of '{}' from offset {}: {}. {}", partition,
+                           client.settings().topic, offset, gap, howToGoOn(client.settings()))};
 }
 
 }  // namespace osprey::detail

@@ -2,17 +2,11 @@
 
 #include <osprey/runtime/log.hpp>
 
+#include "landmarks.hpp"
 #include "start.hpp"
 
 namespace osprey::detail {
 namespace {
-
-void checkAssignment(rd_kafka_error_t* result) {
-  if (const KafkaOwned<rd_kafka_error_t> error{result}) {
-    throw Error{
-        fmt::format("librdkafka cannot assign the partitions: {}", rd_kafka_error_string(result))};
-  }
-}
 
 /// librdkafka tries again after every error of a consumer, but these would come back for ever.
 bool isLasting(rd_kafka_resp_err_t status) {
@@ -38,12 +32,15 @@ TopicReading::TopicReading(const KafkaSettings& settings, RecordDecoder decoder,
               [this] { return task_->jobFailed() || closed_.isSet(); }},
       queue_{rd_kafka_queue_get_consumer(client_.handle())},
       group_{client_} {
+  settleStart(position, client_, task);
   static constexpr std::uint64_t one = 1;
   rd_kafka_queue_io_event_enable(queue_.get(), news_.descriptor(), &one, sizeof one);
-  settleStart(position, client_, task);
 }
 
-TopicReading::~TopicReading() { closed_.set(); }
+TopicReading::~TopicReading() {
+  closed_.set();
+  rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);  // the handle may outlive `news_`
+}
 
 void TopicReading::skipToPresent() {
   Offsets ends = nextOffsets(*position_);
@@ -84,7 +81,7 @@ void TopicReading::open(Intake& intake, const Offsets& partitions) {
     splits.push_back(partition);
   }
   intake.openSplits(splits);
-  checkAssignment(rd_kafka_incremental_assign(client_.handle(), listOf(topic, partitions).get()));
+  client_.assign(partitions);
   for (const auto& [partition, offset] : partitions) closeIfEnded(intake, partition);
 }
 
@@ -93,8 +90,7 @@ void TopicReading::closeIfEnded(Intake& intake, std::int32_t partition) {
   if (!at.end || at.next < *at.end) return;
   open_.erase(partition);
   intake.endSplit(partition);
-  checkAssignment(rd_kafka_incremental_unassign(client_.handle(),
-                                                listOf(position_->topic, {{partition, 0}}).get()));
+  client_.unassign(partition);
 }
 
 void TopicReading::hearScout(Intake& intake) {
@@ -127,6 +123,7 @@ void TopicReading::take(Intake& intake, const rd_kafka_message_t& message) {
   if (message.offset < end) {
     intake.enterSplit(message.partition);
     decoder_.give(intake, KafkaMessage{message}, partition->name);
+    at.last = landmarkOf(message);
   }
   at.next = std::min(message.offset + 1, end);
   if (at.next == end) closeIfEnded(intake, message.partition);

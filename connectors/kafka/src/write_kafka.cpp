@@ -26,7 +26,11 @@ class TopicWriting {
 
   void send(OutgoingMessage message) {
     producer().checkSize(message);  // now, since a checkpoint that held it could not be resumed
-    direct_ ? direct_->send(message) : parcel_.messages.push_back(std::move(message));
+    if (direct_) return direct_->send(message);
+    const bool hadRoom = held_ < settings_->buffer;
+    held_ += sizeof message + heapBytesOf(message);
+    if (hadRoom && held_ >= settings_->buffer) task_->requestCheckpoint();
+    parcel_.messages.push_back(std::move(message));
   }
 
   void flush() {
@@ -36,15 +40,15 @@ class TopicWriting {
   Parcel prepare() {
     if (direct_) direct_->drain();
     if (parcel_.messages.empty()) return {};
-    return {parcel_.topic, parcel_.writer, ++parcel_.number, std::exchange(parcel_.messages, {})};
+    held_ = 0;
+    Parcel next{parcel_.topic, parcel_.writer, parcel_.before + std::ssize(parcel_.messages)};
+    return std::exchange(parcel_, std::move(next));
   }
 
   void commit(const Parcel& parcel) {
     if (parcel.messages.empty()) return;
     if (parcel.writer == parcel_.writer) return courier_->deliver(parcel);
-    KafkaSettings asBefore = *settings_;
-    asBefore.topic = parcel.topic;
-    Courier{std::move(asBefore), *task_, parcel.writer}.redeliver(parcel);
+    Courier{*settings_, *task_, parcel.writer}.redeliver(parcel);
   }
 
  private:
@@ -56,6 +60,7 @@ class TopicWriting {
   std::unique_ptr<KafkaProducer> direct_;
   std::unique_ptr<Courier> courier_;
   Parcel parcel_;
+  std::size_t held_ = 0;  // the bytes of its messages
 };
 
 void AnyKafkaSink::configure(Configurer& configurer) {

@@ -11,6 +11,9 @@
 struct rd_kafka_message_s;
 
 namespace osprey {
+namespace detail {
+class TopicReading;
+}  // namespace detail
 
 struct KafkaHeader {
   std::string name{};
@@ -41,8 +44,6 @@ constexpr auto ospreyFields(std::type_identity<KafkaRecord<V>> /*type*/) {
 /// It and its views are valid during the call that is given it.
 class KafkaMessage {
  public:
-  explicit KafkaMessage(const rd_kafka_message_s& message) : message_{&message} {}
-
   [[nodiscard]] std::optional<std::string_view> key() const;
   /// A tombstone has none.
   [[nodiscard]] std::optional<std::string_view> value() const;
@@ -52,6 +53,9 @@ class KafkaMessage {
   [[nodiscard]] std::int64_t offset() const;
 
  private:
+  friend detail::TopicReading;
+  explicit KafkaMessage(const rd_kafka_message_s& message) : message_{&message} {}
+
   const rd_kafka_message_s* message_;
 };
 

@@ -9,20 +9,30 @@
 namespace osprey {
 namespace detail {
 
+/// A message by which to know its partition again. The time is Kafka's, in milliseconds.
+struct Landmark {
+  std::int64_t offset = 0;
+  std::int64_t time = 0;
+};
+OSPREY_FIELDS(Landmark, offset, time);
+
 struct PartitionPosition {
   /// The offset of the first message that has not been given.
   std::int64_t next = 0;
   /// Where to stop.
   std::optional<std::int64_t> end{};
+  std::optional<Landmark> last{};
 };
-OSPREY_FIELDS(PartitionPosition, next, end);
+OSPREY_FIELDS(PartitionPosition, next, end, last);
 
 struct TopicPosition {
   /// Empty until the job has chosen where to start.
   std::string topic{};
   Splits<PartitionPosition> partitions{};
+  /// The job has chosen where to stop.
+  bool bounded = false;
 };
-OSPREY_FIELDS(TopicPosition, topic, partitions);
+OSPREY_FIELDS(TopicPosition, topic, partitions, bounded);
 
 /// How a message becomes a record: by the user's own function, or else by the format.
 struct KafkaDecoding {
@@ -52,7 +62,6 @@ bool fillFromMessage(const KafkaMessage& message, Decoder& payload, void* erased
 }
 
 struct KafkaSettings;
-class TopicReading;
 
 /// The members of the spout that do not depend on the record type.
 class AnyKafkaSpout {

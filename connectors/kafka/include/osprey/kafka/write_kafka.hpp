@@ -21,12 +21,12 @@ OSPREY_FIELDS(OutgoingMessage, key, value, headers, time);
 /// What one task has written between two checkpoints. The later one holds it.
 struct Parcel {
   std::string topic{};
-  /// The task's transactional id, which is new in each run, and how many parcels it has made.
+  /// The task's transactional id, which is new in each run, and how many messages it wrote before.
   std::string writer{};
-  std::int64_t number = 0;
+  std::int64_t before = 0;
   std::vector<OutgoingMessage> messages{};
 };
-OSPREY_FIELDS(Parcel, topic, writer, number, messages);
+OSPREY_FIELDS(Parcel, topic, writer, before, messages);
 
 struct KafkaSettings;
 class TopicWriting;
