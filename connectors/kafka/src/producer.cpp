@@ -104,7 +104,13 @@ void KafkaProducer::checkSize(const OutgoingMessage& message) const {
 void KafkaProducer::fail(rd_kafka_resp_err_t status) const {
   const std::string& topic = client_.settings().topic;
   if (status == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) {
-    throw client_.patience().exhausted(
+    Patience patience = client_.patience();
+    const std::chrono::milliseconds limit{std::stol(client_.property("message.timeout.ms"))};
+    if (limit != floor<std::chrono::milliseconds>(patience.timeout)) {
+      patience.timeout = limit;
+      patience.key = "the property message.timeout.ms or transaction.timeout.ms";
+    }
+    throw patience.exhausted(
         client_.explain(fmt::format("a message for '{}' has not arrived", topic)));
   }
   if (const std::string_view flaw = flawOfMessage(status); !flaw.empty()) {
