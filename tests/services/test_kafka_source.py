@@ -135,6 +135,18 @@ class Source(KafkaCase):
         self.assertRegex(message, "partition 1 .* made anew")
         self.assertEqual(self.values(*self.checkpointed, "-D", re.search(r"-D (\S+)", message)[1]), ["x", "y", "z"])
 
+    def test_a_job_with_an_end_reads_a_partition_made_anew_but_not_one_added(self):
+        self.produce(["old"] * 50_000, "-p", 1)  # more than a pipe holds, so the job is suspended halfway
+        job = self.start(*self.job("print", *self.checkpointed, *TO_END))
+        self.next_value(job)
+        self.stop(job)
+        self.kafka.tool("TopicCommand", "--delete", "--topic", self.topic)
+        self.kafka.tool("TopicCommand", "--create", "--topic", self.topic, "--partitions", 5)
+        self.produce(["new"] * 50_000, "-p", 1)
+        self.produce(["added"], "-p", 4)
+        values = self.values(*self.checkpointed, *defined(kafka_consumer_auto_offset_reset="earliest"))
+        self.assertEqual((len(values), set(values)), (50_000, {"new"}))
+
     def test_the_group_has_only_what_a_checkpoint_has(self):
         def lags():
             table = self.kafka.tool("consumer.group.ConsumerGroupCommand", "--describe", "--group", "watched")

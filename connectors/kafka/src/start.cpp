@@ -34,18 +34,19 @@ std::string howToGoOn(const KafkaSettings& settings) {
                      settings.section);
 }
 
-/// Forgets them, if the user accepts that. Their offsets would pass over messages.
-void refuseReplaced(TopicPosition& position, const KafkaClient& client, const TaskContext& task) {
+/// Their old offsets would pass over messages. Throws `Error` unless the user accepts a reset.
+void restartReplaced(TopicPosition& position, KafkaClient& client, const TaskContext& task) {
   const KafkaSettings& settings = client.settings();
   for (const std::int32_t partition : replacedPartitions(position, settings, task)) {
-    if (client.property("auto.offset.reset") != "error") {
-      position.partitions.erase(partition);
-      continue;
+    if (client.property("auto.offset.reset") == "error") {
+      throw Error{
+          fmt::format("partition {} of '{}' no longer has the message that the job last read, but "
+                      "another at its "
+                      "offset: the topic has been made anew, or is another cluster's. {}",
+                      partition, settings.topic, howToGoOn(settings))};
     }
-    throw Error{fmt::format(
-        "partition {} of '{}' no longer has the message that the job last read, but another at its "
-        "offset: the topic has been made anew, or is another cluster's. {}",
-        partition, settings.topic, howToGoOn(settings))};
+    position.partitions[partition] = {
+        client.offsetsAt({{partition, RD_KAFKA_OFFSET_BEGINNING}}).at(partition)};
   }
 }
 
@@ -62,7 +63,7 @@ void settleStart(TopicPosition& position, KafkaClient& client, const TaskContext
                     position.partitions.rbegin()->first, settings.topic, count)};
   }
   const bool endsKept = std::exchange(position.bounded, settings.stopsAtEnd);
-  refuseReplaced(position, client, task);
+  restartReplaced(position, client, task);
   const Offsets ends = client.offsetsAt(shareOfPartitions(task, count, RD_KAFKA_OFFSET_END));
   Offsets lacking = ends;
   std::erase_if(lacking,
