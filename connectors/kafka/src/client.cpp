@@ -57,12 +57,11 @@ KafkaClient::KafkaClient(const KafkaSettings& settings, KafkaRole role,
       patience_{"Kafka at " + settings.brokers, settings.timeout, settings.section + ".timeout",
                 std::move(givesUp)} {
   const bool consumes = role == KafkaRole::Consumer;
-  const KafkaProperties& properties = settings.properties;
   KafkaOwned<rd_kafka_conf_t> conf{rd_kafka_conf_new()};
   setProperties(conf.get(), {{"bootstrap.servers", settings.brokers}});
-  setProperties(conf.get(), properties);
+  setProperties(conf.get(), settings.properties);
   setProperties(conf.get(), more);
-  const bool debugs = std::ranges::count(properties, "debug", &KafkaProperty::name) > 0;
+  const bool debugs = std::ranges::count(settings.properties, "debug", &KafkaProperty::name) > 0;
   rd_kafka_conf_set_log_cb(conf.get(), debugs ? showLog : nullptr);
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_error_cb(conf.get(), hearError);

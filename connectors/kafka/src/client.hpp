@@ -30,6 +30,7 @@ class KafkaClient {
   [[nodiscard]] const Patience& patience() const { return patience_; }
   /// The value in force.
   [[nodiscard]] std::string property(const char* name) const;
+  [[nodiscard]] std::int64_t number(const char* name) const { return std::stoll(property(name)); }
 
   std::int32_t partitionCount();
   /// For each partition, the first offset at a time in milliseconds, or at librdkafka's `BEGINNING`

@@ -71,8 +71,7 @@ std::size_t Courier::findCommitted(const Parcel& parcel, Doubt doubt) {
 
 std::size_t Courier::transact(const Parcel& parcel, std::size_t done) {
   // A broker ends a transaction that is too long, so a slow one leaves the rest to the next.
-  const std::chrono::milliseconds longest{
-      std::stol(producer_->client().property("transaction.timeout.ms"))};
+  const std::chrono::milliseconds longest{producer_->client().number("transaction.timeout.ms")};
   const auto end = std::chrono::steady_clock::now() + (longest / 4);
   step([](rd_kafka_t* handle, int /*milliseconds*/) { return rd_kafka_begin_transaction(handle); });
   inTransaction_ = true;

@@ -43,7 +43,7 @@ KafkaProducer::KafkaProducer(const KafkaSettings& settings, const TaskContext& t
                              const KafkaProperties& more)
     : task_{&task},
       client_{settings, KafkaRole::Producer, [&task] { return task.jobFailed(); }, more},
-      mostBytes_{std::stoul(client_.property("message.max.bytes"))} {
+      mostBytes_(client_.number("message.max.bytes")) {
   client_.partitionCount();
 }
 
@@ -105,7 +105,7 @@ void KafkaProducer::fail(rd_kafka_resp_err_t status) const {
   const std::string& topic = client_.settings().topic;
   if (status == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) {
     Patience patience = client_.patience();
-    const std::chrono::milliseconds limit{std::stol(client_.property("message.timeout.ms"))};
+    const std::chrono::milliseconds limit{client_.number("message.timeout.ms")};
     if (limit != floor<std::chrono::milliseconds>(patience.timeout)) {
       patience.timeout = limit;
       patience.key = "the property message.timeout.ms or transaction.timeout.ms";

@@ -30,10 +30,10 @@ std::vector<TopicPosition> AnyKafkaSpout::shareOut(std::vector<TopicPosition> sa
     }
     partitions.push_back(std::move(position.partitions));
   }
+  const bool bounded = std::ranges::any_of(saved, &TopicPosition::bounded);
   std::vector<TopicPosition> shared;
   for (auto& share : shareSplits(std::move(partitions), job.parallelism())) {
-    shared.push_back(
-        {settings_->topic, std::move(share), std::ranges::any_of(saved, &TopicPosition::bounded)});
+    shared.push_back({settings_->topic, std::move(share), bounded});
   }
   return shared;
 }

@@ -13,8 +13,8 @@ Offsets shareOfPartitions(const TaskContext& task, std::int32_t count, std::int6
 Scout::Scout(KafkaClient& client, const TaskContext& task, const Event& news, const Event& closed)
     : client_{&client},
       task_{&task},
-      mostMessages_{std::stod(client.property("queued.min.messages"))},
-      mostBytes_{1000 * std::stod(client.property("queued.max.messages.kbytes"))},
+      mostMessages_{static_cast<double>(client.number("queued.min.messages"))},
+      mostBytes_{1000 * static_cast<double>(client.number("queued.max.messages.kbytes"))},
       thread_{[this, &news, &closed] {
         try {
           watch(closed, news);

@@ -162,8 +162,8 @@ KafkaSettings readKafkaSettings(const TopicOptions& options, KafkaRole role, con
   read("buffer", settings.buffer, std::mem_fn(&Setting::byteCount));
 
   // One file may serve jobs with either end, so the keys of both are checked.
-  for (const KafkaRole each : {KafkaRole::Consumer, KafkaRole::Producer})
-    checkProperties(configuredFor(each, section));
+  const bool consumes = role == KafkaRole::Consumer;
+  checkProperties(configuredFor(consumes ? KafkaRole::Producer : KafkaRole::Consumer, section));
   KafkaProperties given = configuredFor(role, section);
   for (const auto& [name, value] : options.properties)
     given.push_back({name, value, fmt::format("property(\"{}\")", name)});
@@ -171,7 +171,7 @@ KafkaSettings readKafkaSettings(const TopicOptions& options, KafkaRole role, con
   settings.transactionPrefix =
       takeProperty(given, "transactional.id").value_or(settings.transactionPrefix);
   settings.brokers = takeProperty(given, "bootstrap.servers").value_or(settings.brokers);
-  if (role == KafkaRole::Consumer) {
+  if (consumes) {
     checkGroup(given);
     addFixed(given, "isolation.level", "read_committed");
     addFixed(given, "enable.auto.commit", "false");
