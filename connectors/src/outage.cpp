@@ -6,6 +6,7 @@
 #include <osprey/config/text.hpp>
 #include <osprey/runtime/log.hpp>
 #include <thread>
+#include <utility>
 
 namespace osprey::detail {
 
