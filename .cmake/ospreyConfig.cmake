@@ -1,5 +1,11 @@
 # Read by find_package(osprey). Programs link to osprey::osprey, and to the components they ask for.
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/flink.cmake OPTIONAL RESULT_VARIABLE osprey_with_flink)
+if(osprey_with_flink AND NOT osprey_flink_FOUND)
+  set(osprey_FOUND FALSE)
+  set(osprey_NOT_FOUND_MESSAGE "this Osprey has the Flink engine, and needs ${osprey_flink_needs}")
+  return()
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/targets.cmake)
 
 foreach(osprey_part ${osprey_FIND_COMPONENTS})

@@ -1,4 +1,14 @@
-osprey_layer(runtime)
+if(OSPREY_FLINK)
+  osprey_layer(runtime)
+  add_subdirectory(bridge)
+  target_sources(osprey_runtime PRIVATE $<TARGET_OBJECTS:osprey_bridge>)
+  add_dependencies(osprey_runtime osprey_bridge)
+  target_compile_definitions(osprey_runtime PRIVATE OSPREY_WITH_FLINK)
+  target_link_libraries(osprey_runtime PRIVATE PkgConfig::OspreyHttp $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  install(FILES ${PROJECT_SOURCE_DIR}/.cmake/flink.cmake DESTINATION ${package_dir})
+else()
+  osprey_layer(runtime WITHOUT /src/flink/)
+endif()
 target_link_libraries(osprey_runtime
   PUBLIC osprey::config
   PRIVATE Threads::Threads PkgConfig::OspreyZeroMQ $<BUILD_INTERFACE:cppzmq>)

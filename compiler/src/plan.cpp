@@ -27,7 +27,6 @@ Plan compile(Graph graph, const Settings& settings) {
   Plan plan;
   std::vector<std::string>& warnings = plan.warnings;
   const CheckpointSettings& checkpoints = settings.checkpoint;
-  const std::size_t workers = settings.workers.count;
   plan.written = checkFiles(
       validate(applySettings(nameOperators(std::move(graph)), settings, warnings)), checkpoints);
   plan.resources = gatherResources(plan.written);
@@ -36,10 +35,13 @@ Plan compile(Graph graph, const Settings& settings) {
     plan.expanded = tracePromises(std::move(plan.expanded), checkpoints.guarantee, warnings);
     plan.checkpointed = true;
   }
-  plan.staged = settings.preaggregation ? preaggregate(plan.expanded, workers > 0) : plan.expanded;
-  plan.staged = place(std::move(plan.staged), workers, warnings);
-  plan.workers = workers;
+  plan.staged =
+      settings.preaggregation ? preaggregate(plan.expanded, settings.spread()) : plan.expanded;
+  plan.workers = settings.workers.count;
+  plan.stagesApart = settings.stagesApart();
+  plan.staged = place(std::move(plan.staged), plan.stagesApart ? 1 : plan.workers, warnings);
   if (settings.chaining) plan.staged = chain(std::move(plan.staged));
+  if (plan.stagesApart) checkStagesCanPart(plan.staged);
   plan.stages = findStages(plan.staged);
   return plan;
 }
@@ -61,7 +63,9 @@ Topology emitTopology(const Plan& plan) {
          .dropsBecause = node.dropsBecause,
          .helps = node.helps ? std::optional{indexOf(*node.helps)} : std::nullopt,
          .placement = node.placement,
-         .recovery = node.recovery});
+         .recovery = node.recovery,
+         .servesProgram =
+             node.handsBack || (node.staysInLauncher() && node.role == Node::Role::Source)});
   }
   for (const Edge& edge : graph.edges) {
     topology.links.push_back({.from = indexOf(edge.from),

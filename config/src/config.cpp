@@ -15,6 +15,18 @@ void nameOrigin(Entries& entries, const std::string& origin) {
   }
 }
 
+void findVariables(const Entries& entries, std::vector<std::string>& names) {
+  for (const Entry& entry : entries) {
+    for (const Entries& item : entry.items) findVariables(item, names);
+    const std::string& text = entry.text;
+    for (std::size_t at = 0; !entry.verbatim && (at = text.find("${", at)) != std::string::npos;) {
+      const bool escaped = at > 0 && text[at - 1] == '$';
+      at += 2;
+      if (!escaped) names.push_back(text.substr(at, text.find_first_of(":}", at) - at));
+    }
+  }
+}
+
 }  // namespace
 
 void addEntry(Entries& entries, std::string_view key, Entry::Kind kind, std::string_view text) {
@@ -36,6 +48,12 @@ void ConfigAccess::addFile(Config& config, const std::string& path) {
 void ConfigAccess::addFlag(Config& config, const std::string& flag, const std::string& key,
                            const std::string& value) {
   config.add(parseFlagValue(flag, key, value), Layer::Flag);
+}
+
+std::vector<std::string> ConfigAccess::variables(const Config& config) {
+  std::vector<std::string> names;
+  findVariables(config.entries_, names);
+  return names;
 }
 
 }  // namespace detail

@@ -57,17 +57,18 @@ Job Environment::start() {
                       .config = pipeline.config,
                       .role = pipeline.role,
                       .folder = pipeline.folder,
+                      .given = pipeline.given,
                       .disk = pipeline.disk};
-  if (pipeline.worker != nullptr || settings.workers.count > 0) {
-    job.plan = pipeline.givenConfig + detail::printInFull(plan);
-  }
+  // Workers read the configuration for themselves, and so could come to another.
+  if (settings.workers.count > 0) job.plan = pipeline.givenInWords;
+  if (pipeline.worker != nullptr || settings.spread()) job.plan += detail::printInFull(plan);
   if (pipeline.worker != nullptr) pipeline.worker->serve(job);
 
   auto launch = std::make_unique<detail::Launch>();
   launch->pipeline = pipeline_;
   launch->warnings = plan.warnings;
-  launch->execution = detail::startLocally(std::move(job));
-  if (pipeline.role == detail::Role::Program && launch->execution->report().alreadyFinished) {
+  launch->execution = detail::startJob(std::move(job));
+  if (pipeline.role == detail::Role::Program && launch->execution->detached()) {
     throw detail::NothingToRun{};
   }
   return Job{std::move(launch)};

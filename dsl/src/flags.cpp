@@ -40,12 +40,18 @@ void define(Config& config, const std::string& definition) {
 
 bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
   Config& config = pipeline.config;
+  const std::optional<Config> inherited =
+      pipeline.worker == nullptr ? std::nullopt : pipeline.worker->given();
+  if (inherited) config = *inherited;
   CLI::App app;
   app.allow_extras();
   // Each takes effect as it is read, so that the later of two wins.
   const auto add = [&](const std::string& name, const std::string& value, const std::string& help,
                        const std::function<void(const std::string&)>& apply) {
-    app.add_option_function(name, apply, help)->type_name(value)->trigger_on_parse();
+    const auto skip = [](const std::string& /*given*/) {};
+    app.add_option_function<std::string>(name, inherited ? skip : apply, help)
+        ->type_name(value)
+        ->trigger_on_parse();
   };
   add("--config", "FILE", "Read configuration from a YAML file; a later file wins",
       [&](const std::string& path) { ConfigAccess::addFile(config, path); });
@@ -63,6 +69,8 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
   addKey("--parallelism", "N|auto", "osprey.parallelism",
          "Tasks of a source that can be split, and after a grouping");
   addKey("--workers", "N", "osprey.workers.count", "Spread the tasks over N processes");
+  addKey("--engine", "local|flink", "osprey.engine",
+         "Run on this machine, or on the Flink cluster at osprey.flink.url");
   addKey("--checkpoint-dir", "DIR", "osprey.checkpoint.dir",
          "Checkpoint there, and resume from there");
   addKey("--from-savepoint", "FILE", "osprey.checkpoint.savepoint", "Start from a savepoint");

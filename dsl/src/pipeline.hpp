@@ -6,8 +6,8 @@
 
 namespace osprey::detail {
 
-/// Thrown by `start` when the flags ask only for printing, or the job has already finished, so that
-/// the code after it does not run.
+/// Thrown by `start` when the flags ask only for printing, or the job has already finished or goes
+/// on elsewhere, so that the code after it does not run.
 struct NothingToRun {};
 
 struct Pipeline {
@@ -20,7 +20,8 @@ struct Pipeline {
   Role role = Role::Embedded;
   std::string folder;        // the working one, when `run` was called
   Worker* worker = nullptr;  // if this process is one
-  std::string givenConfig;   // what the flags and their files have said
+  Config given;              // what the flags and their files have said
+  std::string givenInWords;
   std::optional<DagFormat> printDag;
   bool printConfig = false;
   std::vector<std::string> args;

@@ -45,7 +45,8 @@ int run(int argc, const char* const* argv, const std::function<void(Environment&
     std::error_code gone;
     pipeline->folder = std::filesystem::current_path(gone);
     if (!detail::readFlags(argc, argv, *pipeline)) return Succeeded;
-    pipeline->givenConfig = detail::ConfigAccess::describe(pipeline->config);
+    pipeline->given = pipeline->config;
+    pipeline->givenInWords = detail::ConfigAccess::describe(pipeline->config);
     buildAndExecute(pipeline, build);
     return Succeeded;
   } catch (const detail::NothingToRun&) {

@@ -2,9 +2,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <osprey/runtime/descriptor.hpp>
 #include <thread>
+
+#include "no_sigpipe.hpp"
 
 namespace osprey::detail {
 
@@ -14,14 +15,8 @@ Descriptor::~Descriptor() {
 
 std::error_code lastError() { return {errno, std::generic_category()}; }
 
-// The signal is held back for this thread alone, since its handling belongs to the program.
 std::error_code writeAll(int descriptor, std::string_view bytes) noexcept {
-  sigset_t pipeSignal;
-  sigset_t before;
-  sigemptyset(&pipeSignal);
-  sigaddset(&pipeSignal, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &pipeSignal, &before);
-
+  NoSigpipe guard;
   std::error_code error;
   while (!bytes.empty() && !error) {
     if (const ssize_t count = write(descriptor, bytes.data(), bytes.size()); count >= 0) {
@@ -33,10 +28,7 @@ std::error_code writeAll(int descriptor, std::string_view bytes) noexcept {
       error = lastError();
     }
   }
-
-  constexpr timespec noWait{};
-  if (error == std::errc::broken_pipe) sigtimedwait(&pipeSignal, nullptr, &noWait);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (error == std::errc::broken_pipe) guard.discard();
   return error;
 }
 

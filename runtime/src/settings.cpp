@@ -6,6 +6,8 @@
 #include <osprey/runtime/key_group.hpp>
 #include <osprey/runtime/settings.hpp>
 
+#include "engines.hpp"
+
 namespace osprey::detail {
 namespace {
 
@@ -15,14 +17,17 @@ constexpr std::string_view overrides = "osprey.operators";
 constexpr std::string_view overridden = ".parallelism";
 constexpr std::array connectorSections{sourcesSection, kafkaSection, tablesSection};
 
-std::size_t readParallelism(const Setting& setting) {
+/// `flink` keeps the cluster's answer, if it has to be asked what `auto` is.
+std::size_t readParallelism(const Setting& setting, std::optional<FlinkSettings>& flink) {
   try {
-    if (setting.text() == "auto") return usableCores();
-    return setting.integer(1, maxParallelism);
+    if (setting.text() != "auto") return setting.integer(1, maxParallelism);
   } catch (const UsageError&) {
     (void)setting.text();  // an unset variable has the better message
     setting.refuse(fmt::format("a whole number from 1 to {}, or auto", maxParallelism));
   }
+  if (!flink) return usableCores();
+  if (flink->slots == 0) flink->slots = freeFlinkSlots(*flink);
+  return std::clamp<std::size_t>(flink->slots, 1, maxParallelism);
 }
 
 auto countUpTo(std::int64_t most, std::int64_t least = 1) {
@@ -58,9 +63,17 @@ Guarantee readGuarantee(const Setting& setting) {
   setting.refuse("exactly-once, at-least-once or at-most-once");
 }
 
+/// Gives whether it is the second of the two.
+auto either(std::string_view first, std::string_view second) {
+  return [=](const Setting& setting) {
+    if (setting.text() != first && setting.text() != second)
+      setting.refuse(fmt::format("{} or {}", first, second));
+    return setting.text() == second;
+  };
+}
+
 Ending readEnding(const Setting& setting) {
-  if (setting.text() != "suspend" && setting.text() != "drain") setting.refuse("suspend or drain");
-  return setting.text() == "drain" ? Ending::Drain : Ending::Suspend;
+  return either("suspend", "drain")(setting) ? Ending::Drain : Ending::Suspend;
 }
 
 bool isOfConnectors(const std::string& key) {
@@ -85,7 +98,7 @@ class KeyReader {
     return parse(ConfigAccess::at(config_, key));
   }
 
-  std::vector<ParallelismOverride> readOverrides() {
+  std::vector<ParallelismOverride> readOverrides(std::optional<FlinkSettings>& flink) {
     std::vector<ParallelismOverride> found;
     const Setting section = ConfigAccess::at(config_, overrides);
     if (!section.given()) return found;
@@ -97,10 +110,23 @@ class KeyReader {
         refuse(setting, fmt::format("{}.{}{}", overrides, pattern, overridden));
       }
       known_.push_back(setting.key());
-      found.push_back({path.substr(0, path.size() - overridden.size()), readParallelism(setting),
-                       setting.origin()});
+      found.push_back({path.substr(0, path.size() - overridden.size()),
+                       readParallelism(setting, flink), setting.origin()});
     }
     return found;
+  }
+
+  /// Any keys at all, with their values as text.
+  std::map<std::string, std::string> readSection(const std::string& key) {
+    known_.push_back(key);
+    std::map<std::string, std::string> values;
+    const Setting section = ConfigAccess::at(config_, key);
+    if (!section.given()) return values;
+    for (const std::string& path : section.paths()) {
+      known_.push_back(section.child(path).key());
+      values[path] = section.child(path).text();
+    }
+    return values;
   }
 
   void refuseUnknown() {
@@ -149,6 +175,21 @@ CheckpointSettings readCheckpointSettings(KeyReader& keys) {
           .discard = keys.read("osprey.checkpoint.discard", std::vector<std::string>{}, readNames)};
 }
 
+/// They are read on any engine, so that one file can serve both.
+std::optional<FlinkSettings> readFlinkSettings(KeyReader& keys) {
+  const bool chosen = keys.read("osprey.engine", "local", either("local", "flink"));
+  FlinkSettings flink{
+      .url = keys.read("osprey.flink.url", "http://127.0.0.1:8081", readPath),
+      .name = keys.read("osprey.flink.name", "", readPath),
+      .detached = keys.read("osprey.flink.detached", "false", readFlag),
+      .shipsLibraries = keys.read("osprey.flink.libraries", "host", either("host", "ship")),
+      .slots = keys.read("osprey.flink.slots", "0", countUpTo(1'000'000, 0)),
+      .timeout = keys.read("osprey.flink.timeout", "30s", durationFrom(3s, 24h)),
+      .stall = keys.read("osprey.flink.stall", "10min", durationFrom(1s, 8760h)),
+      .options = keys.readSection("osprey.flink.options")};
+  return chosen ? std::optional{std::move(flink)} : std::nullopt;
+}
+
 }  // namespace
 
 std::size_t usableCores() {
@@ -161,8 +202,12 @@ Settings readSettings(const Config& config) {
   constexpr std::int64_t mostRecords = 1U << 20U;
   constexpr std::int64_t mostBatches = 1U << 16U;
   KeyReader keys{config};
+  std::optional<FlinkSettings> flink = readFlinkSettings(keys);
+  const auto readTasks = [&](const Setting& setting) { return readParallelism(setting, flink); };
+  // Flink takes some 20 s to notice that a host has gone, and until then each restart fails.
+  const char* const restartDelay = flink ? "1s" : "100ms";
   Settings settings{
-      .parallelism = keys.read("osprey.parallelism", "1", readParallelism),
+      .parallelism = keys.read("osprey.parallelism", "1", readTasks),
       .batch = {.records = keys.read("osprey.batch.size", "1024", countUpTo(mostRecords)),
                 .bytes = keys.read("osprey.batch.bytes", "1MB", readBytes)},
       .batchDelay = keys.read("osprey.batch.delay", "1ms", durationFrom(10us, 1h)),
@@ -178,10 +223,14 @@ Settings readSettings(const Config& config) {
                   .timeout = keys.read("osprey.workers.timeout", "30s", durationFrom(500ms, 24h))},
       .restart = {.limit = keys.read("osprey.restart.limit", "5", countUpTo(1'000'000, 0)),
                   .window = keys.read("osprey.restart.window", "10min", durationFrom(1ms, 8760h)),
-                  .delay = keys.read("osprey.restart.delay", "100ms", durationFrom(0ms, 1h))},
-      .overrides = keys.readOverrides(),
+                  .delay = keys.read("osprey.restart.delay", restartDelay, durationFrom(0ms, 1h))},
+      .overrides = keys.readOverrides(flink),
+      .flink = std::move(flink),
   };
   keys.refuseUnknown();
+  if (settings.flink && settings.workers.count > 0) {
+    throw UsageError{"--workers is for the local engine: on Flink, each task has a process"};
+  }
   return settings;
 }
 

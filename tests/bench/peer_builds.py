@@ -32,8 +32,6 @@ def has_java() -> bool:
 def flink(main_class: str) -> Command | None:
     """Gives None, and says why, if this machine lacks the tools."""
     if not has_java():
-        subprocess.run([ROOT / "dev", "setup", "java"])
-    if not has_java():
         say("going on without Flink, which needs Maven and a JDK of version 17 or later")
         return None
     output = OUTPUT / "flink"

@@ -31,14 +31,14 @@ def call(*command: object, given: bytes = b"") -> bytes:
     return result.stdout
 
 
-def fetch_kafka() -> None:
-    pom, fetched = HERE / "pom.xml", JARS / "pom.xml"
+def fetch_jars(name: str, pom: Path, jars: Path, *options: str) -> None:
+    fetched = jars / "pom.xml"
     if fetched.exists() and fetched.read_text() == pom.read_text():
         return
-    print("fetching Kafka from Maven Central", file=sys.stderr, flush=True)
-    shutil.rmtree(JARS, ignore_errors=True)
+    print(f"fetching {name} from Maven Central", file=sys.stderr, flush=True)
+    shutil.rmtree(jars, ignore_errors=True)
     goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
-    subprocess.run(["mvn", "-B", "-q", "-f", pom, goal, f"-DoutputDirectory={JARS}"], check=True)
+    subprocess.run(["mvn", "-B", "-q", "-f", pom, goal, f"-DoutputDirectory={jars}", *options], check=True, stdout=sys.stderr)
     shutil.copy(pom, fetched)
 
 
@@ -106,7 +106,7 @@ class Kafka(Server):
     """One KRaft node. A topic that is written to is made, with four partitions."""
 
     def __init__(self, optimised: bool = False) -> None:
-        fetch_kafka()
+        fetch_jars("Kafka", HERE / "pom.xml", JARS)
         super().__init__()
         self.port, secure_port, controller = free_ports(3)
         self.brokers = f"127.0.0.1:{self.port}"

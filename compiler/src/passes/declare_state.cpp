@@ -14,7 +14,7 @@ void checkRecovery(const Node& node, const Settings& settings) {
         "whether that needs OSPREY_FIELDS or an osprey::Codec",
         node.name, unsavable)};
   }
-  if (checkpoints.on() && settings.workers.count > 0 && node.staysInLauncher() && node.madeOnce) {
+  if (checkpoints.on() && settings.spread() && node.staysInLauncher() && node.madeOnce) {
     throw Error{fmt::format(
         "{} runs in the launcher, and must be copyable to be set up again when a worker is lost",
         node.name)};

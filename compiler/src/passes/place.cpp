@@ -31,7 +31,7 @@ bool crosses(const Graph& graph, const Edge& edge) {
 void checkEncodable(const Graph& graph, const Edge& edge) {
   const Node& from = graph.at(edge.from);
   const RecordType& type = *from.outputs[edge.output];
-  if (type.encode != nullptr || !crosses(graph, edge)) return;
+  if (type.encode != nullptr) return;
   throw Error{fmt::format(
       "the records from {} to {} would go from one process to another, but their type {} is not "
       "encodable. See whether it needs OSPREY_FIELDS or an osprey::Codec",
@@ -55,13 +55,21 @@ Graph place(Graph graph, std::size_t workers, std::vector<std::string>& warnings
     for (std::size_t task = 0; task < node.parallelism; ++task)
       busy.insert(node.placement.hostOf(task));
   }
-  for (const Edge& edge : graph.edges) checkEncodable(graph, edge);
-  if (busy.size() < workers) {
+  for (const Edge& edge : graph.edges) {
+    if (crosses(graph, edge)) checkEncodable(graph, edge);
+  }
+  if (busy.size() < workers && workers > 1) {
     warnings.push_back(
         fmt::format("the plan has tasks for only {} of {} workers; --parallelism gives it more",
                     busy.size(), workers));
   }
   return graph;
+}
+
+void checkStagesCanPart(const Graph& graph) {
+  for (const Edge& edge : graph.edges) {
+    if (!edge.chained) checkEncodable(graph, edge);
+  }
 }
 
 }  // namespace osprey::detail

@@ -32,20 +32,34 @@ constexpr auto headOfTable(auto& table) {
 }
 
 /// `file.values(tuple)` writes or reads values, and `file.counted(vector)` the size of a vector.
-template <class File, class Whole>
-void transfer(File& file, Whole& checkpoint) {
+void transferTask(auto& file, auto& task) {
+  file.values(headOfTask(task));
+  for (auto& table : file.counted(task.tables)) {
+    file.values(headOfTable(table));
+    for (auto& piece : file.counted(table.pieces)) file.values(std::tie(piece));
+  }
+}
+
+void transfer(auto& file, auto& checkpoint) {
   file.values(headOf(checkpoint));
   for (auto& saved : file.counted(checkpoint.operators)) {
     file.values(headOfOperator(saved));
-    for (auto& task : file.counted(saved.tasks)) {
-      file.values(headOfTask(task));
-      for (auto& table : file.counted(task.tables)) {
-        file.values(headOfTable(table));
-        for (auto& piece : file.counted(table.pieces)) file.values(std::tie(piece));
-      }
-    }
+    for (auto& task : file.counted(saved.tasks)) transferTask(file, task);
   }
 }
+
+struct BytesOut {
+  void values(const auto& tuple) {
+    std::apply([&](const auto&... each) { pack(writer, each...); }, tuple);
+  }
+
+  const auto& counted(const auto& vector) {
+    writer.writeSize(vector.size());
+    return vector;
+  }
+
+  Writer writer;
+};
 
 /// Writes as it goes, so that the state is not in memory once more. Throws `std::system_error`.
 class FileOut {
@@ -54,19 +68,16 @@ class FileOut {
       : disk_{&disk}, file_{open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)} {
     if (!file_) check(lastError());
     XXH3_64bits_reset(&hash_);
-    writer_.writeSize(formatVersion);
+    out_.writer.writeSize(formatVersion);
   }
 
   void values(const auto& tuple) {
     constexpr std::size_t mostBytes = 1U << 18U;
-    std::apply([&](const auto&... each) { pack(writer_, each...); }, tuple);
+    out_.values(tuple);
     if (buffer_.size() >= mostBytes) flush();
   }
 
-  const auto& counted(const auto& vector) {
-    writer_.writeSize(vector.size());
-    return vector;
-  }
+  const auto& counted(const auto& vector) { return out_.counted(vector); }
 
   void finish() {
     flush();
@@ -90,7 +101,7 @@ class FileOut {
   Disk* disk_;
   Descriptor file_;
   std::string buffer_{magic};
-  Writer writer_{buffer_};
+  BytesOut out_{Writer{buffer_}};
 };
 
 struct FileIn {
@@ -121,6 +132,26 @@ std::string contentsOf(const std::string& path) {
 }
 
 }  // namespace
+
+void appendTo(std::string& bytes, const Checkpoint& checkpoint) {
+  BytesOut out{Writer{bytes}};
+  transfer(out, checkpoint);
+}
+
+void appendTo(std::string& bytes, const TaskState& task) {
+  BytesOut out{Writer{bytes}};
+  transferTask(out, task);
+}
+
+void readFrom(const Reader& rest, Checkpoint& checkpoint) {
+  FileIn in{rest};
+  transfer(in, checkpoint);
+}
+
+void readFrom(const Reader& rest, TaskState& task) {
+  FileIn in{rest};
+  transferTask(in, task);
+}
 
 void writeCheckpoint(const Checkpoint& checkpoint, const std::string& path, Disk& disk) {
   const std::string draft = path + std::string{draftSuffix};

@@ -48,6 +48,12 @@ void writeCheckpoint(const Checkpoint& checkpoint, const std::string& path, Disk
 /// Throws `DamagedCheckpoint`, or `Error` if the file cannot be read or is of a later format.
 Checkpoint readCheckpoint(const std::string& path);
 
+// The same bytes as in the file, for an engine that stores them in its own way.
+void appendTo(std::string& bytes, const Checkpoint& checkpoint);
+void appendTo(std::string& bytes, const TaskState& task);
+void readFrom(const Reader& rest, Checkpoint& checkpoint);
+void readFrom(const Reader& rest, TaskState& task);
+
 /// What a file's name has added while it is being written.
 inline constexpr std::string_view draftSuffix = ".tmp";
 

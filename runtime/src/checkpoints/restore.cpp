@@ -104,9 +104,7 @@ class Restorer final : JobState {
 
   std::vector<TaskState> share(std::size_t index, OperatorState saved) {
     const Component& component = topology_->components[index];
-    const bool global = std::ranges::any_of(topology_->links, [&](const Link& link) {
-      return link.to == index && link.grouping == Grouping::Global;
-    });
+    const bool global = firstTaskGetsAll(*topology_, index);
     const TaskContext context{component.name, 0, component.parallelism, job_->config, *this};
     return rescale(std::move(saved), roster_.at(index), component, global, context);
   }

@@ -53,6 +53,12 @@ Roster rosterOf(const Topology& topology) {
   return roster;
 }
 
+bool firstTaskGetsAll(const Topology& topology, std::size_t component) {
+  return std::ranges::any_of(topology.links, [&](const Link& link) {
+    return link.to == component && link.grouping == Grouping::Global;
+  });
+}
+
 std::map<std::size_t, OperatorState> matchOperators(
     const Roster& roster, std::vector<OperatorState> saved,
     const std::function<bool(const std::string&)>& mayDrop) {

@@ -12,6 +12,9 @@ using Roster = std::map<std::size_t, OperatorState>;
 
 Roster rosterOf(const Topology& topology);
 
+/// Whether the component's first task has every key, whatever its group.
+bool firstTaskGetsAll(const Topology& topology, std::size_t component);
+
 /// The saved state of each component that has one. An entry that `mayDrop(name)` is left out if it
 /// has no owner, and any other such is an `Error` that names it.
 std::map<std::size_t, OperatorState> matchOperators(

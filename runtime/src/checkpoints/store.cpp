@@ -17,6 +17,7 @@ constexpr std::string_view checkpointFile = "checkpoint";
 constexpr std::string_view savepointFile = "savepoint";
 constexpr std::string_view latestMark = "latest";
 constexpr std::string_view finishedMark = "finished";
+constexpr std::string_view flinkRun = "flink";
 
 Descriptor openOrCreate(const std::string& path) {
   return Descriptor{open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)};
@@ -27,6 +28,11 @@ Descriptor openOrCreate(const std::string& path) {
 Store::Store(std::string folder, std::size_t keep, Disk& disk)
     : folder_{std::move(folder)}, keep_{keep}, disk_{&disk} {
   check(disk.makeFolder(folder_));
+  if (!numbersOf(flinkRun).empty()) {
+    throw Error{fmt::format(
+        "'{}' has the checkpoints of a job on Flink, and only --engine flink can resume from them",
+        folder_)};
+  }
   lockFolder();
   for (const std::string_view kind : {checkpointFile, savepointFile}) {
     for (const std::uint64_t number : numbersOf(kind, draftSuffix)) {

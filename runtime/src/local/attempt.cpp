@@ -1,4 +1,6 @@
-#include "attempt.hpp"
+#include "local/attempt.hpp"
+
+#include "program.hpp"
 
 namespace osprey::detail {
 
@@ -17,7 +19,7 @@ Attempt::Attempt(const JobSpec& job, Board& board, Desk& desk, Store* store, Led
     site.endpoints = pool_->endpoints();
     site.repay = [this](std::size_t host, const Credit& credit) { pool_->send(host, credit); };
   }
-  crew_ = std::make_unique<Crew>(job, board, std::move(site));
+  crew_ = std::make_unique<LocalCrew>(job, board, std::move(site));
   if (pool_) pool_->launch(board.descriptor(), store == nullptr ? -1 : store->lock());
   if (store != nullptr) {
     coordinator_.emplace(job, *store, desk, ledger, start, [this](const Control& message) {
@@ -65,9 +67,10 @@ void Attempt::hear(News news) {
   using enum News::Kind;
   switch (news.kind) {
     case Alive:
+    case Drained:
       break;
     case Ready:
-      checkSamePlan(job_->plan, news);
+      checkSamePlan(job_->plan, news.text, "worker " + std::to_string(news.host));
       if (--unready_ == 0) begin();
       break;
     case Barrier:

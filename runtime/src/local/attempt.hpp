@@ -1,8 +1,8 @@
 // One go at running a job: from the start of its tasks to their end, or to the loss of a worker.
 #pragma once
 
-#include "coordinator.hpp"
-#include "crew.hpp"
+#include "local/coordinator.hpp"
+#include "local/local_crew.hpp"
 #include "workers/pool.hpp"
 
 namespace osprey::detail {
@@ -31,7 +31,7 @@ class Attempt {
   std::size_t running_;  // crews
   bool endingSent_ = false;
   std::optional<Coordinator> coordinator_;
-  std::unique_ptr<Crew> crew_;
+  std::unique_ptr<LocalCrew> crew_;
   std::unique_ptr<WorkerPool> pool_;
 };
 

@@ -1,5 +1,6 @@
-#include "crew.hpp"
-#include "task.hpp"
+#include "local/bolt_task.hpp"
+
+#include "tasks/crew.hpp"
 
 namespace osprey::detail {
 namespace {
@@ -20,16 +21,10 @@ BoltTask::BoltTask(Crew& crew, std::size_t stage, std::size_t index, zmq::contex
 void BoltTask::feed(Stage& stage) {
   using enum Control::Kind;
   Gate gate{stage, crew().spec().topology, inbox.links()};
-  while (crew().checkpointed() ? !closed() : !gate.ended()) {
-    tick(stage);
-    std::optional<Letter> letter = inbox.take(Duration::zero(), gate);
-    if (!letter) {
-      stage.flush();
-      const std::optional<Duration> untilTick = tick(stage);
-      letter = waiting([&] { return inbox.take(untilTick, gate); });
-      if (!letter) continue;
-      rearm();  // nothing is waiting, so a pulse that fell due during the sleep is stale
-    }
+  while (!over(gate)) {
+    const std::optional<Letter> letter =
+        nextInput(stage, [&](std::optional<Duration> wait) { return inbox.take(wait, gate); });
+    if (!letter) continue;
     const Envelope& envelope = letter->envelope;
     heard_ = envelope.sent;
     if (!envelope.control) {
@@ -39,11 +34,7 @@ void BoltTask::feed(Stage& stage) {
     } else if (envelope.control->kind == Barrier || envelope.control->kind == Completion) {
       pass(stage, *envelope.control);
     } else {
-      gate.accept(envelope.sender, *envelope.control);
-      if (gate.ended()) {
-        leaveIfFailed();
-        stage.accept(Control{End});
-      }
+      admit(stage, gate, envelope.sender, *envelope.control);
     }
     pulse().check();
   }

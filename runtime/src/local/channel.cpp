@@ -1,4 +1,4 @@
-#include "channel.hpp"
+#include "local/channel.hpp"
 
 #include <fmt/format.h>
 

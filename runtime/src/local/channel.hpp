@@ -4,8 +4,9 @@
 #include <functional>
 #include <list>
 
-#include "allowance.hpp"
-#include "sockets.hpp"
+#include "local/sockets.hpp"
+#include "tasks/allowance.hpp"
+#include "tasks/task.hpp"
 
 namespace osprey::detail {
 
@@ -26,16 +27,14 @@ struct Letter {
 };
 
 /// The sender's end.
-class Channel {
+class Channel : public Path {
  public:
   /// `socket` leads to the receiver, and must outlive the channel.
   Channel(PushSocket& socket, std::size_t sender, QueueLimits limits)
       : allowance{limits}, socket_{&socket}, sender_{sender} {}
-  virtual ~Channel() = default;
 
-  /// Waits for room, and may swap `batch` for an empty one.
-  virtual void send(Batch& batch) = 0;
-  void send(const Control& message);
+  using Path::send;
+  void send(const Control& message) final;
 
   Allowance allowance;
 

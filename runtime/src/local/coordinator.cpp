@@ -1,4 +1,4 @@
-#include "coordinator.hpp"
+#include "local/coordinator.hpp"
 
 #include <fmt/format.h>
 

@@ -6,7 +6,7 @@
 
 #include "checkpoints/roster.hpp"
 #include "checkpoints/start.hpp"
-#include "desk.hpp"
+#include "steering/desk.hpp"
 
 namespace osprey::detail {
 

@@ -1,4 +1,4 @@
-#include "inbox.hpp"
+#include "local/inbox.hpp"
 
 namespace osprey::detail {
 

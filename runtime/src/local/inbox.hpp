@@ -4,7 +4,7 @@
 #include <deque>
 #include <osprey/runtime/gate.hpp>
 
-#include "channel.hpp"
+#include "local/channel.hpp"
 
 namespace osprey::detail {
 

@@ -1,4 +1,4 @@
-#include "sockets.hpp"
+#include "local/sockets.hpp"
 
 #include <algorithm>
 #include <limits>

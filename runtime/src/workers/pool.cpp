@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <osprey/config/text.hpp>
-#include <sstream>
 
 namespace osprey::detail {
 namespace {
@@ -77,20 +76,6 @@ Duration WorkerPool::check() {
     throw WorkerLost{fmt::format("worker {} (process {}) {}", host, process.id(), loss)};
   }
   return checkInterval;
-}
-
-void checkSamePlan(const std::string& plan, const News& ready) {
-  std::istringstream ours{plan};
-  std::istringstream theirs{ready.text};
-  for (std::string own, other; ours || theirs; own = other = {}) {
-    std::getline(ours >> std::ws, own);
-    std::getline(theirs >> std::ws, other);
-    if (own == other) continue;
-    throw Error{fmt::format(
-        "worker {} has built another plan: it has '{}' where the launcher has '{}'. The function "
-        "given to osprey::run must build the same one in every process",
-        ready.host, other, own)};
-  }
 }
 
 }  // namespace osprey::detail

@@ -49,7 +49,4 @@ class WorkerPool {
   std::deque<Process> processes_;
 };
 
-/// Throws `Error`, with the first line that differs, unless the worker is ready with this plan.
-void checkSamePlan(const std::string& plan, const News& ready);
-
 }  // namespace osprey::detail

@@ -4,8 +4,8 @@
 #include <map>
 #include <thread>
 
-#include "local/messages.hpp"
 #include "local/sockets.hpp"
+#include "tasks/messages.hpp"
 
 namespace osprey::detail {
 

@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <fstream>
 #include <osprey/config/error.hpp>
 #include <osprey/runtime/descriptor.hpp>
 #include <sstream>
 #include <vector>
 
-#include "local/signals.hpp"
+#include "program.hpp"
+#include "steering/signals.hpp"
 
 namespace osprey::detail {
 namespace {
@@ -62,10 +62,7 @@ std::optional<Summons> Summons::take() {
 // NOLINTEND(concurrency-mt-unsafe)
 
 Process::Process(const std::string& folder, const Summons& summons) {
-  // `main` may have kept some of its arguments from `run`, and needs them again.
-  std::vector<std::string> words;
-  std::ifstream commandLine{"/proc/self/cmdline"};
-  for (std::string word; std::getline(commandLine, word, '\0');) words.push_back(word);
+  std::vector<std::string> words = commandLine();
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);

@@ -4,7 +4,8 @@
 #include <condition_variable>
 #include <cstdio>
 
-#include "local/crew.hpp"
+#include "engines.hpp"
+#include "local/local_crew.hpp"
 #include "workers/post.hpp"
 #include "workers/private_folder.hpp"
 #include "workers/process.hpp"
@@ -72,7 +73,7 @@ class WorkerProcess final : public Worker {
 
   void start(std::vector<Saved> states) {
     board_ = std::make_unique<Board>(job_->topology, Descriptor{summons_.board});
-    crew_ = std::make_unique<Crew>(
+    crew_ = std::make_unique<LocalCrew>(
         *job_, *board_,
         Site{summons_.host, endpointsIn(summons_.folder),
              [this](const News& news) { post_->send(0, news); },
@@ -103,13 +104,13 @@ class WorkerProcess final : public Worker {
   bool dismissed_ = false;
   std::unique_ptr<JobSpec> job_;
   std::unique_ptr<Board> board_;
-  std::unique_ptr<Crew> crew_;
+  std::unique_ptr<LocalCrew> crew_;
   std::unique_ptr<Post> post_;
 };
 
 }  // namespace
 
-std::unique_ptr<Worker> joinLauncher() {
+std::unique_ptr<Worker> joinAsWorker() {
   const std::optional<Summons> summons = Summons::take();
   return summons ? std::make_unique<WorkerProcess>(*summons) : nullptr;
 }

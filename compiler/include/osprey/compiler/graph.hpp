@@ -87,6 +87,8 @@ struct Node {
   bool waitsForEnd = false;
   /// A source that can pass over what has come while the job was down.
   bool hasPresent = false;
+  /// It keeps its records for the program to read.
+  bool handsBack = false;
   /// Its factory can make only one operator.
   bool madeOnce = false;
   Promise promise{};

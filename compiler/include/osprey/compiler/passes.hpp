@@ -48,4 +48,7 @@ Graph place(Graph graph, std::size_t workers, std::vector<std::string>& warnings
 /// Marks the edges whose two ends can share a thread.
 Graph chain(Graph graph);
 
+/// Throws `Error` if records that are not encodable would go from one stage to another.
+void checkStagesCanPart(const Graph& graph);
+
 }  // namespace osprey::detail

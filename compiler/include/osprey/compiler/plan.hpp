@@ -16,6 +16,8 @@ struct Plan {
   std::vector<std::string> warnings;
   bool checkpointed = false;
   std::size_t workers = 0;
+  /// Each task of a stage is a process of its own, unless it is in the launcher.
+  bool stagesApart = false;
 };
 
 /// Throws `Error` if the graph cannot run.

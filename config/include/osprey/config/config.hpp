@@ -90,6 +90,9 @@ struct ConfigAccess {
   /// The keys that have been read, for another process to count as read.
   static std::vector<std::string> asked(const Config& config);
   static void noteAsked(const Config& config, const std::vector<std::string>& keys);
+  static Entries& entries(Config& config) { return config.entries_; }
+  /// The names of the environment variables that its values refer to.
+  static std::vector<std::string> variables(const Config& config);
 };
 
 }  // namespace detail

@@ -20,6 +20,8 @@ class Execution {
   /// Returns when every task has ended, or throws the job's first failure.
   virtual void wait() = 0;
   [[nodiscard]] virtual RunReport report() const = 0;
+  /// Whether this process has no part in the job, which has finished before or goes on elsewhere.
+  [[nodiscard]] virtual bool detached() const { return report().alreadyFinished; }
 };
 
 /// Whether a job may treat the process as its own: handle signals and write to the terminal.
@@ -34,17 +36,20 @@ struct JobSpec {
   std::string plan{};
   /// Where workers start, since the program may change its folder as it builds the plan.
   std::string folder{};
+  /// What the flags and their files have said, before the program added to it.
+  Config given{};
   std::shared_ptr<Disk> disk = std::make_shared<Disk>();
 };
 
-/// Runs each task on a thread of this process or of a worker, with ZeroMQ between the stages.
-/// Throws `Error` if the job cannot begin.
-std::unique_ptr<Execution> startLocally(JobSpec job);
+/// On the engine that the settings name. Throws `Error` if the job cannot begin.
+std::unique_ptr<Execution> startJob(JobSpec job);
 
-/// A process that a launcher has started. Either call ends it.
+/// A copy of the program that an engine has started. `serve` and `fail` end it.
 class Worker {
  public:
   virtual ~Worker() = default;
+  /// The launcher's `JobSpec::given`, if this process may not be able to read its files.
+  [[nodiscard]] virtual std::optional<Config> given() const { return std::nullopt; }
   /// Runs its share of the tasks.
   virtual void serve(JobSpec job) = 0;
   /// Tells the launcher why it has no job.

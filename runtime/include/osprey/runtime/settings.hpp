@@ -1,6 +1,8 @@
 // The configuration keys under `osprey`, read and checked. docs/configuration.md describes them.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <osprey/config/config.hpp>
 #include <osprey/runtime/guarantee.hpp>
 #include <osprey/runtime/outlet.hpp>
@@ -54,6 +56,19 @@ struct RestartSettings {
   Duration delay;
 };
 
+/// docs/flink.md describes these.
+struct FlinkSettings {
+  std::string url;
+  std::string name;
+  bool detached;
+  bool shipsLibraries;
+  /// 0 if nobody has said, and the cluster has not been asked.
+  std::size_t slots;
+  Duration timeout;
+  Duration stall;
+  std::map<std::string, std::string> options;
+};
+
 struct Settings {
   std::size_t parallelism;
   BatchLimits batch;
@@ -67,6 +82,12 @@ struct Settings {
   WorkerSettings workers;
   RestartSettings restart;
   std::vector<ParallelismOverride> overrides;  // weakest first
+  std::optional<FlinkSettings> flink{};        // if that is the engine
+
+  /// Whether each task of a stage is a process of its own.
+  [[nodiscard]] bool stagesApart() const { return flink.has_value(); }
+  /// Whether any task runs in another process than the one that was started.
+  [[nodiscard]] bool spread() const { return stagesApart() || workers.count > 0; }
 
   /// What a stop does.
   [[nodiscard]] Ending stopEnding() const {

@@ -59,6 +59,8 @@ struct Component {
   std::optional<std::size_t> helps{};
   Placement placement{};
   Recovery recovery{};
+  /// It is of use only to the program that was started, so it can run nowhere else.
+  bool servesProgram = false;
 
   [[nodiscard]] bool isSpout() const { return inputs.types.empty(); }
   [[nodiscard]] bool isSink() const { return outputs.empty(); }
@@ -97,6 +99,12 @@ struct Topology {
     std::size_t count = 0;
     for (const auto& stage : stages) count += components[stage.front()].parallelism;
     return count;
+  }
+
+  [[nodiscard]] std::size_t stageOf(std::size_t component) const {
+    std::size_t stage = 0;
+    while (std::ranges::count(stages.at(stage), component) == 0) ++stage;
+    return stage;
   }
 
   /// The job is over, so the program's parts and callables are let go.

@@ -103,7 +103,9 @@ class Collected : public detail::Tunable<Collected<T>> {
 template <class T>
 Collected<T> StreamProducer<T>::collect() const {
   const auto all = std::make_shared<detail::Collection<T>>();
-  return {detail::addLoneSink<T>(port_, "CollectProducer", detail::CollectSink<T>{all}), all};
+  const auto port = detail::addLoneSink<T>(port_, "CollectProducer", detail::CollectSink<T>{all});
+  port.node().handsBack = true;
+  return {port, all};
 }
 
 }  // namespace osprey

@@ -1,0 +1,119 @@
+package osprey.flink;
+
+import static org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.operators.ChainingStrategy;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+
+/** Runs on the JobManager, and makes a Flink job of the plan: a vertex for each stage. */
+public final class Main {
+  private final Plan plan;
+  private final SingleOutputStreamOperator<byte[]> conductor;
+  private final Map<Integer, SingleOutputStreamOperator<byte[]>> heads = new HashMap<>();
+
+  /** Submits the job in the cargo. */
+  public static void main(String[] unused) throws Exception {
+    Plan plan;
+    try (Cargo cargo = new Cargo()) {
+      plan = cargo.plan();
+    }
+    Runs.Start start = Runs.begin(plan.checkpointFolder(), plan.savepoint());
+    Configuration options = Configuration.fromMap(plan.options());
+    if (plan.checkpointed()) {
+      options.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, start.folder());
+      options.set(CheckpointingOptions.SAVEPOINT_DIRECTORY, start.folder());
+    }
+    if (start.source() == Runs.Source.OWN || start.source() == Runs.Source.SAVEPOINT) {
+      options.set(StateRecoveryOptions.SAVEPOINT_PATH, start.from());
+    }
+    StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(options);
+    if (!plan.checkpointed()) {
+      env.getCheckpointConfig().disableCheckpointing();
+    }
+    Map<String, String> shown =
+        Map.of("osprey.checkpoint.dir", plan.checkpointFolder(), "osprey.from", start.from());
+    env.getConfig().setGlobalJobParameters(Configuration.fromMap(shown));
+
+    Main job = new Main(plan, env, start);
+    for (int stage = 0; stage < plan.stages().size(); ++stage) {
+      job.headOf(stage);
+    }
+    env.executeAsync(plan.name());
+  }
+
+  private Main(Plan plan, StreamExecutionEnvironment env, Runs.Start start) {
+    this.plan = plan;
+    DataStream<byte[]> baton =
+        env.fromSource(
+                new Baton(),
+                WatermarkStrategy.noWatermarks(),
+                "Osprey",
+                BYTE_PRIMITIVE_ARRAY_TYPE_INFO)
+            .uid("osprey:baton")
+            .setParallelism(1);
+    conductor =
+        baton
+            .transform(
+                "conductor", BYTE_PRIMITIVE_ARRAY_TYPE_INFO, new Factory.OfConductor(plan, start))
+            .uid(Switchboard.UID)
+            .setParallelism(1);
+  }
+
+  private SingleOutputStreamOperator<byte[]> headOf(int index) {
+    if (heads.containsKey(index)) {
+      return heads.get(index);
+    }
+    Plan.Stage stage = plan.stages().get(index);
+    DataStream<byte[]> input =
+        stage.inputs().stream()
+            .map(edge -> partition(headOf(edge.from()).getSideOutput(Head.tagOf(index)), edge))
+            .reduce(Main::union)
+            .orElseGet(() -> conductor.broadcast());
+
+    List<SingleOutputStreamOperator<byte[]>> chain = new ArrayList<>();
+    for (Plan.Operator operator : stage.operators()) {
+      Factory factory = new Factory(plan, index, chain.size());
+      factory.setChainingStrategy(
+          chain.isEmpty() ? ChainingStrategy.HEAD : ChainingStrategy.ALWAYS);
+      SingleOutputStreamOperator<byte[]> part =
+          (chain.isEmpty() ? input : chain.get(operator.parent()))
+              .transform(operator.name(), BYTE_PRIMITIVE_ARRAY_TYPE_INFO, factory)
+              .uid(operator.uid())
+              .setParallelism(stage.parallelism());
+      if (operator.stateful()) {
+        // This gives it key groups to keep state in. No record is ever keyed.
+        var transformation = (OneInputTransformation<?, ?>) part.getTransformation();
+        transformation.setStateKeySelector(frame -> 0);
+        transformation.setStateKeyType(Types.INT);
+      }
+      chain.add(part);
+    }
+    heads.put(index, chain.get(0));
+    return chain.get(0);
+  }
+
+  @SuppressWarnings("unchecked")
+  private static DataStream<byte[]> union(DataStream<byte[]> one, DataStream<byte[]> other) {
+    return one.union(other);
+  }
+
+  private static DataStream<byte[]> partition(DataStream<byte[]> frames, Plan.Edge edge) {
+    return edge.forward()
+        ? frames.forward()
+        : frames.partitionCustom(
+            (Integer address, int tasks) -> address % Frame.KEY_GROUPS,
+            (byte[] bytes) -> new Frame(bytes).who());
+  }
+}

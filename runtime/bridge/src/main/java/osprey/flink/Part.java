@@ -1,0 +1,121 @@
+package osprey.flink;
+
+import static org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
+
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.runtime.state.KeyGroupStatePartitionStreamProvider;
+import org.apache.flink.runtime.state.KeyedStateCheckpointOutputStream;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import osprey.flink.Frame.Kind;
+
+/**
+ * Stands for one of Osprey's operators: it has its name, its counts and its saved state. State goes
+ * by operator and not by stage, since another parallelism gives other stages.
+ */
+class Part extends AbstractStreamOperator<byte[]>
+    implements OneInputStreamOperator<byte[], byte[]> {
+  /** In place of a key group. */
+  private static final int UNKEYED = -1;
+
+  final Chain chain = Chain.current();
+
+  /** For the child, which takes it once. */
+  final List<Frame> kept = new ArrayList<>();
+
+  private final int place;
+  private final Map<Integer, Frame> saved = new HashMap<>();
+  private final Counter dropped;
+  private ListState<byte[]> unkeyed;
+
+  Part(StreamOperatorParameters<byte[]> parameters, int place) {
+    super(parameters);
+    this.place = place;
+    dropped = getMetricGroup().counter("numRecordsDropped");
+    chain.parts.put(place, this);
+  }
+
+  /** Holds a {@code STATE} frame for the snapshot that is about to be taken. */
+  void save(Frame frame) {
+    saved.put((int) frame.number(), frame);
+  }
+
+  /** Flink would count frames, each of which is a batch. */
+  void count(long in, long out, long drops) {
+    set(getMetricGroup().getIOMetricGroup().getNumRecordsInCounter(), in);
+    set(getMetricGroup().getIOMetricGroup().getNumRecordsOutCounter(), out);
+    set(dropped, drops);
+  }
+
+  static void set(Counter counter, long value) {
+    counter.inc(value - counter.getCount());
+  }
+
+  @Override
+  public void initializeState(StateInitializationContext context) throws Exception {
+    unkeyed =
+        context
+            .getOperatorStateStore()
+            .getListState(new ListStateDescriptor<>("osprey", BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
+    for (byte[] entry : unkeyed.get()) {
+      kept.add(Frame.of(Kind.KEPT, place, UNKEYED, entry));
+    }
+    if (getKeyedStateBackend() == null) {
+      return;
+    }
+    for (KeyGroupStatePartitionStreamProvider group : context.getRawKeyedStateInputs()) {
+      DataInputStream in = new DataInputStream(group.getStream());
+      byte[] tables = new byte[in.readInt()];
+      in.readFully(tables);
+      kept.add(Frame.of(Kind.KEPT, place, group.getKeyGroupId(), tables));
+    }
+  }
+
+  @Override
+  public void snapshotState(StateSnapshotContext context) throws Exception {
+    unkeyed.update(List.of(saved.remove(UNKEYED).payload()));
+    if (saved.isEmpty()) {
+      return;
+    }
+    KeyedStateCheckpointOutputStream groups = context.getRawKeyedOperatorStateOutput();
+    DataOutputStream out = new DataOutputStream(groups);
+    for (int group : groups.getKeyGroupList()) {
+      byte[] frame =
+          saved.containsKey(group) ? saved.remove(group).bytes() : new byte[Frame.HEADER];
+      groups.startNewKeyGroup(group);
+      out.writeInt(frame.length - Frame.HEADER);
+      out.write(frame, Frame.HEADER, frame.length - Frame.HEADER);
+    }
+    if (!saved.isEmpty()) {
+      throw new Failure(getOperatorName() + " has keys of groups that its task does not own");
+    }
+  }
+
+  /** Otherwise a restore would take the key groups for Flink's own timers. */
+  @Override
+  protected final boolean isUsingCustomRawKeyedState() {
+    return true;
+  }
+
+  @Override
+  public final boolean hasKeyContext1() {
+    return false;
+  }
+
+  @Override
+  public void processElement(StreamRecord<byte[]> frame) throws Exception {
+    throw new IllegalStateException("only the head of a stage takes frames");
+  }
+}

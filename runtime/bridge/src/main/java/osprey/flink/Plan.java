@@ -1,0 +1,48 @@
+package osprey.flink;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** All that the bridge knows of a job. flink/manifest.cpp writes it, as JSON. */
+record Plan(
+    String name,
+    Program program,
+    List<Stage> stages,
+    Map<String, String> options,
+    String checkpointFolder,
+    String savepoint,
+    boolean attached,
+    int timeoutSeconds,
+    int queueBatches,
+    long queueBytes)
+    implements Serializable {
+
+  /** The first file is the executable. A variable whose value is null is to be unset. */
+  record Program(
+      List<File> files,
+      List<String> arguments,
+      Map<String, String> environment,
+      String folder,
+      String machine)
+      implements Serializable {}
+
+  record File(String name, long size) implements Serializable {}
+
+  record Stage(int parallelism, boolean inLauncher, List<Operator> operators, List<Edge> inputs)
+      implements Serializable {
+    String label() {
+      return operators.stream().map(Operator::name).collect(Collectors.joining(" -> "));
+    }
+  }
+
+  /** {@code parent} is the place in the stage of the one that feeds it. */
+  record Operator(String name, String uid, boolean stateful, int parent) implements Serializable {}
+
+  record Edge(int from, boolean forward) implements Serializable {}
+
+  boolean checkpointed() {
+    return !checkpointFolder.isEmpty();
+  }
+}

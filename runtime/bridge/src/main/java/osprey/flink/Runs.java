@@ -1,0 +1,179 @@
+package osprey.flink;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.DataInputStream;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
+
+/**
+ * A job's checkpoint folder, on any file system that Flink has. Each submission gets a folder in
+ * it, and goes on from the newest of those before. docs/checkpoint_format.md has the layout.
+ */
+final class Runs {
+  /** What a run starts from. flink/conductor.hpp has the same. */
+  enum Source {
+    NOTHING,
+    OWN,
+    SAVEPOINT,
+    LOCAL_SAVEPOINT
+  }
+
+  /** {@code folder} is this run's, or empty without checkpoints. */
+  record Start(String folder, Source source, String from) implements Serializable {}
+
+  static final String BEGUN = "begun";
+  static final String FINISHED = "finished";
+  private static final String ORIGIN = "origin";
+  private static final String METADATA = "_metadata";
+  private static final String PREFIX = "flink-";
+
+  private final Path folder;
+  private final FileSystem files;
+  private final NavigableMap<Integer, Path> runs = new TreeMap<>();
+
+  /** Throws {@link Failure} if the job cannot begin, or has finished. */
+  static Start begin(String folder, String savepoint) {
+    try {
+      return folder.isEmpty() ? from("", savepoint) : new Runs(new Path(folder)).next(savepoint);
+    } catch (IOException error) {
+      throw new Failure(
+          "the JobManager cannot use '%s': %s"
+              .formatted(folder.isEmpty() ? savepoint : folder, error.getMessage()));
+    }
+  }
+
+  static void mark(Start run, String name) throws IOException {
+    write(new Path(run.folder(), name), "");
+  }
+
+  private Runs(Path folder) throws IOException {
+    this.folder = folder;
+    files = folder.getFileSystem();
+    files.mkdirs(folder);
+    for (FileStatus entry : list(folder)) {
+      String name = entry.getPath().getName();
+      if (name.matches(PREFIX + "\\d{6}")) {
+        runs.put(Integer.valueOf(name.substring(PREFIX.length())), entry.getPath());
+      } else if (name.matches("(latest|finished)-\\d+")) {
+        throw new Failure(
+            "'%s' has the checkpoints of a job on the local engine. To go on with that job, give another folder, and its newest checkpoint to --from-savepoint"
+                .formatted(folder));
+      }
+    }
+  }
+
+  /** The same command must resume, so a savepoint counts only until a run has gone on from it. */
+  private Start next(String savepoint) throws IOException {
+    Path own =
+        new Path(folder, "%s%06d".formatted(PREFIX, runs.isEmpty() ? 1 : runs.lastKey() + 1));
+    Integer last = lastBegun();
+    String origin = last == null ? "" : read(new Path(runs.get(last), ORIGIN));
+    Start start;
+    if (last == null || !savepoint.isEmpty() && !savepoint.equals(origin)) {
+      start = from(own.toString(), savepoint);
+      origin = savepoint;
+    } else {
+      start = new Start(own.toString(), Source.OWN, resume(runs.get(last)).toString());
+      prune(last);
+    }
+    write(new Path(own, ORIGIN), origin);
+    return start;
+  }
+
+  private static Start from(String own, String savepoint) throws IOException {
+    if (savepoint.isEmpty()) {
+      return new Start(own, Source.NOTHING, "");
+    }
+    Path path = new Path(savepoint);
+    try {
+      if (path.getFileSystem().getFileStatus(path).isDir()) {
+        path.getFileSystem().getFileStatus(new Path(path, METADATA));
+      } else if (!path.getName().equals(METADATA)) {
+        return new Start(own, Source.LOCAL_SAVEPOINT, savepoint);
+      }
+    } catch (FileNotFoundException missing) {
+      throw new Failure(
+          "cannot start from the savepoint: the JobManager finds none at '%s'"
+              .formatted(savepoint));
+    }
+    return new Start(own, Source.SAVEPOINT, savepoint);
+  }
+
+  private Integer lastBegun() throws IOException {
+    for (var run : runs.descendingMap().entrySet()) {
+      if (files.exists(new Path(run.getValue(), BEGUN)) || !snapshotsIn(run.getValue()).isEmpty()) {
+        return run.getKey();
+      }
+    }
+    return null;
+  }
+
+  private Path resume(Path run) throws IOException {
+    if (files.exists(new Path(run, FINISHED))) {
+      throw new Failure.Finished(run.toString());
+    }
+    NavigableMap<Long, Path> snapshots = snapshotsIn(run);
+    if (snapshots.isEmpty()) {
+      throw new Failure(
+          "cannot resume: '%s' has no checkpoint left, as after a stop with a savepoint in another folder. Give that to --from-savepoint"
+              .formatted(run));
+    }
+    return snapshots.lastEntry().getValue();
+  }
+
+  /** Flink keeps the checkpoints of a job that has failed. A later run has made them useless. */
+  private void prune(int last) throws IOException {
+    for (Path run : runs.headMap(last).values()) {
+      for (FileStatus entry : list(run)) {
+        if (entry.isDir() && !entry.getPath().getName().startsWith("savepoint-")) {
+          files.delete(entry.getPath(), true);
+        }
+      }
+    }
+  }
+
+  /** The whole checkpoints and savepoints, by their number, which follows a magic and a version. */
+  private NavigableMap<Long, Path> snapshotsIn(Path run) throws IOException {
+    NavigableMap<Long, Path> found = new TreeMap<>();
+    for (FileStatus entry : list(run)) {
+      if (entry.isDir()) {
+        found.putAll(snapshotsIn(entry.getPath()));
+      } else if (entry.getPath().getName().equals(METADATA)) {
+        try (DataInputStream in = new DataInputStream(files.open(entry.getPath()))) {
+          in.skipNBytes(2 * Integer.BYTES);
+          found.put(in.readLong(), run);
+        }
+      }
+    }
+    return found;
+  }
+
+  private FileStatus[] list(Path path) throws IOException {
+    FileStatus[] entries = files.listStatus(path);
+    if (entries == null) {
+      throw new IOException("it cannot be listed");
+    }
+    return entries;
+  }
+
+  private String read(Path file) throws IOException {
+    try (InputStream in = files.open(file)) {
+      return new String(in.readAllBytes(), UTF_8);
+    }
+  }
+
+  private static void write(Path file, String text) throws IOException {
+    try (OutputStream out = file.getFileSystem().create(file, FileSystem.WriteMode.OVERWRITE)) {
+      out.write(text.getBytes(UTF_8));
+    }
+  }
+}

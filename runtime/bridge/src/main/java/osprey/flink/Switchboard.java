@@ -1,0 +1,206 @@
+package osprey.flink;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.checkpoint.CompletedCheckpoint;
+import org.apache.flink.runtime.jobgraph.OperatorID;
+import org.apache.flink.runtime.operators.coordination.CoordinationRequest;
+import org.apache.flink.runtime.operators.coordination.CoordinationRequestHandler;
+import org.apache.flink.runtime.operators.coordination.CoordinationResponse;
+import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
+import org.apache.flink.runtime.operators.coordination.OperatorEvent;
+import org.apache.flink.streaming.api.graph.StreamingJobGraphGenerator;
+import org.apache.flink.util.ExceptionUtils;
+import osprey.flink.Frame.Kind;
+import osprey.flink.Packet.Letter;
+
+/**
+ * Lives on the JobManager, the one place that both the tasks and the launcher can reach. It passes
+ * letters among them, and starts the checkpoints that the conductor asks for.
+ */
+final class Switchboard implements OperatorCoordinator, CoordinationRequestHandler {
+  static final String UID = "osprey:conductor";
+  static final OperatorID ID = StreamingJobGraphGenerator.generateOperatorID(UID);
+
+  record Provider(Plan plan, Runs.Start start) implements OperatorCoordinator.Provider {
+    @Override
+    public OperatorID getOperatorId() {
+      return ID;
+    }
+
+    @Override
+    public OperatorCoordinator create(Context context) {
+      return new Switchboard(plan, start, context);
+    }
+  }
+
+  private static final int RETRY_MILLIS = 100;
+
+  private final Plan plan;
+  private final Runs.Start start;
+  private final Context context;
+  private final ScheduledExecutorService clerk = Executors.newSingleThreadScheduledExecutor();
+  private final AtomicInteger launchersSilence = new AtomicInteger();
+
+  /** A new JobManager counts attempts from 0 again, and the launcher must see a difference. */
+  private final long firstAttempt = (long) ThreadLocalRandom.current().nextInt(1, 1 << 30) << 32;
+
+  private volatile Boxes boxes = new Boxes(firstAttempt);
+  private boolean begun;
+
+  private Switchboard(Plan plan, Runs.Start start, Context context) {
+    this.plan = plan;
+    this.start = start;
+    this.context = context;
+  }
+
+  @Override
+  public void start() {
+    if (plan.attached()) {
+      clerk.scheduleWithFixedDelay(this::watchLauncher, 1, 1, SECONDS);
+    }
+  }
+
+  @Override
+  public void close() {
+    clerk.shutdownNow();
+  }
+
+  @Override
+  public CompletableFuture<CoordinationResponse> handleCoordinationRequest(
+      CoordinationRequest request) {
+    Packet call = (Packet) request;
+    return answer(call).thenApply(to -> call.caller() == Frame.LAUNCHER ? to : to.wrapped());
+  }
+
+  private CompletableFuture<Packet> answer(Packet call) {
+    long attempt = call.attempt();
+    if (call.caller() == Frame.LAUNCHER) {
+      launchersSilence.set(0);
+    } else if ((attempt += firstAttempt) > boxes.attempt) {
+      boxes = new Boxes(attempt);
+    }
+    Boxes current = boxes;
+    if (attempt != current.attempt) {
+      return call.caller() == Frame.LAUNCHER
+          ? completedFuture(new Packet(current.attempt, call.caller(), 0, List.of()))
+          : CompletableFuture.failedFuture(new IOException("the job has restarted"));
+    }
+    if (call.fetches()) {
+      return current.fetch(call);
+    }
+    for (Letter letter : current.take(call)) {
+      if (letter.who() == Frame.SWITCHBOARD) {
+        clerk.execute(() -> obey(new Frame(letter.bytes()), current));
+      }
+    }
+    return completedFuture(current.receiptFor(call.caller()));
+  }
+
+  private void obey(Frame order, Boxes asker) {
+    if (order.kind() == Kind.CHECKPOINT) {
+      checkpoint(asker);
+      return;
+    }
+    CompletableFuture<String> outcome;
+    try {
+      outcome = order.kind() == Kind.SAVEPOINT ? savepoint(order.text()) : finish();
+    } catch (IOException | RuntimeException error) {
+      outcome = CompletableFuture.failedFuture(error);
+    }
+    outcome.whenComplete(
+        (text, error) ->
+            asker.answer(
+                order.who(),
+                error == null
+                    ? Frame.of(Kind.ANSWER, Frame.SWITCHBOARD, order.number(), text)
+                    : Frame.of(Kind.REFUSAL, Frame.SWITCHBOARD, order.number(), causeOf(error))));
+  }
+
+  /** Flink refuses until it has heard that all the tasks run. */
+  private void checkpoint(Boxes asker) {
+    if (asker == boxes) {
+      context
+          .getCheckpointCoordinator()
+          .triggerCheckpoint(false)
+          .exceptionally(
+              refusal -> {
+                clerk.schedule(() -> checkpoint(asker), RETRY_MILLIS, MILLISECONDS);
+                return null;
+              });
+    }
+  }
+
+  private CompletableFuture<String> savepoint(String folder) {
+    return context
+        .getCheckpointCoordinator()
+        .triggerSavepoint(folder.isEmpty() ? start.folder() : folder, SavepointFormatType.CANONICAL)
+        .thenApply(CompletedCheckpoint::getExternalPointer);
+  }
+
+  private CompletableFuture<String> finish() throws IOException {
+    Runs.mark(start, Runs.FINISHED);
+    return completedFuture("");
+  }
+
+  private static String causeOf(Throwable error) {
+    Throwable outer = ExceptionUtils.stripCompletionException(error);
+    Throwable cause = outer.getCause();
+    return outer.getMessage() + (cause == null ? "" : " " + cause.getMessage());
+  }
+
+  private void watchLauncher() {
+    if (launchersSilence.incrementAndGet() >= plan.timeoutSeconds()) {
+      context.failJob(
+          new Failure(
+              "the launcher has not answered for %ds. A job that is to outlive it needs -D osprey.flink.detached=true"
+                  .formatted(plan.timeoutSeconds())));
+    }
+  }
+
+  @Override
+  public void checkpointCoordinator(long checkpoint, CompletableFuture<byte[]> state) {
+    if (plan.checkpointed()) {
+      state.complete(new byte[0]);
+    } else {
+      state.completeExceptionally(new IOException("the job has no --checkpoint-dir"));
+    }
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpoint) {
+    clerk.submit(
+        () -> {
+          if (!begun) {
+            Runs.mark(start, Runs.BEGUN);
+          }
+          return begun = true;
+        });
+  }
+
+  // The tasks' calls tell it of a restart, and it has no events.
+  @Override
+  public void resetToCheckpoint(long checkpoint, byte[] state) {}
+
+  @Override
+  public void subtaskReset(int task, long checkpoint) {}
+
+  @Override
+  public void executionAttemptFailed(int task, int attempt, Throwable reason) {}
+
+  @Override
+  public void executionAttemptReady(int task, int attempt, SubtaskGateway gateway) {}
+
+  @Override
+  public void handleEventFromOperator(int task, int attempt, OperatorEvent event) {}
+}

@@ -1,0 +1,29 @@
+package osprey.flink;
+
+import java.io.IOException;
+import org.slf4j.LoggerFactory;
+
+/** Starts the threads that serve a task. Each ends when it is interrupted or its stream is shut. */
+final class Threads {
+  interface Work {
+    void run() throws IOException, InterruptedException;
+  }
+
+  private Threads() {}
+
+  static Thread start(String name, Work work) {
+    Thread thread =
+        new Thread(
+            () -> {
+              try {
+                work.run();
+              } catch (IOException | InterruptedException end) {
+                LoggerFactory.getLogger(Threads.class).debug("{} has ended", name, end);
+              }
+            },
+            "Osprey: " + name);
+    thread.setDaemon(true);
+    thread.start();
+    return thread;
+  }
+}

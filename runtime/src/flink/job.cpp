@@ -1,0 +1,130 @@
+// A job on Flink, as its launcher sees it: from the submission to the cluster's verdict.
+#include <fmt/format.h>
+
+#include <osprey/runtime/log.hpp>
+#include <random>
+
+#include "engines.hpp"
+#include "flink/attachment.hpp"
+#include "flink/submit.hpp"
+#include "steering/supervised_job.hpp"
+
+namespace osprey::detail {
+namespace flink {
+namespace {
+
+class FlinkJob final : public SupervisedJob {
+ public:
+  explicit FlinkJob(JobSpec spec) : SupervisedJob{std::move(spec)} {}
+  ~FlinkJob() override { settle(); }
+
+  void start() {
+    std::random_device random;
+    const std::uint64_t run = std::uniform_int_distribution<std::uint64_t>{}(random);
+    if (!settings_.detached) attend();
+    const Submission submission = submit(cluster_, job, run);
+    id_ = submission.id;
+    if (id_.empty()) return concludeAtOnce(true);
+    amend([&](RunReport& report) { report.resumedFrom = submission.from; });
+    if (!submission.from.empty()) tell(fmt::format("resuming from '{}'", submission.from));
+    tell(fmt::format("job {0} runs at {1}/#/job/running/{0}/overview", id_, cluster_.url()));
+    if (settings_.detached) {
+      fmt::print("{}\n", id_);
+      return concludeAtOnce(false);
+    }
+    attachment_ =
+        std::make_unique<Attachment>(job, id_, run, desk, board, [this] { suspendIfDraining(); });
+    supervise([this] { conclude(awaitEnd()); });
+  }
+
+  [[nodiscard]] bool detached() const override { return !attachment_; }
+
+ private:
+  using Steady = std::chrono::steady_clock;
+
+  /// Gives the job's last status.
+  std::string awaitEnd() {
+    using namespace std::chrono_literals;
+    for (Steady::time_point answered = Steady::now();;) {
+      attachment_->beat();
+      try {
+        std::string status = cluster_.get(path("/status")).at("status");
+        if (status == "FINISHED" || status == "FAILED" || status == "CANCELED") return status;
+        noteRestarts();
+        answered = Steady::now();
+      } catch (const Error& error) {
+        if (Steady::now() - answered > settings_.timeout) {
+          throw Error{fmt::format("lost sight of job {}: {}", id_, causeIn(error.what()).message)};
+        }
+      }
+      desk.take(attachment_->heard().over ? 5ms : 2 * beatOf(job.topology));
+    }
+  }
+
+  /// The cluster's list is a few seconds behind.
+  void noteRestarts() {
+    if (noted_ >= attachment_->heard().restarts) return;
+    const Json history = cluster_.get(path("/exceptions?maxExceptions=100")).at("exceptionHistory");
+    const Json& newestFirst = history.at("entries");
+    for (auto entry = newestFirst.rbegin(); entry != newestFirst.rend(); ++entry) {
+      if (entry->at("timestamp") <= newestNoted_) continue;
+      newestNoted_ = entry->at("timestamp");
+      ++noted_;
+      const Cause cause = causeIn(entry->at("stacktrace").get<std::string>());
+      note(cause.message + "; the job has gone back to its checkpoint");
+    }
+  }
+
+  void conclude(const std::string& status) {
+    attachment_->close();
+    if (status == "CANCELED") throw Error{fmt::format("job {} has been cancelled", id_)};
+    if (status == "FAILED") fail();
+    const Attachment::Heard heard = attachment_->heard();
+    if (!heard.savepoint.empty()) tell(fmt::format("the savepoint is '{}'", heard.savepoint));
+    if (!heard.over) {
+      desk.end(Ending::Suspend);
+      tell(fmt::format("job {} has been stopped from elsewhere", id_));
+    }
+    amend([&](RunReport& report) { report.suspended = !heard.over || !heard.savepoint.empty(); });
+  }
+
+  [[noreturn]] void fail() {
+    const Json::json_pointer trace{"/job-execution-result/failure-cause/stack-trace"};
+    const Cause cause = causeIn(cluster_.get(path("/execution-result")).value(trace, "no cause"));
+    if (cause.kind == "Failure") throw Error{cause.message};
+    if (cause.kind == "Failure$Misuse") throw UsageError{cause.message};
+    giveUpAfter(cause.kind.empty() ? "Flink has failed the job: " + cause.message : cause.message);
+  }
+
+  void complete(RunReport& report) const override {
+    if (!attachment_) return;
+    Attachment::Heard heard = attachment_->heard();
+    report.restarts = heard.restarts;
+    report.checkpoints = heard.checkpoints;
+    std::ranges::move(heard.warnings, std::back_inserter(report.warnings));
+  }
+
+  void release() noexcept override {
+    if (attachment_) attachment_->close();
+  }
+
+  [[nodiscard]] std::string path(const char* rest) const { return "/jobs/" + id_ + rest; }
+
+  FlinkSettings settings_ = job.settings.flink.value();
+  Cluster cluster_{settings_};
+  std::string id_;
+  std::unique_ptr<Attachment> attachment_;
+  std::uint64_t noted_ = 0;
+  std::int64_t newestNoted_ = 0;
+};
+
+}  // namespace
+}  // namespace flink
+
+std::unique_ptr<Execution> startOnFlink(JobSpec job) {
+  auto execution = std::make_unique<flink::FlinkJob>(std::move(job));
+  execution->start();
+  return execution;
+}
+
+}  // namespace osprey::detail

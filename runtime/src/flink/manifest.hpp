@@ -1,0 +1,13 @@
+// A job as the Java bridge is told of it. Plan.java reads it.
+#pragma once
+
+#include <osprey/runtime/engine.hpp>
+
+#include "flink/cluster.hpp"
+
+namespace osprey::detail::flink {
+
+/// All but the `program`. Throws `UsageError` if the job asks for what Flink cannot give it.
+Json manifestOf(const JobSpec& job);
+
+}  // namespace osprey::detail::flink

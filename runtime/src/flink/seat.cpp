@@ -1,0 +1,40 @@
+#include "flink/seat.hpp"
+
+#include "flink/conductor.hpp"
+#include "flink/soloist.hpp"
+
+namespace osprey::detail::flink {
+
+Duration beatOf(const Topology& topology) {
+  using namespace std::chrono_literals;
+  return std::max<Duration>(100ms, 2ms * topology.tasks());
+}
+
+std::string frameOfFailure(const std::string& preface) {
+  const News news = newsOfFailure();
+  return Frame{Frame::Kind::Failure, 0, news.kind == News::Kind::Misuse ? 1 : 0,
+               preface + news.text}
+      .bytes();
+}
+
+void Seat::hear(Frame frame) noexcept try {
+  if (open_) return peer_->hear(std::move(frame));
+  if (frame.kind == Frame::Kind::Kept) kept_.push_back(std::move(frame));
+  if (frame.kind != Frame::Kind::Open) return;  // NOLINT(*-use-after-move): the kind is as it was
+  if (frame.who == conductorAddress) {
+    peer_ = std::make_unique<Conductor>(*job_, run_, line_, std::exchange(kept_, {}), frame);
+  } else {
+    peer_ = std::make_unique<Soloist>(*job_, frame.who, line_, std::exchange(kept_, {}));
+  }
+  open_ = true;
+} catch (...) {
+  line_(frameOfFailure());
+}
+
+void Seat::beat() noexcept try {
+  if (open_) peer_->beat();
+} catch (...) {
+  line_(frameOfFailure());
+}
+
+}  // namespace osprey::detail::flink

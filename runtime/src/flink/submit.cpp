@@ -1,0 +1,134 @@
+#include "flink/submit.hpp"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "engines.hpp"
+#include "flink/cargo.hpp"
+#include "flink/paths.hpp"
+
+namespace osprey::detail {
+namespace flink {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The bridge uses classes that Flink may change in any minor release.
+constexpr std::array<std::string_view, 1> testedVersions{"2.2"};
+
+void checkVersion(Cluster& cluster) {
+  std::string version;
+  try {
+    version = cluster.get("/config").value("flink-version", "");
+  } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it has no version then
+  }
+  if (version.empty()) throw Error{cluster.url() + " does not answer as a Flink cluster does"};
+  for (const std::string_view tested : testedVersions) {
+    if (version.starts_with(std::string{tested} + '.')) return;
+  }
+  throw Error{fmt::format("the cluster at {} runs Flink {}, and Osprey supports {}", cluster.url(),
+                          version, fmt::join(testedVersions, ", "))};
+}
+
+/// A job that has just ended takes a moment to give up its slots and its folder.
+template <class Check>
+bool soon(Check check) {
+  const auto end = std::chrono::steady_clock::now() + 3s;
+  while (!check()) {
+    if (std::chrono::steady_clock::now() > end) return false;
+    std::this_thread::sleep_for(50ms);
+  }
+  return true;
+}
+
+/// The stages share slots, so a job needs as many as its widest has tasks.
+void checkSlots(Cluster& cluster, const JobSpec& job) {
+  const Component& widest =
+      *std::ranges::max_element(job.topology.components, {}, &Component::parallelism);
+  const auto refuse = [&](const std::string& supply) {
+    throw Error{fmt::format("too few slots: the job needs {} for the tasks of {}, and {}",
+                            widest.parallelism, widest.name, supply)};
+  };
+  if (const std::size_t slots = job.settings.flink.value().slots; slots > 0) {
+    if (slots < widest.parallelism) refuse(fmt::format("it may count on {}", slots));
+    return;
+  }
+  Json overview;
+  const auto enough = [&] {
+    overview = cluster.get("/overview");
+    return overview.at("slots-available") >= widest.parallelism;
+  };
+  if (soon(enough)) return;
+  refuse(fmt::format(
+      "the cluster at {} has {} free of {}. If it starts TaskManagers on demand, say in "
+      "osprey.flink.slots how many slots it can give",
+      cluster.url(), overview.at("slots-available").dump(), overview.at("slots-total").dump()));
+}
+
+/// One of the values that Main.java shows in the job's configuration.
+std::string parameterOf(Cluster& cluster, const std::string& job, const std::string& key) {
+  const Json config = cluster.get("/jobs/" + job + "/config");
+  return config.value(Json::json_pointer{"/execution-config/user-config/" + key}, "");
+}
+
+void checkFolderIsFree(Cluster& cluster, const std::string& folder) {
+  std::string holder;
+  const auto free = [&] {
+    const Json overview = cluster.get("/jobs/overview");
+    return std::ranges::none_of(overview.at("jobs"), [&](const Json& job) {
+      holder = job.at("jid");
+      return job.at("end-time") < 0 &&
+             parameterOf(cluster, holder, "osprey.checkpoint.dir") == flinkPath(folder);
+    });
+  };
+  if (folder.empty() || soon(free)) return;
+  throw Error{fmt::format("the checkpoint folder '{}' is in use by the job {} at {}", folder,
+                          holder, cluster.url())};
+}
+
+std::string upload(Cluster& cluster, std::string jar) {
+  const std::size_t megabytes = (jar.size() >> 20U) + 1;
+  try {
+    const std::string path =
+        cluster.upload("/jars/upload", "osprey.jar", std::move(jar)).at("filename");
+    return "/jars/" + path.substr(path.rfind('/') + 1);
+  } catch (const Error& error) {
+    throw Error{fmt::format(
+        "cannot upload the program, of {}MB: {}. The cluster needs web.submit.enable, and room for "
+        "it in rest.server.max-content-length",
+        megabytes, causeIn(error.what()).message)};
+  }
+}
+
+}  // namespace
+
+Submission submit(Cluster& cluster, const JobSpec& job, std::uint64_t run) {
+  std::string contents = jarOf(job, run);
+  checkVersion(cluster);
+  checkFolderIsFree(cluster, job.settings.checkpoint.folder);
+  checkSlots(cluster, job);
+
+  const std::string jar = upload(cluster, std::move(contents));
+  Submission submission;
+  std::optional<Cause> refusal;
+  try {
+    submission.id = cluster.post(jar + "/run", "{}").at("jobid");
+  } catch (const Refusal& error) {
+    refusal = causeIn(error.what());
+  }
+  cluster.remove(jar);  // the job has a copy
+  if (!refusal) submission.from = plainPath(parameterOf(cluster, submission.id, "osprey.from"));
+  if (!refusal || refusal->kind == "Failure$Finished") return submission;
+  throw Error{(refusal->kind.empty() ? "Flink has refused the job: " : "") + refusal->message};
+}
+
+}  // namespace flink
+
+std::size_t freeFlinkSlots(const FlinkSettings& flink) {
+  flink::Cluster cluster{flink};
+  flink::checkVersion(cluster);
+  return cluster.get("/overview").at("slots-available");
+}
+
+}  // namespace osprey::detail

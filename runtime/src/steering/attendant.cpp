@@ -1,0 +1,41 @@
+#include "steering/attendant.hpp"
+
+#include <fmt/format.h>
+
+#include <osprey/runtime/log.hpp>
+
+namespace osprey::detail {
+
+Attendant::Attendant(const Settings& settings, Desk& desk, std::function<Totals()> totals)
+    : showProgress_{settings.progress && Progress::wanted()},
+      onStop_{settings.stopEnding()},
+      desk_{&desk},
+      totals_{std::move(totals)},
+      signals_{settings.checkpoint.on()},
+      thread_{[this] { run(); }} {}
+
+Attendant::~Attendant() { dismissed_.set(); }
+
+void Attendant::run() {
+  using namespace std::chrono_literals;
+  Progress progress;
+  while (!waitReadable({dismissed_.descriptor()}, 0ns)) {
+    const Signals::Came came = signals_.take();
+    if (came.stop || came.drain || came.savepoint) progress.erase();
+    if (came.savepoint) desk_->askForSavepoint({});
+    if (came.drain) end(Ending::Drain, "SIGINT or SIGTERM, given twice,");
+    if (came.stop) end(onStop_, "a second signal");
+    if (showProgress_) progress.update(totals_());
+    waitReadable({signals_.descriptor(), dismissed_.descriptor()},
+                 showProgress_ ? std::optional<Duration>{250ms} : std::nullopt);
+  }
+  progress.erase();
+}
+
+void Attendant::end(Ending ending, std::string_view how) const {
+  desk_->end(ending);
+  say(fmt::format("{} after the records already read; {} aborts",
+                  desk_->ending() == Ending::Suspend ? "suspending" : "stopping", how));
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,79 @@
+#include "steering/desk.hpp"
+
+#include "tasks/crew.hpp"
+
+namespace osprey::detail {
+
+void Desk::post(News news) {
+  const std::scoped_lock lock{mutex_};
+  news_.push_back(std::move(news));
+  changed_.set();
+}
+
+std::vector<News> Desk::take(std::optional<Duration> timeout) {
+  waitReadable({changed_.descriptor()}, timeout);
+  const std::scoped_lock lock{mutex_};
+  changed_.reset();
+  return std::exchange(news_, {});
+}
+
+void Desk::end(Ending ending) {
+  const std::scoped_lock lock{mutex_};
+  if (ending_ || closed_) return;
+  ending_ = ending;
+  if (crew_ != nullptr) crew_->end(ending);
+  changed_.set();
+}
+
+std::optional<Ending> Desk::ending() const {
+  const std::scoped_lock lock{mutex_};
+  return ending_;
+}
+
+bool Desk::suspendInstead() {
+  const std::scoped_lock lock{mutex_};
+  if (ending_ != Ending::Drain) return false;
+  ending_ = Ending::Suspend;
+  return true;
+}
+
+void Desk::attach(Crew* crew) {
+  const std::scoped_lock lock{mutex_};
+  crew_ = crew;
+  if (crew != nullptr && ending_) crew->end(*ending_);
+}
+
+std::future<Desk::Answer> Desk::askForSavepoint(std::string path) {
+  const std::scoped_lock lock{mutex_};
+  requests_.push_back({std::move(path), {}});
+  std::future<Answer> answer = requests_.back().answer.get_future();
+  if (closed_) refuseRequests();
+  changed_.set();
+  return answer;
+}
+
+std::size_t Desk::requests() const {
+  const std::scoped_lock lock{mutex_};
+  return requests_.size();
+}
+
+Desk::Request Desk::takeRequest() {
+  const std::scoped_lock lock{mutex_};
+  Request oldest = std::move(requests_.front());
+  requests_.pop_front();
+  return oldest;
+}
+
+void Desk::close() {
+  const std::scoped_lock lock{mutex_};
+  closed_ = true;
+  refuseRequests();
+}
+
+void Desk::refuseRequests() {
+  for (Request& request : std::exchange(requests_, {})) {
+    request.answer.set_value({.failure = "cannot take a savepoint: the job has ended"});
+  }
+}
+
+}  // namespace osprey::detail

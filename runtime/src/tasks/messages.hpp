@@ -1,0 +1,65 @@
+// What passes between a job's launcher and the crews that run its tasks.
+#pragma once
+
+#include <osprey/runtime/settings.hpp>
+#include <osprey/runtime/state.hpp>
+
+namespace osprey::detail {
+
+/// A reading of `Counters`.
+struct Counts {
+  std::uint64_t in = 0;
+  std::uint64_t out = 0;
+  std::uint64_t dropped = 0;
+  std::uint64_t unread = 0;
+};
+
+/// One component in one task.
+struct Saved {
+  std::size_t component = 0;
+  std::size_t task = 0;
+  TaskState state{};
+  Counts counts{};
+};
+
+/// From a crew.
+struct News {
+  enum class Kind : std::uint8_t {
+    Alive,
+    Ready,        ///< A worker has built the plan that `text` describes.
+    Barrier,      ///< A task has passed one, and `saved` is its state.
+    SpoutEnded,   ///< A spout's task has given the end of its input.
+    SpoutHalted,  ///< It has stopped short of that.
+    Drained,      ///< A bolt's task has dealt with all that came before it was asked.
+    Stop,         ///< A part asks for it.
+    Hurry,        ///< A part asks for a checkpoint.
+    Failure,      ///< `text` says why.
+    Misuse,       ///< A failure that is a `UsageError`.
+    Ended,        ///< All the crew's tasks have. They have read the configuration's `keys`.
+  };
+
+  Kind kind = Kind::Alive;
+  std::size_t host = 0;
+  std::string text{};
+  std::vector<Saved> saved{};
+  std::vector<std::string> keys{};
+};
+
+/// To a worker.
+struct Order {
+  enum class Kind : std::uint8_t { Start, Pass, End, Leave };
+
+  Kind kind = Kind::Leave;
+  std::vector<Saved> states{};      // to start with
+  Control control{};                // for the spouts to pass on
+  Ending ending = Ending::Suspend;  // how to end
+};
+
+/// Gives back some of a remote channel's allowance.
+struct Credit {
+  std::size_t channel = 0;
+  std::size_t batches = 0;
+  std::size_t bytes = 0;
+};
+
+}  // namespace osprey::detail
