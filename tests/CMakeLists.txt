@@ -84,6 +84,19 @@ set_tests_properties(services PROPERTIES
   TIMEOUT 1200
   ENVIRONMENT "OSPREY_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/end_to_end")
 
+# These start a Flink cluster, so only the preset `flink` runs them.
+if(OSPREY_FLINK)
+  add_test(NAME flink_bridge COMMAND ${OSPREY_MAVEN} -B -q -f ${PROJECT_SOURCE_DIR}/runtime/bridge/pom.xml verify)
+  foreach(part essentials jobs faults kafka)
+    add_test(NAME flink_${part} COMMAND ${PYTHON_WITH_PYZMQ} -B -m unittest -v test_${part})
+  endforeach()
+  set_tests_properties(flink_bridge flink_essentials flink_jobs flink_faults flink_kafka PROPERTIES
+    LABELS flink
+    TIMEOUT 1800
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/flink
+    ENVIRONMENT "OSPREY_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=../end_to_end:../services")
+endif()
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_executable(fuzz_decoders EXCLUDE_FROM_ALL fuzz/decoders.cpp)
   target_include_directories(fuzz_decoders PRIVATE . ../connectors/src)

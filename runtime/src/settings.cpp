@@ -204,13 +204,16 @@ Settings readSettings(const Config& config) {
   KeyReader keys{config};
   std::optional<FlinkSettings> flink = readFlinkSettings(keys);
   const auto readTasks = [&](const Setting& setting) { return readParallelism(setting, flink); };
+  // On Flink, a batch passes several threads and sockets on its way to the next task.
+  const char* const batchSize = flink ? "8192" : "1024";
+  const char* const batchDelay = flink ? "10ms" : "1ms";
   // Flink takes some 20 s to notice that a host has gone, and until then each restart fails.
   const char* const restartDelay = flink ? "1s" : "100ms";
   Settings settings{
       .parallelism = keys.read("osprey.parallelism", "1", readTasks),
-      .batch = {.records = keys.read("osprey.batch.size", "1024", countUpTo(mostRecords)),
+      .batch = {.records = keys.read("osprey.batch.size", batchSize, countUpTo(mostRecords)),
                 .bytes = keys.read("osprey.batch.bytes", "1MB", readBytes)},
-      .batchDelay = keys.read("osprey.batch.delay", "1ms", durationFrom(10us, 1h)),
+      .batchDelay = keys.read("osprey.batch.delay", batchDelay, durationFrom(10us, 1h)),
       .queue = {.batches = keys.read("osprey.queue.batches", "32", countUpTo(mostBatches)),
                 .bytes = keys.read("osprey.queue.bytes", "4MB", readBytes)},
       .mostLead = keys.read("osprey.watermark.lead", "131072",

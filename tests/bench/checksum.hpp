@@ -29,20 +29,23 @@ struct Row {
 };
 
 /// The same for any order of the rows.
-class Checksum {
- public:
+struct Checksum {
+  std::uint64_t rows = 0;
+  std::uint64_t sum = 0;
+
   void add(const Row& row) {
-    ++rows_;
-    sum_ += mix(mix(mix(row.a) + row.b) + row.c);
+    ++rows;
+    sum += mix(mix(mix(row.a) + row.b) + row.c);
+  }
+
+  void merge(const Checksum& part) {
+    rows += part.rows;
+    sum += part.sum;
   }
 
   void report(std::ostream& out, std::chrono::duration<double> elapsed) const {
-    out << "rows=" << rows_ << " checksum=" << sum_ << " seconds=" << elapsed.count() << '\n';
+    out << "rows=" << rows << " checksum=" << sum << " seconds=" << elapsed.count() << '\n';
   }
-
- private:
-  std::uint64_t rows_ = 0;
-  std::uint64_t sum_ = 0;
 };
 
 }  // namespace bench

@@ -109,12 +109,24 @@ Rows workload(osprey::Environment& env) {
   throw osprey::UsageError{"usage: workloads " + std::string{bench::usage}};
 }
 
+/// On a cluster each task sums its own rows, as in Flink's jobs, so that they need not leave it.
+struct PartialSum {
+  bench::Checksum state;
+
+  void process(const Row& row, osprey::Collector<bench::Checksum>& /*out*/) { state.add(row); }
+  void finish(osprey::Collector<bench::Checksum>& out) const { out.push(state); }
+};
+
 }  // namespace
 
 int main(int argc, char** argv) {
   return osprey::run(argc, argv, [](osprey::Environment& env) {
     bench::Checksum checksum;
-    workload(env).forEach([&](const Row& row) { checksum.add(row); });
+    if (env.config().get("osprey.engine", "local") == "local") {
+      workload(env).forEach([&](const Row& row) { checksum.add(row); });
+    } else {
+      workload(env).transform<bench::Checksum>(PartialSum{}).forEach([&](const auto& part) { checksum.merge(part); });
+    }
     const auto start = std::chrono::steady_clock::now();
     env.execute();
     checksum.report(std::cout, std::chrono::steady_clock::now() - start);

@@ -39,19 +39,19 @@ class Case(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
         return sorted(result.stdout.splitlines())
 
-    def next_line(self, process):
+    def next_line(self, process, pipe=None):
         """Reads no further than the line, so that the next wait is a true one."""
-        line = b""
+        line, pipe = b"", pipe or process.stdout
         while not line.endswith(b"\n"):
-            self.assertTrue(select.select([process.stdout], [], [], TIMEOUT)[0], "timed out")
-            line += os.read(process.stdout.fileno(), 1) or self.fail("the output has ended")
+            self.assertTrue(select.select([pipe], [], [], TIMEOUT)[0], "timed out")
+            line += os.read(pipe.fileno(), 1) or self.fail(f"the output has ended: {getattr(process, 'said', '')}")
         return line[:-1].decode()
 
-    def until(self, condition):
+    def until(self, condition, pause=0.002):
         deadline = time.monotonic() + TIMEOUT
         while not (answer := condition()):
             self.assertLess(time.monotonic(), deadline, "timed out")
-            time.sleep(0.002)
+            time.sleep(pause)
         return answer
 
     def start(self, name, *args, **options):

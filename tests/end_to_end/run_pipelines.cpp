@@ -3,6 +3,7 @@
 //   run_pipelines csv -D events=N                  prints its input
 //   run_pipelines print|collect|write FOLDER ...   runs it, with the keys that it reads
 //   run_pipelines follow LOG OUTPUT               copies a growing file
+//   run_pipelines idle FOLDER                      counts the seconds in growing files, by tens
 //   run_pipelines echo [-D quirk=NAME]             copies CSV from stdin, and may misbehave
 #include <unistd.h>
 
@@ -25,6 +26,8 @@ struct Echo {
   void process(const Row& row, osprey::Collector<Row>& out) const {
     if (row.text == "throw") throw std::runtime_error{"thrown on purpose"};
     if (row.text == "exit") _exit(3);
+    if (row.text == "abort" && std::cerr << "aborting on purpose\n") std::abort();
+    while (row.text == "hang") pause();
     out.push({row.text + mark});
   }
 };
@@ -42,8 +45,22 @@ void echo(osprey::Environment& env) {
       .forEach([](const auto&) {});
 }
 
+void countByTens(osprey::Environment& env) {
+  using namespace std::chrono_literals;
+  const auto timeOf = [](const std::string& line) { return osprey::Timestamp{1s * std::stoi(line)}; };
+  env.from(osprey::readLines(env.args().at(0)).follow())
+      .eventTime(timeOf, osprey::ascending().idleAfter(1s))
+      .windowAll(osprey::tumbling(10s))
+      .count()
+      .forEach([](const auto& pane) {
+        std::cout << pane.window.start.time_since_epoch() / 1s << ' ' << pane.value << '\n'
+                  << std::flush;
+      });
+}
+
 void build(osprey::Environment& env, std::string_view mode) {
   if (mode == "echo") return echo(env);
+  if (mode == "idle") return countByTens(env);
   if (mode == "follow") {
     env.from(osprey::readLines(env.args().at(0)).follow()).to(osprey::writeLines(env.args().at(1)));
     return;

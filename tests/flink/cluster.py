@@ -1,4 +1,4 @@
-"""Runs a real Flink cluster on loopback: a JobManager and two TaskManagers, of four slots each.
+"""Runs a real Flink cluster on loopback: a JobManager and two TaskManagers, of eight slots each.
 
     cluster.py start    leaves one running in build/flink/cluster, and prints its URL
     cluster.py stop     ends that one
@@ -27,7 +27,7 @@ VERSION = os.environ.get("OSPREY_FLINK_VERSION", "")
 JARS = HOME / f"jars{VERSION}"
 LOOPBACK = "127.0.0.1"
 TASK_MANAGERS = ("taskmanager-1", "taskmanager-2")
-SLOTS = 4
+SLOTS = 8
 OPENED = ("lang", "net", "io", "nio", "lang.reflect", "text", "time", "util", "util.concurrent", "util.concurrent.atomic")
 
 
@@ -46,7 +46,16 @@ class Cluster:
     def get(self, path: str, body: object = None, method: str | None = None) -> Any:
         """With a body, it is a POST."""
         data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(self.url + path, data, {"Content-Type": "application/json"}, method=method)
+        return self.call(urllib.request.Request(self.url + path, data, {"Content-Type": "application/json"}, method=method))
+
+    def upload(self, jar: bytes) -> str:
+        """Gives its id."""
+        form = b'--part\r\nContent-Disposition: form-data; name="jarfile"; filename="job.jar"\r\n\r\n%b\r\n--part--\r\n' % jar
+        headers = {"Content-Type": "multipart/form-data; boundary=part"}
+        return Path(self.call(urllib.request.Request(self.url + "/jars/upload", form, headers))["filename"]).name
+
+    @staticmethod
+    def call(request: urllib.request.Request) -> Any:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=TIMEOUT) as answer:
             return json.load(answer)
 
@@ -140,6 +149,7 @@ class Cluster:
         while self.pid_of(name):
             time.sleep(0.01)
         if child := self.children.pop(name, None):
+            child.kill()
             child.wait()
 
     def stop(self) -> None:

@@ -57,39 +57,48 @@ Cluster::Cluster(const FlinkSettings& settings) {
 Cluster::~Cluster() = default;
 
 template <class Call>
-Json Cluster::call(Call call) {
+std::string Cluster::call(Call call) {
   const NoSigpipe guard;
-  const httplib::Result result = call();
+  httplib::Result result = call();
   guard.discard();
   if (!result) {
-    throw Error{
-        fmt::format("cannot reach a Flink cluster at {}: {}", url_, reasonFor(result.error()))};
+    throw Error{fmt::format("cannot reach a Flink cluster at {}: {}", url_, reasonFor(result.error()))};
   }
-  Json body = Json::parse(result->body, nullptr, false);
+  if (result->status / 100 == 2) return std::move(result->body);
+  const Json body = Json::parse(result->body, nullptr, false);
   if (body.contains("errors") && body["errors"].is_array() && !body["errors"].empty()) {
-    throw Refusal{result->status, body["errors"].back().get<std::string>()};
+    throw Refusal{body["errors"].back().get<std::string>()};
   }
-  if (result->status / 100 == 2 && body.is_object()) return body;
   throw Error{fmt::format("{} does not answer as a Flink cluster does: its status is {} {}", url_,
                           result->status, result->reason)};
 }
 
+Json Cluster::parse(const std::string& body) const {
+  Json answer = Json::parse(body, nullptr, false);
+  if (!answer.is_object()) throw Error{url_ + " does not answer as a Flink cluster does"};
+  return answer;
+}
+
 Json Cluster::get(const std::string& path) {
-  return call([&] { return client_->Get(prefix_ + path); });
+  return parse(call([&] { return client_->Get(prefix_ + path); }));
 }
 
 Json Cluster::post(const std::string& path, const std::string& body) {
+  return parse(postForText(path, body));
+}
+
+std::string Cluster::postForText(const std::string& path, const std::string& body) {
   return call([&] { return client_->Post(prefix_ + path, body, "application/json"); });
 }
 
 Json Cluster::upload(const std::string& path, const std::string& name, std::string file) {
   httplib::MultipartFormDataItems items;
   items.push_back({"jarfile", std::move(file), name, "application/x-java-archive"});
-  return call([&] { return client_->Post(prefix_ + path, items); });
+  return parse(call([&] { return client_->Post(prefix_ + path, items); }));
 }
 
-Json Cluster::remove(const std::string& path) {
-  return call([&] { return client_->Delete(prefix_ + path); });
+void Cluster::remove(const std::string& path) {
+  call([&] { return client_->Delete(prefix_ + path); });
 }
 
 void Cluster::interrupt() { client_->stop(); }

@@ -15,8 +15,7 @@ using Json = nlohmann::json;
 /// The cluster has answered, with an error. `what` is all that it said, often a Java stack trace.
 class Refusal : public Error {
  public:
-  Refusal(int code, const std::string& text) : Error{text}, status{code} {}
-  int status;
+  using Error::Error;
 };
 
 /// One connection, for one thread. The calls throw `Refusal`, or `Error` if there is no answer.
@@ -33,14 +32,17 @@ class Cluster {
 
   Json get(const std::string& path);
   Json post(const std::string& path, const std::string& body);
+  /// For an answer that is too long to be worth parsing.
+  std::string postForText(const std::string& path, const std::string& body);
   Json upload(const std::string& path, const std::string& name, std::string file);
-  Json remove(const std::string& path);
+  void remove(const std::string& path);
   /// For any thread: makes a call that is under way throw.
   void interrupt();
 
  private:
   template <class Call>
-  Json call(Call call);
+  std::string call(Call call);
+  [[nodiscard]] Json parse(const std::string& body) const;
 
   std::string url_;
   std::string prefix_;

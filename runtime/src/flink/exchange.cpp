@@ -78,9 +78,7 @@ void Exchange::deliver() {
 
 std::optional<Packet> Exchange::call(Cluster& cluster, const Packet& packet) {
   try {
-    const Json question{{"serializedCoordinationRequest", toJava(packet)}};
-    const Json answer = cluster.post(path_, question.dump());
-    return fromJava(answer.at("serializedCoordinationResult").get_ref<const std::string&>());
+    return packetIn(cluster.postForText(path_, requestOf(packet)));
   } catch (const std::exception&) {
     pause(5 * retryPause);
     return std::nullopt;

@@ -33,7 +33,7 @@ Number get(Reader& reader) {
 
 }  // namespace
 
-std::string toJava(const Packet& call) {
+std::string requestOf(const Packet& call) {
   std::string array;
   put(array, call.attempt);
   put(array, launcherAddress);
@@ -48,10 +48,12 @@ std::string toJava(const Packet& call) {
   object += array;
   std::string text(base64::encoded_size(object.size()), '\0');
   base64::encode(text.data(), object.data(), object.size());
-  return text;
+  return R"({"serializedCoordinationRequest":")" + text + R"("})";
 }
 
-Packet fromJava(std::string_view answer) {
+Packet packetIn(std::string_view answer) {
+  // It has one member, and the decoder stops at the quote after that.
+  answer.remove_prefix(answer.find('"', answer.find(':')) + 1);
   std::string object(answer.size(), '\0');
   object.resize(base64::decode(object.data(), answer.data(), answer.size()).first);
   if (!object.starts_with(javaPreamble)) throw Error{"the switchboard's answer is no packet"};

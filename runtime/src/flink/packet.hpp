@@ -22,9 +22,9 @@ struct Packet {
   std::vector<Letter> letters{};
 };
 
-/// As Java would serialise it, in base 64.
-std::string toJava(const Packet& call);
-/// Throws `Error` if it is no packet.
-Packet fromJava(std::string_view answer);
+/// The body of a request: JSON, around the packet as Java would serialise it, in base 64.
+std::string requestOf(const Packet& call);
+/// Throws `Error` if it has none.
+Packet packetIn(std::string_view answer);
 
 }  // namespace osprey::detail::flink

@@ -1,31 +1,29 @@
-import java.util.concurrent.atomic.AtomicLong;
-import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.api.common.accumulators.LongCounter;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.api.java.tuple.Tuple3;
+import org.apache.flink.util.Collector;
 
-/** One task's share of the answer, which it adds to the totals when it closes. */
-final class Checksum implements SinkWriter<Tuple3<Long, Long, Long>> {
-  private static final AtomicLong ALL_ROWS = new AtomicLong();
-  private static final AtomicLong WHOLE_SUM = new AtomicLong();
+/** One task's share of the answer. It emits nothing, and Flink adds the shares up at the end. */
+final class Checksum extends RichFlatMapFunction<Tuple3<Long, Long, Long>, Long> {
+  private final LongCounter rows = new LongCounter();
+  private final LongCounter sum = new LongCounter();
 
-  private long rows;
-  private long sum;
-
-  static String totals() {
-    return "rows=" + ALL_ROWS + " checksum=" + Long.toUnsignedString(WHOLE_SUM.get());
+  static String totals(JobExecutionResult job) {
+    long whole = job.getAccumulatorResult("checksum");
+    return "rows=" + job.getAccumulatorResult("rows") + " checksum=" + Long.toUnsignedString(whole);
   }
 
   @Override
-  public void write(Tuple3<Long, Long, Long> row, Context context) {
-    ++rows;
-    sum += Event.mix(row.f2 + Event.mix(row.f1 + Event.mix(row.f0)));
+  public void open(OpenContext unused) {
+    getRuntimeContext().addAccumulator("rows", rows);
+    getRuntimeContext().addAccumulator("checksum", sum);
   }
 
   @Override
-  public void flush(boolean endOfInput) {}
-
-  @Override
-  public void close() {
-    ALL_ROWS.addAndGet(rows);
-    WHOLE_SUM.addAndGet(sum);
+  public void flatMap(Tuple3<Long, Long, Long> row, Collector<Long> nothing) {
+    rows.add(1L);
+    sum.add(Event.mix(row.f2 + Event.mix(row.f1 + Event.mix(row.f0))));
   }
 }

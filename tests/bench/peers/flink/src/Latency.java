@@ -86,7 +86,7 @@ public final class Latency {
     scheduled = new long[warmUp + measured / 4 + measured];
     arrived = new long[scheduled.length];
 
-    var cluster = Cluster.local();
+    var cluster = Cluster.current();
     if (args.length == 3) cluster.setBufferTimeout(Long.parseLong(args[2]));
     cluster
         .fromSource(new Paced(warmUp, rate), WatermarkStrategy.noWatermarks(), "paced")

@@ -24,6 +24,7 @@ import org.apache.flink.core.fs.Path;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.WindowedStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.streaming.api.windowing.assigners.EventTimeSessionWindows;
 import org.apache.flink.streaming.api.windowing.assigners.SlidingEventTimeWindows;
 import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
@@ -173,10 +174,14 @@ public final class Throughput {
       System.err.println(USAGE);
       System.exit(2);
     }
-    var cluster = Cluster.local();
-    workload(cluster, args[0], args[1]).sinkTo(context -> new Checksum());
+    var cluster = Cluster.current();
+    workload(cluster, args[0], args[1]).flatMap(new Checksum()).sinkTo(new DiscardingSink<>());
+    if (Cluster.isRemote(cluster)) {
+      cluster.executeAsync(args[0]);
+      return;
+    }
+    var job = cluster.execute();
     // This leaves out the start of the JVM and of the cluster.
-    double seconds = cluster.execute().getNetRuntime() / 1e3;
-    System.out.println(Checksum.totals() + " seconds=" + seconds);
+    System.out.println(Checksum.totals(job) + " seconds=" + job.getNetRuntime() / 1e3);
   }
 }

@@ -1,0 +1,86 @@
+"""The short version of the tests on Flink: the same results, exactly once, and clear failures."""
+
+import http.server
+import os
+import re
+import signal
+import threading
+
+from flink_case import FlinkCase, defined
+from harness import run
+from jobs import is_running
+from servers import free_ports
+
+
+class Results(FlinkCase):
+    def test_the_lines_the_report_and_flinks_counts_are_as_on_threads(self):
+        job = self.submit("collect", *self.input, "--parallelism", 2)
+        output, errors = self.end(job)
+        self.assert_exact(output)
+        lines = len(output.splitlines())
+        self.assertEqual(errors, f"even={self.events // 2} collected={lines} seen={lines} restarts=0\n")
+
+        vertices = {each["name"]: each["metrics"] for each in self.cluster.get(f"/jobs/{job.id}")["vertices"]}
+        self.assertEqual(vertices["collect"]["read-records"], lines)
+        [counts] = [metrics for name, metrics in vertices.items() if name.startswith("counts")]
+        self.assertEqual(counts["read-records"], self.events)
+        self.assertTrue(any(name.startswith("even -> even-times -> ") for name in vertices), vertices)
+
+    def test_exact_through_a_killed_child_a_killed_task_manager_and_rescaling(self):
+        command = ["write", self.folder, *self.input, *self.checkpointed]
+        job = self.submit(*command, "--parallelism", 2, "-D", "pause=900ms")
+        self.await_checkpoints(job.id, 2)
+        os.kill(victim := self.child_running("sessions"), signal.SIGKILL)
+        self.await_words(job, rf"process {victim} on \S+, which runs task \d of 2 of 'sessions.*was ended by signal 9")
+        self.await_checkpoints(job.id, 2)
+        os.kill(frozen := self.child_running("joined"), signal.SIGSTOP)
+        self.kill_task_manager(frozen)
+        self.until(lambda: not is_running(frozen))
+        self.await_words(job, "the job has gone back to its checkpoint")
+
+        for tasks, pause in [(3, "900ms"), (1, "0ms")]:
+            self.await_checkpoints(job.id, 2)
+            job.send_signal(signal.SIGINT)
+            savepoint = re.search("the savepoint is '(.*)'", self.end(job)[1])[1]
+            self.assertNotIn("total", (self.folder / "all.txt").read_text())
+            job = self.submit(*command, "--parallelism", tasks, "-D", f"pause={pause}", "--from-savepoint", savepoint)
+            self.assertIn(f"resuming from '{savepoint}'", job.said)
+        self.end(job)
+        self.assert_written(self.folder)
+        self.assertIn("the job has already finished", self.outcome(*command)[1])
+
+
+class Failures(FlinkCase):
+    def test_an_exception_is_the_jobs_failure(self):
+        job = self.echo(*self.checkpointed)
+        job.stdin.write(b"throw\n")
+        self.assertEqual(self.end(job, 1)[1], "osprey: echo failed: thrown on purpose\n")
+        [failure] = self.cluster.get(f"/jobs/{job.id}/exceptions")["exceptionHistory"]["entries"]
+        self.assertIn("echo failed: thrown on purpose", failure["stacktrace"])
+
+    def test_a_cluster_that_cannot_take_the_job(self):
+        class OldFlink(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.send_response(200 if self.path == "/config" else 404)
+                self.end_headers()
+                self.wfile.write(b'{"flink-version": "1.18.1"}')
+
+            def log_message(self, *_):
+                pass
+
+        old = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), OldFlink))
+        threading.Thread(target=old.serve_forever).start()
+        self.addCleanup(old.shutdown)
+        [unused] = free_ports(1)
+        for flags, status, message in [
+            (defined(url=f"me:secret@127.0.0.1:{unused}"), 1, f"cannot reach a Flink cluster at http://127.0.0.1:{unused}: nothing listens"),
+            (defined(url=f"127.0.0.1:{old.server_port}"), 1, "runs Flink 1.18.1, and Osprey supports 2."),
+            (defined(url=f"127.0.0.1:{old.server_port}/other"), 1, "does not answer as a Flink cluster does"),
+            (defined(url="ftp://127.0.0.1"), 2, "expected an address such as"),
+            (["--parallelism", 17], 1, "too few slots: the job needs 17 for the tasks of read, and the cluster at"),
+            (["--workers", 2], 2, "--workers is for the local engine"),
+            (defined(**{"options.execution.checkpointing.unaligned.enabled": "true"}), 2, "Osprey needs it to be false"),
+        ]:
+            result = run("word_count", *self.flink, *flags)
+            self.assertEqual((result.returncode, result.stdout), (status, ""), result.stderr)
+            self.assertIn(message, result.stderr)
