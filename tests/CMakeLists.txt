@@ -40,6 +40,9 @@ target_compile_options(kafka_jobs PRIVATE ${lightly})
 set(OSPREY_SUITES . CACHE STRING "Build only the suites whose paths match this expression")
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(FILTER suites INCLUDE REGEX ${OSPREY_SUITES})
+if(NOT OSPREY_FLINK)
+  list(REMOVE_ITEM suites runtime/flink_test.cpp)
+endif()
 set(support support/main.cpp support/files.cpp dsl/time/script.cpp)
 add_executable(osprey_tests ${suites} ${support})
 # Each suite has a namespace of its own, so that a unity build can join them.
@@ -56,7 +59,7 @@ foreach(component kafka tables)
   endif()
 endforeach()
 # Some suites also test parts that have no public header.
-target_include_directories(osprey_tests PRIVATE . ${PROJECT_SOURCE_DIR} ../connectors/src)
+target_include_directories(osprey_tests PRIVATE . .. ../runtime/src ../connectors/src)
 target_compile_definitions(osprey_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/recovery/fixtures")
 
 list(TRANSFORM suites REPLACE "/.*" "" OUTPUT_VARIABLE layers)

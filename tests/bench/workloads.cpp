@@ -125,7 +125,9 @@ int main(int argc, char** argv) {
     if (env.config().get("osprey.engine", "local") == "local") {
       workload(env).forEach([&](const Row& row) { checksum.add(row); });
     } else {
-      workload(env).transform<bench::Checksum>(PartialSum{}).forEach([&](const auto& part) { checksum.merge(part); });
+      workload(env).transform<bench::Checksum>(PartialSum{}).forEach([&](const auto& part) {
+        checksum.merge(part);
+      });
     }
     const auto start = std::chrono::steady_clock::now();
     env.execute();

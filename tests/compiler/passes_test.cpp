@@ -164,6 +164,14 @@ TEST_CASE("tasks go to the workers in turn, and records that can stay in their p
   CHECK(test::contains(warnings.at(0), "tasks for only 5 of 8 workers"));
 }
 
+TEST_CASE("stages can be processes only if the records between them are encodable") {
+  Sketch sketch;
+  const NodeId chained = sketch.step(sketch.source());
+  CHECK_NOTHROW(checkStagesCanPart(chain(fuseGroupings(sketch.graph))));
+  sketch.step(sketch.group(chained, Grouping::Key), 2);
+  CHECK_REFUSED(checkStagesCanPart(chain(fuseGroupings(sketch.graph))), "from Op_2 to Op_4");
+}
+
 TEST_CASE("resources are gathered by kind and name") {
   Sketch sketch;
   const NodeId source = sketch.source();

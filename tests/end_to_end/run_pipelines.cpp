@@ -47,7 +47,9 @@ void echo(osprey::Environment& env) {
 
 void countByTens(osprey::Environment& env) {
   using namespace std::chrono_literals;
-  const auto timeOf = [](const std::string& line) { return osprey::Timestamp{1s * std::stoi(line)}; };
+  const auto timeOf = [](const std::string& line) {
+    return osprey::Timestamp{1s * std::stoi(line)};
+  };
   env.from(osprey::readLines(env.args().at(0)).follow())
       .eventTime(timeOf, osprey::ascending().idleAfter(1s))
       .windowAll(osprey::tumbling(10s))

@@ -25,7 +25,9 @@ def defined(**keys):
     return [word for key, value in keys.items() for word in ("-D", f"osprey.flink.{key}={value}")]
 
 
-class FlinkCase(JobCase):
+class OnFlink:
+    """Goes before the case that has the job's input."""
+
     def setUp(self):
         super().setUp()
         self.cluster = shared_cluster()
@@ -38,7 +40,7 @@ class FlinkCase(JobCase):
     def tearDown(self):
         self.cancel_all()
         self.until(lambda: not self.children())
-        self.assertEqual(list(self.cluster.folder.glob("tmp/osprey-*")), [])
+        self.until(lambda: not any(self.cluster.folder.glob("tmp/osprey-*")))
         self.assertEqual(self.cluster.get("/jars")["files"], [])
 
     def cancel_all(self):
@@ -59,15 +61,6 @@ class FlinkCase(JobCase):
         while not (found := re.search(pattern, line := self.next_line(job, job.stderr))):
             job.said += line + "\n"
         return found
-
-    def outcome(self, *args, status=0, **options):
-        return self.end(self.launch(*args, *self.flink, **options), status)
-
-    def echo(self, *flags, **options):
-        job = self.submit("echo", *flags, **options)
-        job.stdin.write(b"text\nfirst\n")
-        self.assertEqual([self.next_line(job), self.next_line(job)[:5]], ["text", "first"])
-        return job
 
     def await_status(self, id, *wanted):
         self.until(lambda: self.cluster.get(f"/jobs/{id}/status")["status"] in wanted, pause=0.05)
@@ -100,3 +93,14 @@ class FlinkCase(JobCase):
     def kill_task_manager(self, child):
         [name] = [name for name in TASK_MANAGERS if self.cluster.pid_of(name) == status_of(child)[1]]
         self.cluster.kill(name)
+
+
+class FlinkCase(OnFlink, JobCase):
+    def outcome(self, *args, status=0, **options):
+        return self.end(self.launch(*args, *self.flink, **options), status)
+
+    def echo(self, *flags, **options):
+        job = self.submit("echo", *flags, **options)
+        job.stdin.write(b"text\nfirst\n")
+        self.assertEqual([self.next_line(job), self.next_line(job)[:5]], ["text", "first"])
+        return job

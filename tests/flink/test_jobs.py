@@ -1,13 +1,13 @@
 """All else that carries over to Flink, and the ways to steer a job there."""
 
 import os
-import re
-import shutil
 import signal
 from pathlib import Path
 
 from flink_case import FlinkCase, defined
-from harness import ROOT, run
+from harness import run
+
+STOP_EARLY = ["-D", "stop_after=1000", "-D", "osprey.batch.size=64"]
 
 
 class CarriesOver(FlinkCase):
@@ -43,9 +43,9 @@ class CarriesOver(FlinkCase):
 
     def test_a_sources_warning_reaches_the_launcher(self):
         ticks = self.write("ticks.csv", "time,symbol,price,volume\n2024-01-01T00:00:00Z,A,x,1\n")
-        flags = [ticks, "-D", "osprey.read.badRecords=skip"]
+        flags = [ticks, "-D", "osprey.read.skipBadRecords=true"]
         local, remote = run("stock_ticker", *flags), run("stock_ticker", *flags, *self.flink)
-        self.assertIn("ticks.csv:2", local.stderr)
+        self.assertIn("ticks.csv, line 2", local.stderr)
         self.assertCountEqual(remote.stderr.splitlines()[1:], local.stderr.splitlines())
 
     def test_a_quiet_file_does_not_hold_windows_back(self):
@@ -68,13 +68,14 @@ class Steering(FlinkCase):
         self.await_checkpoints(job.id, 3)
         return job
 
-    def stop_through_flink(self, id, **request):
+    def stop_through_flink(self, id, drain=False):
+        request = {"drain": drain, "targetDirectory": f"file:{self.folder}/elsewhere"}
         trigger = self.cluster.get(f"/jobs/{id}/stop", request)["request-id"]
         done = self.until(lambda: self.cluster.get(f"/jobs/{id}/savepoints/{trigger}").get("operation"), pause=0.05)
         self.await_status(id, "FINISHED")
-        return done["location"]
+        return Path(done["location"].removeprefix("file:"))
 
-    def test_a_detached_job_is_stopped_and_drained_through_flink(self):
+    def test_a_detached_job_is_stopped_through_flink(self):
         job = self.running("--parallelism", 2, *defined(detached="true"))
         self.assertEqual(self.end(job)[0], job.id + "\n")
         self.assertIn(f"is in use by the job {job.id}", self.outcome(*self.command, status=1)[1])
@@ -83,10 +84,10 @@ class Steering(FlinkCase):
 
         job = self.running("--parallelism", 3)
         self.assertRegex(job.said, "resuming from .*/savepoint-")
-        elsewhere = self.stop_through_flink(job.id, targetDirectory=f"file:{self.folder}/elsewhere")
+        moved = self.stop_through_flink(job.id).rename(self.folder / "moved")
         self.assertIn("has been stopped from elsewhere", self.end(job)[1])
-        self.assertIn("has no checkpoint left", self.outcome(*self.command, status=1)[1])
-        self.outcome(*self.command, "--from-savepoint", elsewhere)
+        self.assertIn("is gone. If it has moved", self.outcome(*self.command, status=1)[1])
+        self.outcome(*self.command, "--from-savepoint", moved)
         self.assert_written(self.folder)
 
     def test_a_drain_closes_the_windows_and_commits(self):
@@ -115,14 +116,14 @@ class Steering(FlinkCase):
         self.assertIn("a job on Flink", self.end(self.launch(*self.command), 1)[1])
 
     def test_a_job_moves_from_one_machine_to_the_cluster(self):
-        self.end(self.launch(*self.command, "-D", "stop_after=1500", "--parallelism", 2))
+        self.end(self.launch(*self.command, *STOP_EARLY, "--parallelism", 2))
         self.assertIn("a job on the local engine", self.outcome(*self.command, status=1)[1])
         newest = max(self.checkpoints.glob("checkpoint-*"))
         self.outcome(*self.command, "--checkpoint-dir", self.folder / "cluster", "--from-savepoint", newest, "--parallelism", 3)
         self.assert_written(self.folder)
 
     def test_a_part_stops_the_job_and_another_program_is_refused_its_state(self):
-        self.assertIn("suspended; the same command resumes", self.outcome(*self.command, "-D", "stop_after=1500")[1])
+        self.assertIn("suspended; the same command resumes", self.outcome(*self.command, *STOP_EARLY)[1])
         errors = self.outcome("print", *self.input, *self.checkpointed, status=1)[1]
         self.assertIn("it has state for file, and no stateful operator has that name", errors)
         output, errors = self.outcome("print", *self.input, *self.checkpointed, "-D", "osprey.checkpoint.discard=[file,gzip,parts,own]")

@@ -1,4 +1,4 @@
-#include "runtime/src/local/channel.hpp"
+#include "local/channel.hpp"
 
 #include <osprey/dsl/collector.hpp>
 #include <osprey/dsl/records/erase.hpp>

@@ -17,6 +17,19 @@ TEST_CASE("the engine's keys have defaults, and can be nested or dotted") {
   CHECK(read("osprey.parallelism: auto").parallelism >= 1);
 }
 
+TEST_CASE("Flink has its own keys, and its own meaning of auto") {
+  CHECK_FALSE(read("osprey.flink.options.a.b: 1").stagesApart());
+  const auto settings = read(
+      "osprey: {engine: flink, parallelism: auto, flink: {slots: 7, options: {a: {b: 1}, c.d: "
+      "x}}}");
+  CHECK(settings.parallelism == 7);
+  CHECK(settings.batch.records == 8192);
+  const std::map<std::string, std::string> options{{"a.b", "1"}, {"c.d", "x"}};
+  CHECK((settings.flink && settings.flink->options == options));
+  CHECK_REFUSED(read("osprey.engine: storm"), "expected local or flink");
+  CHECK_REFUSED(read("osprey.flink.uri: x"), "did you mean osprey.flink.url?");
+}
+
 TEST_CASE("a value out of range is refused") {
   CHECK_REFUSED(read("osprey.parallelism: 0"), "from 1 to 256, or auto");
   CHECK_REFUSED(read("osprey.parallelism: 257"), "found '257'");

@@ -5,7 +5,7 @@
 #include <osprey/runtime/stage.hpp>
 
 #include "dsl/src/pipeline.hpp"
-#include "runtime/src/local/inbox.hpp"
+#include "local/inbox.hpp"
 #include "support/checks.hpp"
 
 namespace stage_test {

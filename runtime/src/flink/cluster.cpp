@@ -62,7 +62,8 @@ std::string Cluster::call(Call call) {
   httplib::Result result = call();
   guard.discard();
   if (!result) {
-    throw Error{fmt::format("cannot reach a Flink cluster at {}: {}", url_, reasonFor(result.error()))};
+    throw Error{
+        fmt::format("cannot reach a Flink cluster at {}: {}", url_, reasonFor(result.error()))};
   }
   if (result->status / 100 == 2) return std::move(result->body);
   const Json body = Json::parse(result->body, nullptr, false);
@@ -107,7 +108,11 @@ Cause causeIn(std::string_view trace) {
   constexpr std::string_view ours = "osprey.flink.";
   constexpr std::string_view causedBy = "\nCaused by: ";
   // Each exception is its class, its message, and then lines that start with a tab.
-  const std::size_t innermost = trace.rfind(causedBy);
+  // Ours is the innermost, whatever its message says.
+  const std::size_t innermost =
+      trace.starts_with(ours)
+          ? std::string_view::npos
+          : std::min(trace.find(std::string{causedBy} += ours), trace.rfind(causedBy));
   if (innermost != std::string_view::npos) trace.remove_prefix(innermost + causedBy.size());
   trace = trace.substr(0, std::min(trace.find("\n\tat "), trace.find("\n\t... ")));
   trace = trace.substr(0, trace.find_last_not_of('\n') + 1);

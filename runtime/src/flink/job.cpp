@@ -89,11 +89,15 @@ class FlinkJob final : public SupervisedJob {
   }
 
   [[noreturn]] void fail() {
-    const Json::json_pointer trace{"/job-execution-result/failure-cause/stack-trace"};
-    const Cause cause = causeIn(cluster_.get(path("/execution-result")).value(trace, "no cause"));
+    const Json::json_pointer place{"/job-execution-result/failure-cause/stack-trace"};
+    const std::string trace = cluster_.get(path("/execution-result")).value(place, "no cause");
+    const Cause cause = causeIn(trace);
     if (cause.kind == "Failure") throw Error{cause.message};
     if (cause.kind == "Failure$Misuse") throw UsageError{cause.message};
-    giveUpAfter(cause.kind.empty() ? "Flink has failed the job: " + cause.message : cause.message);
+    if (cause.kind == "Failure$Loss") giveUpAfter(cause.message);
+    const std::string message = "Flink has failed the job: " + cause.message;
+    if (trace.find("suppressed by ExponentialDelay") != std::string::npos) giveUpAfter(message);
+    throw Error{message};
   }
 
   void complete(RunReport& report) const override {

@@ -6,16 +6,17 @@
 
 namespace osprey::detail::flink {
 
-/// One with a scheme, such as `s3://`, stays as it is, and so does an empty one.
-inline std::string flinkPath(const std::string& path) {
-  if (path.empty() || path.find(":/") < path.find('/')) return path;
-  std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
-  return "file:" + (whole.has_filename() ? whole : whole.parent_path()).string();
-}
-
 inline std::string plainPath(const std::string& path) {
   if (path.starts_with("file:///")) return path.substr(7);
   return path.starts_with("file:/") ? path.substr(5) : path;
+}
+
+/// One with another scheme than `file:`, such as `s3://`, stays as it is, and so does an empty one.
+inline std::string flinkPath(const std::string& given) {
+  const std::string path = plainPath(given);
+  if (path.empty() || path.find(":/") < path.find('/')) return path;
+  std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
+  return "file:" + (whole.has_filename() ? whole : whole.parent_path()).string();
 }
 
 }  // namespace osprey::detail::flink

@@ -5,22 +5,17 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.flink.util.FileUtils;
 
 /**
  * What the launcher has put in front of this jar, where a zip file may have anything: the plan, the
  * children's brief, and the program's files.
  */
 final class Cargo implements Closeable {
-  private static final int CHUNK = 1 << 20;
-
   // The tasks that start together on a host share one copy of the files.
-  private static Path unpacked;
+  private static Scratch unpacked;
   private static int users;
 
   private final InputStream in =
@@ -35,19 +30,19 @@ final class Cargo implements Closeable {
   }
 
   /** Gives a new folder in {@code temporary} that has the files until {@link #release}. */
-  Path unpack(Plan.Program program, Path temporary) throws IOException, InterruptedException {
+  Path unpack(Plan.Program program, String temporary) throws IOException, InterruptedException {
     synchronized (Cargo.class) {
       if (users++ > 0) {
-        return unpacked;
+        return unpacked.path;
       }
       boolean whole = false;
       try {
-        unpacked = Files.createTempDirectory(temporary, "osprey-");
+        unpacked = new Scratch(temporary);
         for (Plan.File file : program.files()) {
-          write(unpacked.resolve(file.name()), file.size());
+          unpacked.write(file.name(), in, file.size());
         }
         whole = true;
-        return unpacked;
+        return unpacked.path;
       } finally {
         if (!whole) {
           release();
@@ -56,37 +51,17 @@ final class Cargo implements Closeable {
     }
   }
 
-  /** A process that has started needs the files no more, so even a kill leaves none behind. */
+  /** A process that has started needs the files no more. */
   static synchronized void release() {
     if (--users == 0 && unpacked != null) {
-      FileUtils.deleteDirectoryQuietly(unpacked.toFile());
+      unpacked.close();
+      unpacked = null;
     }
   }
 
   @Override
   public void close() throws IOException {
     in.close();
-  }
-
-  /**
-   * Another process does the writing. If this one did, one that it starts meanwhile could hold the
-   * file open, and Linux would refuse to execute it.
-   */
-  private void write(Path file, long size) throws IOException, InterruptedException {
-    Process writer =
-        new ProcessBuilder("sh", "-c", "cat > \"$0\" && chmod u+x \"$0\"", file.toString()).start();
-    IOException broken = null;
-    try (OutputStream out = writer.getOutputStream()) {
-      for (long left = size; left > 0; left -= CHUNK) {
-        out.write(in.readNBytes((int) Math.min(left, CHUNK)));
-      }
-    } catch (IOException error) {
-      broken = error;
-    }
-    if (writer.waitFor() != 0 || broken != null) {
-      String cause = new String(writer.getErrorStream().readAllBytes()).strip();
-      throw new IOException("cannot write '%s': %s".formatted(file, cause), broken);
-    }
   }
 
   private Frame next() throws IOException {

@@ -11,14 +11,12 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.apache.flink.util.FileUtils;
 import org.apache.flink.util.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -61,11 +59,12 @@ final class Child {
   }
 
   /** Returns once it has connected. Its files are in {@code temporary} until then. */
-  void start(Path temporary) throws IOException, InterruptedException {
+  void start(String temporary) throws IOException, InterruptedException {
     // A socket's path must be short, which that of a TaskManager's folder may not be.
-    Path door = Files.createTempDirectory("osprey-").resolve("socket");
-    try (Cargo cargo = new Cargo();
+    try (Scratch porch = new Scratch(System.getProperty("java.io.tmpdir"));
+        Cargo cargo = new Cargo();
         ServerSocketChannel server = ServerSocketChannel.open(UNIX)) {
+      Path door = porch.path.resolve("socket");
       server.bind(UnixDomainSocketAddress.of(door));
       Path folder = cargo.unpack(plan.program(), temporary);
       try {
@@ -78,8 +77,6 @@ final class Child {
       }
       Threads.start("frames of " + label, this::read);
       send(cargo.brief);
-    } finally {
-      FileUtils.deleteDirectoryQuietly(door.getParent().toFile());
     }
   }
 

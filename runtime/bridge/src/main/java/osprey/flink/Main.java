@@ -33,7 +33,6 @@ public final class Main {
     Configuration options = Configuration.fromMap(plan.options());
     if (plan.checkpointed()) {
       options.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, start.folder());
-      options.set(CheckpointingOptions.SAVEPOINT_DIRECTORY, start.folder());
     }
     if (start.source() == Runs.Source.OWN || start.source() == Runs.Source.SAVEPOINT) {
       options.set(StateRecoveryOptions.SAVEPOINT_PATH, start.from());

@@ -1,7 +1,6 @@
 package osprey.flink;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.function.Consumer;
 import org.apache.flink.runtime.execution.Environment;
 import osprey.flink.Frame.Kind;
@@ -43,7 +42,7 @@ final class Peer {
   /** Call it on the task's thread, since a child dies with the thread that has started it. */
   void start() throws IOException, InterruptedException {
     if (child != null) {
-      child.start(Path.of(task.getTaskManagerInfo().getTmpDirectories()[0]));
+      child.start(task.getTaskManagerInfo().getTmpDirectories()[0]);
     }
   }
 

@@ -31,6 +31,7 @@ final class Runs {
   record Start(String folder, Source source, String from) implements Serializable {}
 
   static final String BEGUN = "begun";
+  static final String STOPPED = "stopped";
   static final String FINISHED = "finished";
   private static final String ORIGIN = "origin";
   private static final String METADATA = "_metadata";
@@ -51,8 +52,8 @@ final class Runs {
     }
   }
 
-  static void mark(Start run, String name) throws IOException {
-    write(new Path(run.folder(), name), "");
+  static void mark(Start run, String name, String text) throws IOException {
+    write(new Path(run.folder(), name), text);
   }
 
   private Runs(Path folder) throws IOException {
@@ -122,9 +123,17 @@ final class Runs {
       throw new Failure.Finished(run.toString());
     }
     NavigableMap<Long, Path> snapshots = snapshotsIn(run);
+    if (files.exists(new Path(run, STOPPED))) {
+      Path savepoint = new Path(read(new Path(run, STOPPED)));
+      if (savepoint.getFileSystem().exists(savepoint)) {
+        snapshots.putAll(snapshotsIn(savepoint));
+      } else {
+        snapshots.clear(); // the others would repeat what it has committed
+      }
+    }
     if (snapshots.isEmpty()) {
       throw new Failure(
-          "cannot resume: '%s' has no checkpoint left, as after a stop with a savepoint in another folder. Give that to --from-savepoint"
+          "cannot resume: the last checkpoint or savepoint of '%s' is gone. If it has moved, give it to --from-savepoint"
               .formatted(run));
     }
     return snapshots.lastEntry().getValue();
@@ -148,7 +157,7 @@ final class Runs {
       if (entry.isDir()) {
         found.putAll(snapshotsIn(entry.getPath()));
       } else if (entry.getPath().getName().equals(METADATA)) {
-        try (DataInputStream in = new DataInputStream(files.open(entry.getPath()))) {
+        try (DataInputStream in = new DataInputStream(run.getFileSystem().open(entry.getPath()))) {
           in.skipNBytes(2 * Integer.BYTES);
           found.put(in.readLong(), run);
         }
@@ -157,8 +166,8 @@ final class Runs {
     return found;
   }
 
-  private FileStatus[] list(Path path) throws IOException {
-    FileStatus[] entries = files.listStatus(path);
+  private static FileStatus[] list(Path path) throws IOException {
+    FileStatus[] entries = path.getFileSystem().listStatus(path);
     if (entries == null) {
       throw new IOException("it cannot be listed");
     }

@@ -13,6 +13,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpoint;
+import org.apache.flink.runtime.checkpoint.PendingCheckpoint;
 import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.operators.coordination.CoordinationRequest;
 import org.apache.flink.runtime.operators.coordination.CoordinationRequestHandler;
@@ -149,7 +150,7 @@ final class Switchboard implements OperatorCoordinator, CoordinationRequestHandl
   }
 
   private CompletableFuture<String> finish() throws IOException {
-    Runs.mark(start, Runs.FINISHED);
+    Runs.mark(start, Runs.FINISHED, "");
     return completedFuture("");
   }
 
@@ -170,22 +171,39 @@ final class Switchboard implements OperatorCoordinator, CoordinationRequestHandl
 
   @Override
   public void checkpointCoordinator(long checkpoint, CompletableFuture<byte[]> state) {
-    if (plan.checkpointed()) {
-      state.complete(new byte[0]);
-    } else {
+    if (!plan.checkpointed()) {
       state.completeExceptionally(new IOException("the job has no --checkpoint-dir"));
+      return;
+    }
+    PendingCheckpoint pending =
+        context.getCheckpointCoordinator().getPendingCheckpoints().get(checkpoint);
+    if (pending != null) {
+      pending.getCompletionFuture().thenAccept(this::noteIfStopped);
+    }
+    state.complete(new byte[0]);
+  }
+
+  /** Whoever stops the job through Flink chooses the savepoint's folder. */
+  private void noteIfStopped(CompletedCheckpoint checkpoint) {
+    if (checkpoint.getProperties().isSynchronous()) {
+      mark(Runs.STOPPED, checkpoint.getExternalPointer());
     }
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpoint) {
-    clerk.submit(
-        () -> {
-          if (!begun) {
-            Runs.mark(start, Runs.BEGUN);
-          }
-          return begun = true;
-        });
+    if (!begun) {
+      clerk.execute(() -> mark(Runs.BEGUN, ""));
+    }
+    begun = true;
+  }
+
+  private void mark(String name, String text) {
+    try {
+      Runs.mark(start, name, text);
+    } catch (IOException error) {
+      context.failJob(error);
+    }
   }
 
   // The tasks' calls tell it of a restart, and it has no events.

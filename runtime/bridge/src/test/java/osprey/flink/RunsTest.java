@@ -1,0 +1,70 @@
+package osprey.flink;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import osprey.flink.Runs.Source;
+import osprey.flink.Runs.Start;
+
+class RunsTest {
+  @TempDir Path scratch;
+
+  private Start begin(String savepoint) {
+    return Runs.begin("file:" + scratch.resolve("a b"), savepoint);
+  }
+
+  private static Path pathOf(String uri) {
+    return Path.of(uri.substring("file:".length()));
+  }
+
+  private static String snapshot(Start run, String name, long number) throws IOException {
+    Path folder = Files.createDirectories(pathOf(run.folder()).resolve(name));
+    Files.write(folder.resolve("_metadata"), ByteBuffer.allocate(16).putLong(8, number).array());
+    return "file:" + folder;
+  }
+
+  @Test
+  void theNewestSnapshotOfTheLastRunThatBeganCounts() throws IOException {
+    Start first = begin("");
+    assertEquals(Source.NOTHING, first.source());
+    String older = snapshot(first, "job/chk-9", 9);
+    String savepoint = snapshot(first, "savepoint-a", 10);
+    Files.createDirectories(pathOf(first.folder()).resolve("job/chk-11"));
+    assertEquals(savepoint, begin("").from());
+
+    Start third = begin("");
+    assertEquals(savepoint, third.from());
+    String newest = snapshot(third, "job/chk-11", 11);
+    assertEquals(newest, begin("").from());
+    assertFalse(Files.exists(pathOf(older)));
+    assertTrue(Files.exists(pathOf(savepoint)));
+  }
+
+  @Test
+  void aSavepointCountsUntilARunHasGoneOnFromIt() throws IOException {
+    String savepoint = snapshot(begin(""), "savepoint-a", 1);
+    assertEquals(Source.SAVEPOINT, begin(savepoint).source());
+    String next = snapshot(begin(savepoint), "chk-2", 2);
+    assertEquals(next, begin(savepoint).from());
+    String last = snapshot(begin(""), "chk-3", 3);
+    assertEquals(last, begin(savepoint).from());
+  }
+
+  @Test
+  void aJobNeverStartsAfreshOnItsOwn() throws IOException {
+    Start run = begin("");
+    Runs.mark(run, Runs.BEGUN, "");
+    assertTrue(assertThrows(Failure.class, () -> begin("")).getMessage().contains("is gone"));
+    Runs.mark(run, Runs.FINISHED, "");
+    assertThrows(Failure.Finished.class, () -> begin(""));
+    assertThrows(Failure.class, () -> begin("file:" + scratch.resolve("none")));
+  }
+}

@@ -1,0 +1,115 @@
+// The parts of the Flink engine that need no cluster. tests/flink has the rest.
+#include <random>
+
+#include "flink/cluster.hpp"
+#include "flink/packet.hpp"
+#include "flink/paths.hpp"
+#include "flink/snapshot.hpp"
+#include "support/checks.hpp"
+#include "tasks/aligner.hpp"
+
+namespace flink_test {
+
+using namespace osprey::detail;
+using flink::Frame;
+
+TEST_CASE("frames come whole, wherever the stream is cut") {
+  std::mt19937 random{1};  // NOLINT(*-random-generator-seed)
+  std::string sent;
+  for (std::int64_t i = 0; i < 500; ++i) {
+    sent +=
+        Frame{Frame::Kind::Data, -i, i, std::string(random() % 3 * (random() % 50), 'x')}.bytes();
+  }
+  std::string got;
+  flink::Assembler assembler;
+  for (std::string_view rest = sent; !rest.empty();) {
+    const std::string_view piece = rest.substr(0, random() % 80);
+    rest.remove_prefix(piece.size());
+    assembler.add(piece, [&](const Frame& frame) { got += frame.bytes(); });
+  }
+  CHECK(got == sent);
+}
+
+TEST_CASE("a packet is read as it was written") {
+  const std::string bytes{"\0\"\xFF:", 4};
+  const flink::Packet packet = flink::packetIn(flink::requestOf({7, 8, {{-1, bytes}, {513, ""}}}));
+  CHECK(packet.attempt == 7);
+  CHECK(packet.count == 8);
+  REQUIRE(packet.letters.size() == 2);
+  CHECK((packet.letters[0].who == -1 && packet.letters[0].bytes == bytes));
+  CHECK(packet.letters[1].who == 513);
+  CHECK_REFUSED(flink::packetIn("<html>"), "no packet");
+}
+
+TEST_CASE("state is cut into key groups and the rest, and put together again") {
+  Topology topology{.components = {{.name = "counts"}}, .links = {}, .stages = {{0}}};
+  const Roster roster = rosterOf(topology);
+  SavedTable keyed{"states", "i32", "u64", std::vector<std::string>(keyGroups)};
+  keyed.pieces[3] = "three";
+  keyed.pieces[200] = "?";
+  const TaskState state{.tables = {keyed, {"own", "", "u64", {"whole"}}}};
+  std::vector<std::int64_t> homes{3, 200, flink::unkeyed};
+  SUBCASE("as keys are dealt") {}
+  SUBCASE("where the first task has them all") {
+    topology.links.push_back({.grouping = Grouping::Global});
+    homes = {0, flink::unkeyed};
+  }
+
+  std::vector<std::string> groups;
+  std::vector<std::int64_t> numbers;
+  for (const Frame& frame : flink::stateFrames(topology, roster, 0, {0, 0, state, {.in = 5}})) {
+    numbers.push_back(frame.number);
+    groups.push_back(frame.payload);
+  }
+  CHECK(numbers == homes);
+  const std::vector entries{groups.back()};
+  groups.pop_back();
+
+  Checkpoint checkpoint;
+  checkpoint.operators = {roster.at(0), roster.at(0)};
+  checkpoint.operators[1].name = "gone";
+  checkpoint = flink::headingIn(flink::stateFrame({1, 2, checkpoint}).payload).checkpoint;
+  std::vector<std::string> missing;
+  CHECK(flink::gather(entries, checkpoint, missing).at(0).counts.in == 5);
+  CHECK(missing == std::vector<std::string>{"gone"});
+  TaskState& restored = checkpoint.operators[0].tasks.at(0);
+  CHECK_REFUSED(flink::fillIn(restored, {}), "has not restored key group 3");
+  flink::fillIn(restored, groups);
+  CHECK(restored.tables.at(0).pieces == keyed.pieces);
+  CHECK(restored.tables.at(1).pieces.at(0) == "whole");
+  CHECK_REFUSED(flink::headingIn("\2"), "format version 2");
+}
+
+TEST_CASE("a stack trace comes down to its innermost message") {
+  const flink::Cause own = flink::causeIn(
+      "org.apache.flink.runtime.JobException: no restart\n\tat a.b(C.java:1)\n"
+      "Caused by: osprey.flink.Failure$Misuse: two\nlines\n");
+  CHECK(own.kind == "Failure$Misuse");
+  CHECK(own.message == "two\nlines");
+  const flink::Cause quoting =
+      flink::causeIn("x\nCaused by: osprey.flink.Failure: a\nCaused by: b");
+  CHECK(quoting.message == "a\nCaused by: b");
+  const flink::Cause other = flink::causeIn("java.io.IOException: full\n\tat a.b(C.java:1)\n");
+  CHECK(other.kind.empty());
+  CHECK(other.message == "java.io.IOException: full");
+}
+
+TEST_CASE("a path gets a scheme unless it has one") {
+  CHECK(flink::flinkPath("/a/./b c/") == "file:/a/b c");
+  CHECK(flink::flinkPath("s3://bucket/a") == "s3://bucket/a");
+  CHECK(flink::flinkPath("file:///a/") == "file:/a");
+  CHECK(flink::plainPath(flink::flinkPath("a:b")) == std::filesystem::current_path() / "a:b");
+}
+
+TEST_CASE("a source whose news of the others is old does not pause for a young lead") {
+  std::atomic<osprey::Timestamp> own;
+  const std::atomic<osprey::Timestamp> other = osprey::Timestamp{};
+  for (const osprey::Duration lag : {osprey::Duration{}, osprey::Duration{1h}}) {
+    Aligner aligner{own, lag};
+    aligner.watch(other);
+    aligner.lead(osprey::Timestamp{1s}, 10);
+    CHECK(aligner.lead(osprey::Timestamp{2s}, 30) == (lag == 1h ? 0 : 20));
+  }
+}
+
+}  // namespace flink_test
