@@ -12,7 +12,7 @@ std::size_t freeFlinkSlots(const FlinkSettings& /*flink*/) {
 }
 
 std::unique_ptr<Execution> startOnFlink(JobSpec job) {  // NOLINT(*-unnecessary-value-param)
-  freeFlinkSlots(job.settings.flink.value());
+  freeFlinkSlots(job.settings.flink);
   return nullptr;
 }
 
@@ -23,9 +23,9 @@ std::unique_ptr<Execution> startJob(JobSpec job) {
   if (job.settings.spread() && job.role != Role::Program) {
     throw UsageError{
         fmt::format("{} needs osprey::run, since an embedded job starts no process",
-                    job.settings.flink ? "osprey.engine: flink" : "osprey.workers.count")};
+                    job.settings.flink.chosen ? "osprey.engine: flink" : "osprey.workers.count")};
   }
-  return job.settings.flink ? startOnFlink(std::move(job)) : startLocally(std::move(job));
+  return job.settings.flink.chosen ? startOnFlink(std::move(job)) : startLocally(std::move(job));
 }
 
 std::unique_ptr<Worker> joinLauncher() {

@@ -18,16 +18,16 @@ constexpr std::string_view overridden = ".parallelism";
 constexpr std::array connectorSections{sourcesSection, kafkaSection, tablesSection};
 
 /// `flink` keeps the cluster's answer, if it has to be asked what `auto` is.
-std::size_t readParallelism(const Setting& setting, std::optional<FlinkSettings>& flink) {
+std::size_t readParallelism(const Setting& setting, FlinkSettings& flink) {
   try {
     if (setting.text() != "auto") return setting.integer(1, maxParallelism);
   } catch (const UsageError&) {
     (void)setting.text();  // an unset variable has the better message
     setting.refuse(fmt::format("a whole number from 1 to {}, or auto", maxParallelism));
   }
-  if (!flink) return usableCores();
-  if (flink->slots == 0) flink->slots = freeFlinkSlots(*flink);
-  return std::clamp<std::size_t>(flink->slots, 1, maxParallelism);
+  if (!flink.chosen) return usableCores();
+  if (flink.slots == 0) flink.slots = freeFlinkSlots(flink);
+  return std::clamp<std::size_t>(flink.slots, 1, maxParallelism);
 }
 
 auto countUpTo(std::int64_t most, std::int64_t least = 1) {
@@ -98,7 +98,7 @@ class KeyReader {
     return parse(ConfigAccess::at(config_, key));
   }
 
-  std::vector<ParallelismOverride> readOverrides(std::optional<FlinkSettings>& flink) {
+  std::vector<ParallelismOverride> readOverrides(FlinkSettings& flink) {
     std::vector<ParallelismOverride> found;
     const Setting section = ConfigAccess::at(config_, overrides);
     if (!section.given()) return found;
@@ -176,18 +176,16 @@ CheckpointSettings readCheckpointSettings(KeyReader& keys) {
 }
 
 /// They are read on any engine, so that one file can serve both.
-std::optional<FlinkSettings> readFlinkSettings(KeyReader& keys) {
-  const bool chosen = keys.read("osprey.engine", "local", either("local", "flink"));
-  FlinkSettings flink{
-      .url = keys.read("osprey.flink.url", "http://127.0.0.1:8081", readPath),
-      .name = keys.read("osprey.flink.name", "", readPath),
-      .detached = keys.read("osprey.flink.detached", "false", readFlag),
-      .shipsLibraries = keys.read("osprey.flink.libraries", "host", either("host", "ship")),
-      .slots = keys.read("osprey.flink.slots", "0", countUpTo(1'000'000, 0)),
-      .timeout = keys.read("osprey.flink.timeout", "30s", durationFrom(3s, 24h)),
-      .stall = keys.read("osprey.flink.stall", "10min", durationFrom(1s, 8760h)),
-      .options = keys.readSection("osprey.flink.options")};
-  return chosen ? std::optional{std::move(flink)} : std::nullopt;
+FlinkSettings readFlinkSettings(KeyReader& keys) {
+  return {.chosen = keys.read("osprey.engine", "local", either("local", "flink")),
+          .url = keys.read("osprey.flink.url", "http://127.0.0.1:8081", readPath),
+          .name = keys.read("osprey.flink.name", "", readPath),
+          .detached = keys.read("osprey.flink.detached", "false", readFlag),
+          .shipsLibraries = keys.read("osprey.flink.libraries", "host", either("host", "ship")),
+          .slots = keys.read("osprey.flink.slots", "0", countUpTo(1'000'000, 0)),
+          .timeout = keys.read("osprey.flink.timeout", "30s", durationFrom(3s, 24h)),
+          .stall = keys.read("osprey.flink.stall", "10min", durationFrom(1s, 8760h)),
+          .options = keys.readSection("osprey.flink.options")};
 }
 
 }  // namespace
@@ -202,13 +200,13 @@ Settings readSettings(const Config& config) {
   constexpr std::int64_t mostRecords = 1U << 20U;
   constexpr std::int64_t mostBatches = 1U << 16U;
   KeyReader keys{config};
-  std::optional<FlinkSettings> flink = readFlinkSettings(keys);
+  FlinkSettings flink = readFlinkSettings(keys);
   const auto readTasks = [&](const Setting& setting) { return readParallelism(setting, flink); };
   // On Flink, a batch passes several threads and sockets on its way to the next task.
-  const char* const batchSize = flink ? "8192" : "1024";
-  const char* const batchDelay = flink ? "10ms" : "1ms";
+  const char* const batchSize = flink.chosen ? "8192" : "1024";
+  const char* const batchDelay = flink.chosen ? "10ms" : "1ms";
   // Flink takes some 20 s to notice that a host has gone, and until then each restart fails.
-  const char* const restartDelay = flink ? "1s" : "100ms";
+  const char* const restartDelay = flink.chosen ? "1s" : "100ms";
   Settings settings{
       .parallelism = keys.read("osprey.parallelism", "1", readTasks),
       .batch = {.records = keys.read("osprey.batch.size", batchSize, countUpTo(mostRecords)),
@@ -231,7 +229,7 @@ Settings readSettings(const Config& config) {
       .flink = std::move(flink),
   };
   keys.refuseUnknown();
-  if (settings.flink && settings.workers.count > 0) {
+  if (settings.flink.chosen && settings.workers.count > 0) {
     throw UsageError{"--workers is for the local engine: on Flink, each task has a process"};
   }
   return settings;

@@ -1,11 +1,13 @@
 """All else that carries over to Flink, and the ways to steer a job there."""
 
 import os
+import shutil
 import signal
 from pathlib import Path
 
 from flink_case import FlinkCase, defined
 from harness import run
+from jobs import problem
 
 STOP_EARLY = ["-D", "stop_after=1000", "-D", "osprey.batch.size=64"]
 
@@ -31,13 +33,13 @@ class CarriesOver(FlinkCase):
         os.write(write, b"mark: ${MARK}")
         os.close(write)
         self.addCleanup(os.close, read)
-        job = self.echo("--config", f"/dev/fd/{read}", "-D", "idle=1", env={**os.environ, "MARK": "é!"}, pass_fds=[read])
+        job = self.echo("--config", f"/dev/fd/{read}", "-D", "idle=1", env={**os.environ, "MARK": "é'`!`"}, pass_fds=[read])
         job.stdin.write(b"second\n")
-        self.assertEqual(self.end(job), ("secondé!\n", "osprey: warning: -D: nothing reads idle\n"))
+        self.assertEqual(self.end(job), ("secondé'`!`\n", "osprey: warning: -D: nothing reads idle\n"))
 
-    def test_auto_takes_the_free_slots_and_relative_paths_hold(self):
-        self.write("words.txt", "b a b")
-        job = self.submit("words.txt", "--parallelism", "auto", name="word_count", cwd=self.folder)
+    def test_auto_takes_the_free_slots_and_an_odd_relative_path_holds(self):
+        (words := self.folder / os.fsdecode(b"it's $(a) \xe9\n.txt")).write_text("b a b")
+        job = self.submit(words.name, "--parallelism", "auto", name="word_count", cwd=self.folder)
         self.assertCountEqual(self.end(job)[0].splitlines(), ["a 1", "b 2"])
         self.assertEqual(max(each["parallelism"] for each in self.cluster.get(f"/jobs/{job.id}")["vertices"]), 16)
 
@@ -129,6 +131,16 @@ class Steering(FlinkCase):
         output, errors = self.outcome("print", *self.input, *self.checkpointed, "-D", "osprey.checkpoint.discard=[file,gzip,parts,own]")
         self.assertIn("warning: the state of gzip no longer fits, and is discarded", errors)
         self.assert_exact((self.folder / "all.txt").read_text() + output)
+
+    def test_the_savepoints_of_every_format_version_are_opened_whole(self):
+        [fixture] = Path(__file__).with_name("fixtures").glob("version-*")
+        text, self.wanted = problem(1600)
+        for tasks in (1, 2, 3):
+            output = shutil.copytree(fixture, self.folder / str(tasks))
+            (output / "odd.csv").write_text(text[:-1])
+            flags = ["-D", "events=1600", "-D", "input=odd.csv", "--checkpoint-dir", "checkpoints", "--parallelism", tasks]
+            self.outcome("write", ".", *flags, "--from-savepoint", "savepoint", cwd=output)
+            self.assert_written(output)
 
     def test_what_needs_the_launcher_cannot_be_detached(self):
         for command, name in [(["collect", *self.input], "collect"), (["echo"], "read")]:

@@ -25,7 +25,7 @@ TEST_CASE("Flink has its own keys, and its own meaning of auto") {
   CHECK(settings.parallelism == 7);
   CHECK(settings.batch.records == 8192);
   const std::map<std::string, std::string> options{{"a.b", "1"}, {"c.d", "x"}};
-  CHECK((settings.flink && settings.flink->options == options));
+  CHECK(settings.flink.options == options);
   CHECK_REFUSED(read("osprey.engine: storm"), "expected local or flink");
   CHECK_REFUSED(read("osprey.flink.uri: x"), "did you mean osprey.flink.url?");
 }

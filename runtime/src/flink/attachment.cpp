@@ -15,7 +15,7 @@ Attachment::Attachment(const JobSpec& job, const std::string& id, std::uint64_t 
       desk_{&desk},
       board_{&board},
       onRestart_{std::move(onRestart)},
-      exchange_{job.settings.flink.value(),
+      exchange_{job.settings.flink,
                 id,
                 {.begin = [this](std::uint64_t attempt) { begin(attempt); },
                  .hear = [this](Address from, Frame frame) { hear(from, std::move(frame)); }}} {}

@@ -4,6 +4,7 @@
 #include <link.h>
 #include <sys/utsname.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 #include <fstream>
 #include <osprey/runtime/descriptor.hpp>
@@ -39,45 +40,68 @@ std::vector<std::filesystem::path> loadedLibraries() {
   return found;
 }
 
-void load(const std::filesystem::path& path, const std::string& name, Json& program,
-          std::string& files) {
-  const std::size_t size = std::filesystem::file_size(path);
-  files.resize(files.size() + size);
-  if (!std::ifstream{path, std::ios::binary}.read(&files[files.size() - size],
-                                                  static_cast<std::streamsize>(size))) {
+std::string readWhole(const std::filesystem::path& path) {
+  std::string bytes(std::filesystem::file_size(path), '\0');
+  if (!std::ifstream{path, std::ios::binary}.read(bytes.data(), std::ssize(bytes))) {
     throw Error{fmt::format("cannot read '{}': {}", path.string(), lastError().message())};
   }
-  program["files"].push_back({{"name", name}, {"size", size}});
+  return bytes;
+}
+
+std::string asOneWord(const std::string& text) {
+  return '\'' + boost::replace_all_copy(text, "'", R"('\'')") + '\'';
+}
+
+std::string plainName(std::string name) {
+  std::ranges::replace_if(name, [](unsigned char each) { return std::isalnum(each) == 0; }, '_');
+  return name;
+}
+
+/// Starts `program`, which is beside it. Java could not: it would recode the arguments by the
+/// host's locale.
+std::string startScript(const JobSpec& job, const std::string& program) {
+  std::string script = fmt::format("here=${{0%/*}}\ncd {} 2>/dev/null\n", asOneWord(job.folder));
+  if (job.settings.flink.shipsLibraries)
+    script += "export LD_LIBRARY_PATH=\"$here${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n";
+  script += fmt::format("set -- \"$here/{}\"", program);
+  const std::vector<std::string> words = commandLine();
+  for (const std::string& word : std::span{words}.subspan(1)) script += ' ' + asOneWord(word);
+  for (const std::string& name : ConfigAccess::variables(job.config)) {
+    if (name.empty() || name != plainName(name) || std::isdigit(name.front()) != 0) continue;
+    const char* value = std::getenv(name.c_str());  // NOLINT(*-mt-unsafe): as the values are read
+    script += value == nullptr ? "\nunset " + name : "\nexport " + asOneWord(name + '=' + value);
+  }
+  return script + "\nexec \"$@\"\n";
 }
 
 }  // namespace
 
 std::string jarOf(const JobSpec& job, std::uint64_t run) {
-  const FlinkSettings& flink = job.settings.flink.value();
+  const FlinkSettings& flink = job.settings.flink;
   Json manifest = manifestOf(job);
   utsname system{};
   uname(&system);
-  Json& program = manifest["program"] = {{"arguments", commandLine()},
-                                         {"environment", Json::object()},
-                                         {"folder", job.folder},
-                                         {"machine", std::data(system.machine)}};
-  for (const std::string& name : ConfigAccess::variables(job.config)) {
-    const char* value = std::getenv(name.c_str());  // NOLINT(*-mt-unsafe): as the values are read
-    program["environment"][name] = value == nullptr ? Json{} : Json(value);
-  }
+  manifest["machine"] = std::data(system.machine);
+
   std::string files;
-  load("/proc/self/exe", program_invocation_short_name, program, files);
+  const auto add = [&](const std::string& name, const std::string& bytes) {
+    manifest["files"].push_back({{"name", name}, {"size", bytes.size()}});
+    files += bytes;
+  };
+  const std::string program = plainName(program_invocation_short_name);
+  add("start.sh", startScript(job, program));
+  add(program, readWhole("/proc/self/exe"));
   if (flink.shipsLibraries) {
-    for (const auto& library : loadedLibraries()) load(library, library.filename(), program, files);
+    for (const auto& library : loadedLibraries()) add(library.filename(), readWhole(library));
   }
 
   // A child must come to the same for `auto`, and does not ask the cluster.
   Config given = job.given;
   given.set("osprey.flink.slots", std::max<std::size_t>(flink.slots, 1));
   const Brief brief{run, job.plan, ConfigAccess::entries(given)};
-  return (Frame{.kind = Frame::Kind::Plan, .payload = manifest.dump()}.bytes() +
-          frameOf(Frame::Kind::Brief, 0, brief) + files)
-      .append(bridgeJar());
+  const Frame plan{.kind = Frame::Kind::Plan,
+                   .payload = manifest.dump(-1, ' ', true, Json::error_handler_t::replace)};
+  return (plan.bytes() + frameOf(Frame::Kind::Brief, 0, brief) + files).append(bridgeJar());
 }
 
 }  // namespace osprey::detail::flink

@@ -25,7 +25,8 @@ Descriptor connectTo(std::string_view path) {
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   path.copy(std::data(address.sun_path), sizeof address.sun_path - 1);
   Descriptor socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  if (connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) {
+  if (!socket ||
+      connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) {
     throw Error{std::string{socketVariable} +
                 " names no socket of a TaskManager: " + lastError().message()};
   }
@@ -95,10 +96,9 @@ class Child final : public Worker {
     return frame;
   }
 
-  /// If the task has closed, `next` will see that.
   void write(std::string_view bytes) {
     const std::scoped_lock lock{mutex_};
-    static_cast<void>(writeAll(socket_.get(), bytes));
+    if (writeAll(socket_.get(), bytes)) shutdown(socket_.get(), SHUT_RDWR);  // so `next` ends too
   }
 
   Descriptor socket_;

@@ -110,9 +110,8 @@ void Conductor::begin() {
   const bool fromPresent = checkpoint && !chosen && settings.guarantee == Guarantee::AtMostOnce &&
                            checkpoint->moment != Checkpoint::Moment::Last;
   const auto note = [this](const std::string& warning) {
-    job_->settings.flink.value().detached
-        ? warn(warning)
-        : tellLauncher({.kind = Memo::Kind::Warning, .text = warning});
+    job_->settings.flink.detached ? warn(warning)
+                                  : tellLauncher({.kind = Memo::Kind::Warning, .text = warning});
   };
   JobStates states = restore({topology, settings, job_->config, *job_->disk, note},
                              std::move(checkpoint), fromPresent);
@@ -214,7 +213,7 @@ void Conductor::hearAnswer(const Frame& answer) {
   if (refused) throw Error{"cannot write to the checkpoint folder: " + answer.payload};
   tellLauncher(progress());
   tellLauncher({.kind = Memo::Kind::Over, .text = answer.payload, .texts = keys_});
-  if (job_->settings.flink.value().detached) line_(Frame{Frame::Kind::Done}.bytes());
+  if (job_->settings.flink.detached) line_(Frame{Frame::Kind::Done}.bytes());
 }
 
 void Conductor::beat() {
@@ -242,7 +241,7 @@ void Conductor::ask(Frame::Kind kind, std::int64_t ticket, std::string text) con
 }
 
 void Conductor::tellLauncher(const Memo& memo) const {
-  if (!job_->settings.flink.value().detached) line_(frameOf(launcherAddress, memo));
+  if (!job_->settings.flink.detached) line_(frameOf(launcherAddress, memo));
 }
 
 Memo Conductor::progress() const {

@@ -114,7 +114,7 @@ class FlinkJob final : public SupervisedJob {
 
   [[nodiscard]] std::string path(const char* rest) const { return "/jobs/" + id_ + rest; }
 
-  FlinkSettings settings_ = job.settings.flink.value();
+  FlinkSettings settings_ = job.settings.flink;
   Cluster cluster_{settings_};
   std::string id_;
   std::unique_ptr<Attachment> attachment_;

@@ -57,7 +57,7 @@ Options optionsOf(const Settings& settings) {
     options[delay + "attempts-before-reset-backoff"] = fmt::to_string(restart.limit);
   }
   const Options fixed = fixedOptions();
-  for (const auto& [key, value] : settings.flink.value().options) {
+  for (const auto& [key, value] : settings.flink.options) {
     if (fixed.contains(key) && fixed.at(key) != value) {
       throw UsageError{
           fmt::format("osprey.flink.options.{}: Osprey needs it to be {}, and not '{}'", key,
@@ -99,7 +99,7 @@ Json describeInputs(const Topology& topology, std::size_t head) {
 
 Json manifestOf(const JobSpec& job) {
   const Topology& topology = job.topology;
-  const FlinkSettings& flink = job.settings.flink.value();
+  const FlinkSettings& flink = job.settings.flink;
   for (const Component& component : topology.components) {
     if (!flink.detached || !component.servesProgram) continue;
     throw UsageError{fmt::format(

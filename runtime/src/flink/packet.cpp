@@ -2,7 +2,6 @@
 
 #include <boost/beast/core/detail/base64.hpp>
 #include <boost/endian/conversion.hpp>
-#include <cstring>
 #include <osprey/config/error.hpp>
 
 namespace osprey::detail::flink {
@@ -27,7 +26,7 @@ void put(std::string& bytes, Number number) {
 template <class Number>
 Number get(Reader& reader) {
   Number number{};
-  std::memcpy(&number, reader.readBytes(sizeof number).data(), sizeof number);
+  reader.readBytes(sizeof number).copy(reinterpret_cast<char*>(&number), sizeof number);
   return number;
 }
 

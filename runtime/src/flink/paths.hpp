@@ -13,7 +13,7 @@ inline std::string plainPath(const std::string& path) {
 
 /// One with another scheme than `file:`, such as `s3://`, stays as it is, and so does an empty one.
 inline std::string flinkPath(const std::string& given) {
-  const std::string path = plainPath(given);
+  std::string path = plainPath(given);
   if (path.empty() || path.find(":/") < path.find('/')) return path;
   std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
   return "file:" + (whole.has_filename() ? whole : whole.parent_path()).string();

@@ -17,7 +17,7 @@ std::string frameOfFailure(const std::string& preface) {
       .bytes();
 }
 
-void Seat::hear(Frame frame) noexcept try {
+void Seat::hear(Frame frame) try {
   if (open_) return peer_->hear(std::move(frame));
   if (frame.kind == Frame::Kind::Kept) kept_.push_back(std::move(frame));
   if (frame.kind != Frame::Kind::Open) return;  // NOLINT(*-use-after-move): the kind is as it was
@@ -31,7 +31,7 @@ void Seat::hear(Frame frame) noexcept try {
   line_(frameOfFailure());
 }
 
-void Seat::beat() noexcept try {
+void Seat::beat() try {
   if (open_) peer_->beat();
 } catch (...) {
   line_(frameOfFailure());

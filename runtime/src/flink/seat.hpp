@@ -31,8 +31,8 @@ class Seat {
   Seat(const JobSpec& job, std::uint64_t run, Line line)
       : job_{&job}, run_{run}, line_{std::move(line)} {}
 
-  void hear(Frame frame) noexcept;
-  void beat() noexcept;
+  void hear(Frame frame);
+  void beat();
 
  private:
   const JobSpec* job_;

@@ -168,7 +168,7 @@ void Soloist::sendCounts(Memo memo) {
 /// A task in the launcher may wait for a person, as `print` does for a pager.
 void Soloist::watchForStall() {
   const Component& head = job_->topology.components[members_->front()];
-  const Duration limit = job_->settings.flink.value().stall;
+  const Duration limit = job_->settings.flink.stall;
   const Steady::time_point now = Steady::now();
   const bool watched = running_ && head.placement.workers > 0;
   if (!watched || (now - responded_ > limit / 4 && crew_.responds())) responded_ = now;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <osprey/runtime/log.hpp>
 #include <thread>
 
 #include "engines.hpp"
@@ -15,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// The bridge uses classes that Flink may change in any minor release.
-constexpr std::array<std::string_view, 1> testedVersions{"2.2"};
+constexpr std::array<std::string_view, 3> testedVersions{"2.1", "2.2", "2.3"};
 
 void checkVersion(Cluster& cluster) {
   std::string version;
@@ -50,7 +51,7 @@ void checkSlots(Cluster& cluster, const JobSpec& job) {
     throw Error{fmt::format("too few slots: the job needs {} for the tasks of {}, and {}",
                             widest.parallelism, widest.name, supply)};
   };
-  if (const std::size_t slots = job.settings.flink.value().slots; slots > 0) {
+  if (const std::size_t slots = job.settings.flink.slots; slots > 0) {
     if (slots < widest.parallelism) refuse(fmt::format("it may count on {}", slots));
     return;
   }
@@ -67,9 +68,11 @@ void checkSlots(Cluster& cluster, const JobSpec& job) {
 }
 
 /// One of the values that Main.java shows in the job's configuration.
-std::string parameterOf(Cluster& cluster, const std::string& job, const std::string& key) {
+std::string parameterOf(Cluster& cluster, const std::string& job, const std::string& key) try {
   const Json config = cluster.get("/jobs/" + job + "/config");
   return config.value(Json::json_pointer{"/execution-config/user-config/" + key}, "");
+} catch (const Refusal&) {
+  return {};  // the job has gone meanwhile
 }
 
 void checkFolderIsFree(Cluster& cluster, const std::string& folder) {
@@ -101,26 +104,34 @@ std::string upload(Cluster& cluster, std::string jar) {
   }
 }
 
+/// A job that has been submitted has a copy of its own.
+struct Uploaded {
+  Cluster& cluster;
+  std::string path;
+
+  ~Uploaded() {
+    try {
+      cluster.remove(path);
+    } catch (const Error& error) {
+      warn("the upload stays on the cluster: " + causeIn(error.what()).message);
+    }
+  }
+};
+
 }  // namespace
 
-Submission submit(Cluster& cluster, const JobSpec& job, std::uint64_t run) {
+Submission submit(Cluster& cluster, const JobSpec& job, std::uint64_t run) try {
   std::string contents = jarOf(job, run);
   checkVersion(cluster);
   checkFolderIsFree(cluster, job.settings.checkpoint.folder);
   checkSlots(cluster, job);
-
-  const std::string jar = upload(cluster, std::move(contents));
-  Submission submission;
-  std::optional<Cause> refusal;
-  try {
-    submission.id = cluster.post(jar + "/run", "{}").at("jobid");
-  } catch (const Refusal& error) {
-    refusal = causeIn(error.what());
-  }
-  cluster.remove(jar);  // the job has a copy
-  if (!refusal) submission.from = plainPath(parameterOf(cluster, submission.id, "osprey.from"));
-  if (!refusal || refusal->kind == "Failure$Finished") return submission;
-  throw Error{(refusal->kind.empty() ? "Flink has refused the job: " : "") + refusal->message};
+  const Uploaded jar{cluster, upload(cluster, std::move(contents))};
+  const std::string id = cluster.post(jar.path + "/run", "{}").at("jobid");
+  return {id, plainPath(parameterOf(cluster, id, "osprey.from"))};
+} catch (const Refusal& refusal) {
+  const Cause cause = causeIn(refusal.what());
+  if (cause.kind == "Failure$Finished") return {};
+  throw Error{(cause.kind.empty() ? "Flink has refused the job: " : "") + cause.message};
 }
 
 }  // namespace flink

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <osprey/config/config.hpp>
 #include <osprey/runtime/guarantee.hpp>
 #include <osprey/runtime/outlet.hpp>
@@ -56,8 +55,9 @@ struct RestartSettings {
   Duration delay;
 };
 
-/// docs/flink.md describes these.
 struct FlinkSettings {
+  /// Whether it is the engine.
+  bool chosen;
   std::string url;
   std::string name;
   bool detached;
@@ -82,10 +82,10 @@ struct Settings {
   WorkerSettings workers;
   RestartSettings restart;
   std::vector<ParallelismOverride> overrides;  // weakest first
-  std::optional<FlinkSettings> flink{};        // if that is the engine
+  FlinkSettings flink{};
 
   /// Whether each task of a stage is a process of its own.
-  [[nodiscard]] bool stagesApart() const { return flink.has_value(); }
+  [[nodiscard]] bool stagesApart() const { return flink.chosen; }
   /// Whether any task runs in another process than the one that was started.
   [[nodiscard]] bool spread() const { return stagesApart() || workers.count > 0; }
 

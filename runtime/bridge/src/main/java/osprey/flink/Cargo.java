@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
 
 /**
@@ -30,7 +31,7 @@ final class Cargo implements Closeable {
   }
 
   /** Gives a new folder in {@code temporary} that has the files until {@link #release}. */
-  Path unpack(Plan.Program program, String temporary) throws IOException, InterruptedException {
+  Path unpack(List<Plan.File> files, String temporary) throws IOException, InterruptedException {
     synchronized (Cargo.class) {
       if (users++ > 0) {
         return unpacked.path;
@@ -38,7 +39,7 @@ final class Cargo implements Closeable {
       boolean whole = false;
       try {
         unpacked = new Scratch(temporary);
-        for (Plan.File file : program.files()) {
+        for (Plan.File file : files) {
           unpacked.write(file.name(), in, file.size());
         }
         whole = true;

@@ -12,9 +12,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.apache.flink.util.IOUtils;
@@ -66,7 +63,7 @@ final class Child {
         ServerSocketChannel server = ServerSocketChannel.open(UNIX)) {
       Path door = porch.path.resolve("socket");
       server.bind(UnixDomainSocketAddress.of(door));
-      Path folder = cargo.unpack(plan.program(), temporary);
+      Path folder = cargo.unpack(plan.files(), temporary);
       try {
         launch(folder, door);
         listener = Threads.start("stderr of " + label, this::listen);
@@ -111,28 +108,14 @@ final class Child {
     process.toHandle().destroyForcibly();
   }
 
-  private void launch(Path folder, Path door) {
-    Plan.Program program = plan.program();
-    List<String> command = new ArrayList<>(program.arguments());
-    command.set(0, folder.resolve(program.files().get(0).name()).toString());
+  private void launch(Path folder, Path door) throws IOException {
     ProcessBuilder builder =
-        new ProcessBuilder(command)
+        new ProcessBuilder(
+                "sh", folder.resolve(plan.files().get(0).name()).toAbsolutePath().toString())
             .redirectInput(new File("/dev/null"))
             .redirectOutput(ProcessBuilder.Redirect.INHERIT);
-    if (new File(program.folder()).isDirectory()) {
-      builder.directory(new File(program.folder()));
-    }
-    Map<String, String> environment = builder.environment();
-    program.environment().forEach((name, value) -> environment.compute(name, (key, old) -> value));
-    environment.put("OSPREY_FLINK", door.toString());
-    if (program.files().size() > 1) {
-      environment.merge("LD_LIBRARY_PATH", folder.toString(), (hosts, own) -> own + ":" + hosts);
-    }
-    try {
-      process = builder.start();
-    } catch (IOException refusal) {
-      throw cannotRun(refusal.getMessage());
-    }
+    builder.environment().put("OSPREY_FLINK", door.toAbsolutePath().toString());
+    process = builder.start();
   }
 
   private void read() throws IOException {
@@ -193,7 +176,7 @@ final class Child {
             .formatted(
                 host,
                 cause,
-                plan.program().machine(),
+                plan.machine(),
                 System.getProperty("os.name"),
                 System.getProperty("os.arch")));
   }

@@ -8,7 +8,8 @@ import java.util.stream.Collectors;
 /** All that the bridge knows of a job. flink/manifest.cpp writes it, as JSON. */
 record Plan(
     String name,
-    Program program,
+    List<File> files,
+    String machine,
     List<Stage> stages,
     Map<String, String> options,
     String checkpointFolder,
@@ -19,15 +20,7 @@ record Plan(
     long queueBytes)
     implements Serializable {
 
-  /** The first file is the executable. A variable whose value is null is to be unset. */
-  record Program(
-      List<File> files,
-      List<String> arguments,
-      Map<String, String> environment,
-      String folder,
-      String machine)
-      implements Serializable {}
-
+  /** The first is a shell script that starts the program. */
   record File(String name, long size) implements Serializable {}
 
   record Stage(int parallelism, boolean inLauncher, List<Operator> operators, List<Edge> inputs)
