@@ -205,6 +205,7 @@ Settings readSettings(const Config& config) {
   // On Flink, a batch passes several threads and sockets on its way to the next task.
   const char* const batchSize = flink.chosen ? "8192" : "1024";
   const char* const batchDelay = flink.chosen ? "10ms" : "1ms";
+  const char* const queueBatches = flink.chosen ? "4" : "32";
   // Flink takes some 20 s to notice that a host has gone, and until then each restart fails.
   const char* const restartDelay = flink.chosen ? "1s" : "100ms";
   Settings settings{
@@ -212,7 +213,7 @@ Settings readSettings(const Config& config) {
       .batch = {.records = keys.read("osprey.batch.size", batchSize, countUpTo(mostRecords)),
                 .bytes = keys.read("osprey.batch.bytes", "1MB", readBytes)},
       .batchDelay = keys.read("osprey.batch.delay", batchDelay, durationFrom(10us, 1h)),
-      .queue = {.batches = keys.read("osprey.queue.batches", "32", countUpTo(mostBatches)),
+      .queue = {.batches = keys.read("osprey.queue.batches", queueBatches, countUpTo(mostBatches)),
                 .bytes = keys.read("osprey.queue.bytes", "4MB", readBytes)},
       .mostLead = keys.read("osprey.watermark.lead", "131072",
                             countUpTo(std::numeric_limits<std::int64_t>::max())),

@@ -27,6 +27,7 @@ struct Echo {
     if (row.text == "throw") throw std::runtime_error{"thrown on purpose"};
     if (row.text == "exit") _exit(3);
     if (row.text == "abort" && std::cerr << "aborting on purpose\n") std::abort();
+    if (row.text == "nap") usleep(10'000);
     while (row.text == "hang") pause();
     out.push({row.text + mark});
   }

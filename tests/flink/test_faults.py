@@ -46,6 +46,13 @@ class Children(FlinkCase):
             self.until(lambda: not is_running(victim))
         self.assertIn("osprey.restart.limit allows no more than 1 restarts", self.end(job, 1)[1])
 
+    def test_a_launcher_whose_stdout_is_full_lasts_through_a_restart(self):
+        job = self.submit("print", *self.input, *self.checkpointed, "-D", "pause=50ms", *defined(timeout="3s"))
+        self.until(lambda: "pipe_write" in "".join(each.read_text() for each in Path(f"/proc/{job.pid}/task").glob("*/wchan")))
+        os.kill(self.child_running("even"), signal.SIGKILL)
+        time.sleep(6)
+        self.assertLessEqual({line for line in self.wanted if line.startswith("total")}, set(self.end(job)[0].splitlines()))
+
     def test_a_job_goes_with_its_launcher(self):
         job = self.echo(*defined(timeout="3s"))
         job.kill()

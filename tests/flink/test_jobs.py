@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 from pathlib import Path
 
 from flink_case import FlinkCase, defined
@@ -80,7 +81,8 @@ class Steering(FlinkCase):
     def test_a_detached_job_is_stopped_through_flink(self):
         job = self.running("--parallelism", 2, *defined(detached="true"))
         self.assertEqual(self.end(job)[0], job.id + "\n")
-        self.assertIn(f"is in use by the job {job.id}", self.outcome(*self.command, status=1)[1])
+        (alias := self.folder / "alias").symlink_to(self.checkpoints)
+        self.assertIn(f"is in use by the job {job.id}", self.outcome(*self.command, "--checkpoint-dir", alias, status=1)[1])
         self.stop_through_flink(job.id)
         self.assertNotIn("total", (self.folder / "all.txt").read_text())
 
@@ -99,7 +101,7 @@ class Steering(FlinkCase):
                 self.command = ["write", output, *self.input, *self.checkpointed, "--checkpoint-dir", output / "state"]
                 job = self.running("--parallelism", 2)
                 job.send_signal(signal.SIGUSR2) if how == "signal" else self.stop_through_flink(job.id, drain=True)
-                self.end(job)
+                self.assertNotIn("suspended", self.end(job)[1])
                 written = [sorted(text.splitlines()) for text in self.written(output).values()]
                 self.assertEqual(written, written[:1] * 4)
                 totals = [line for line in written[0] if line.startswith("total")]
@@ -116,6 +118,33 @@ class Steering(FlinkCase):
         self.assert_written(self.folder)
         self.assertTrue((savepoint / "_metadata").exists())
         self.assertIn("a job on Flink", self.end(self.launch(*self.command), 1)[1])
+
+    def slow(self, *flags):
+        """Its source has ended, and its last checkpoint waits for some seconds behind the rows."""
+        job = self.submit("echo", *self.checkpointed, "-D", "osprey.batch.size=10", *flags)
+        job.stdin.write(b"text\n" + b"nap\n" * 400)
+        job.stdin.close()
+        job.stdin = None
+        self.assertEqual([self.next_line(job), self.next_line(job)], ["text", "nap"])
+        return job
+
+    def test_the_job_ends_though_flink_drops_its_last_checkpoint(self):
+        impatient = {"timeout": "1s", "tolerable-failed-checkpoints": 100}
+        job = self.slow(*defined(**{f"options.execution.checkpointing.{key}": value for key, value in impatient.items()}))
+        self.assertEqual(self.end(job)[0], "nap\n" * 399)
+
+    def test_flink_stops_a_job_that_waits_for_its_last_checkpoint(self):
+        job = self.slow()
+        self.stop_through_flink(job.id)
+        self.assertEqual(self.end(job)[0], "nap\n" * 399)
+
+    def test_a_second_signal_cancels_the_job(self):
+        job = self.slow()
+        job.terminate()
+        time.sleep(0.5)
+        job.terminate()
+        self.end(job, -signal.SIGTERM)
+        self.await_status(job.id, "CANCELED")
 
     def test_a_job_moves_from_one_machine_to_the_cluster(self):
         self.end(self.launch(*self.command, *STOP_EARLY, "--parallelism", 2))

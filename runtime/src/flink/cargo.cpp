@@ -9,7 +9,6 @@
 #include <fstream>
 #include <osprey/runtime/descriptor.hpp>
 
-#include "flink/manifest.hpp"
 #include "flink/memo.hpp"
 #include "program.hpp"
 
@@ -76,9 +75,8 @@ std::string startScript(const JobSpec& job, const std::string& program) {
 
 }  // namespace
 
-std::string jarOf(const JobSpec& job, std::uint64_t run) {
+std::string jarOf(const JobSpec& job, Json manifest, std::uint64_t run) {
   const FlinkSettings& flink = job.settings.flink;
-  Json manifest = manifestOf(job);
   utsname system{};
   uname(&system);
   manifest["machine"] = std::data(system.machine);

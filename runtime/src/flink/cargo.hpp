@@ -3,9 +3,11 @@
 
 #include <osprey/runtime/engine.hpp>
 
+#include "flink/cluster.hpp"
+
 namespace osprey::detail::flink {
 
-/// Cargo.java reads it. Throws `UsageError` as `manifestOf` does.
-std::string jarOf(const JobSpec& job, std::uint64_t run);
+/// Cargo.java reads it.
+std::string jarOf(const JobSpec& job, Json manifest, std::uint64_t run);
 
 }  // namespace osprey::detail::flink

@@ -52,7 +52,14 @@ class Child final : public Worker {
   }
 
   void serve(JobSpec job) override {
-    checkSamePlan(brief_.plan, job.plan, "it");
+    try {
+      checkSamePlan(brief_.plan, job.plan, "it");
+    } catch (const Error& error) {
+      throw Error{
+          error.what() +
+          std::string{
+              ", so a path must be the same kind of file on every host. Give a pipe on stdin"}};
+    }
     {
       Seat seat{job, brief_.run, [this](std::string_view bytes) { write(bytes); }};
       const std::jthread pacer{[&] {

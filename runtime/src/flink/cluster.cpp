@@ -102,6 +102,10 @@ void Cluster::remove(const std::string& path) {
   call([&] { return client_->Delete(prefix_ + path); });
 }
 
+void Cluster::cancel(const std::string& job) {
+  call([&] { return client_->Patch(prefix_ + job, "{}", "application/json"); });
+}
+
 void Cluster::interrupt() { client_->stop(); }
 
 Cause causeIn(std::string_view trace) {

@@ -36,6 +36,7 @@ class Cluster {
   std::string postForText(const std::string& path, const std::string& body);
   Json upload(const std::string& path, const std::string& name, std::string file);
   void remove(const std::string& path);
+  void cancel(const std::string& job);
   /// For any thread: makes a call that is under way throw.
   void interrupt();
 

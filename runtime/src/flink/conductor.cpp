@@ -52,6 +52,7 @@ void Conductor::hear(Frame frame) {
       return;
     case Drain:
       stoppedByFlink_ = true;
+      if (running_ > 0) tellLauncher({.kind = flink::Memo::Kind::End, .ending = Ending::Drain});
       return line_(Frame{Drained}.bytes());
     case Halt:
       stoppedByFlink_ = true;
@@ -210,6 +211,7 @@ void Conductor::hearAnswer(const Frame& answer) {
     (refused ? memo.texts.emplace_back() : memo.text) = answer.payload;
     return tellLauncher(memo);
   }
+  if (stoppedByFlink_) return;
   if (refused) throw Error{"cannot write to the checkpoint folder: " + answer.payload};
   tellLauncher(progress());
   tellLauncher({.kind = Memo::Kind::Over, .text = answer.payload, .texts = keys_});

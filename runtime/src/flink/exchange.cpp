@@ -59,7 +59,15 @@ void Exchange::fetch() {
 
 void Exchange::deliver() {
   std::unique_lock lock{mutex_};
-  while (changed_.wait(lock, [this] { return closed_ || !outgoing_.empty(); }), !closed_) {
+  while (!closed_) {
+    const auto called = [this] { return closed_ || !outgoing_.empty(); };
+    if (!changed_.wait_for(lock, std::chrono::seconds{1}, called)) {
+      // A handler may hold up the other thread, and the job must still hear that it has a launcher.
+      lock.unlock();
+      call(delivering_, {});
+      lock.lock();
+    }
+    if (closed_ || outgoing_.empty()) continue;
     Packet packet{attempt_, sent_};
     for (std::size_t size = 0;
          size < Packet::mostBytes && packet.letters.size() < outgoing_.size();) {

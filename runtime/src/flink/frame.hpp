@@ -48,8 +48,9 @@ struct Frame {
     Memo,
     Said,        ///< What a child has written to stderr.
     Checkpoint,  ///< The switchboard is to start one.
-    Savepoint,   ///< It is to take one, in this folder if any. Its answer has the same `number`.
-    Finish,      ///< It is to mark the checkpoint folder, and answer.
+    Savepoint,   ///< It is to take one, in this folder if any. Its answer has the same `number`,
+    ///< which is 0 if the job stops with it.
+    Finish,  ///< It is to mark the checkpoint folder, and answer.
     Answer,
     Refusal,
   };

@@ -13,27 +13,37 @@ namespace osprey::detail {
 namespace flink {
 namespace {
 
+std::uint64_t randomNumber() {
+  std::random_device random;
+  return std::uniform_int_distribution<std::uint64_t>{}(random);
+}
+
+/// One of Flink's own is shown without its package.
+std::string inWords(const Cause& cause) {
+  if (!cause.kind.empty()) return cause.message;
+  std::string words = cause.message.substr(cause.message.rfind('.', cause.message.find(':')) + 1);
+  if (words.ends_with('.')) words.pop_back();
+  return words.starts_with("NoResourceAvailable") ? "too few slots: " + words : words;
+}
+
 class FlinkJob final : public SupervisedJob {
  public:
   explicit FlinkJob(JobSpec spec) : SupervisedJob{std::move(spec)} {}
   ~FlinkJob() override { settle(); }
 
   void start() {
-    std::random_device random;
-    const std::uint64_t run = std::uniform_int_distribution<std::uint64_t>{}(random);
-    if (!settings_.detached) attend();
-    const Submission submission = submit(cluster_, job, run);
-    id_ = submission.id;
-    if (id_.empty()) return concludeAtOnce(true);
-    amend([&](RunReport& report) { report.resumedFrom = submission.from; });
-    if (!submission.from.empty()) tell(fmt::format("resuming from '{}'", submission.from));
+    if (!settings_.detached) attend([this] { cancel(); });
+    const std::optional<std::string> from = submit(cluster_, job, run_);
+    if (!from) return concludeAtOnce(true);
+    amend([&](RunReport& report) { report.resumedFrom = from.value_or(""); });
+    if (!from->empty()) tell(fmt::format("resuming from '{}'", *from));
     tell(fmt::format("job {0} runs at {1}/#/job/running/{0}/overview", id_, cluster_.url()));
     if (settings_.detached) {
       fmt::print("{}\n", id_);
       return concludeAtOnce(false);
     }
     attachment_ =
-        std::make_unique<Attachment>(job, id_, run, desk, board, [this] { suspendIfDraining(); });
+        std::make_unique<Attachment>(job, id_, run_, desk, board, [this] { suspendIfDraining(); });
     supervise([this] { conclude(awaitEnd()); });
   }
 
@@ -41,6 +51,16 @@ class FlinkJob final : public SupervisedJob {
 
  private:
   using Steady = std::chrono::steady_clock;
+
+  /// For the thread that has heard the second signal.
+  void cancel() const {
+    try {
+      Cluster{settings_}.cancel(path(""));
+    } catch (const Error&) {
+      warn(fmt::format("job {} could not be cancelled, and will fail for want of its launcher",
+                       id_));
+    }
+  }
 
   /// Gives the job's last status.
   std::string awaitEnd() {
@@ -71,7 +91,7 @@ class FlinkJob final : public SupervisedJob {
       newestNoted_ = entry->at("timestamp");
       ++noted_;
       const Cause cause = causeIn(entry->at("stacktrace").get<std::string>());
-      note(cause.message + "; the job has gone back to its checkpoint");
+      note(inWords(cause) + "; the job has gone back to its checkpoint");
     }
   }
 
@@ -85,7 +105,8 @@ class FlinkJob final : public SupervisedJob {
       desk.end(Ending::Suspend);
       tell(fmt::format("job {} has been stopped from elsewhere", id_));
     }
-    amend([&](RunReport& report) { report.suspended = !heard.over || !heard.savepoint.empty(); });
+    const bool suspended = heard.over ? !heard.savepoint.empty() : desk.ending() == Ending::Suspend;
+    amend([&](RunReport& report) { report.suspended = suspended; });
   }
 
   [[noreturn]] void fail() {
@@ -95,7 +116,7 @@ class FlinkJob final : public SupervisedJob {
     if (cause.kind == "Failure") throw Error{cause.message};
     if (cause.kind == "Failure$Misuse") throw UsageError{cause.message};
     if (cause.kind == "Failure$Loss") giveUpAfter(cause.message);
-    const std::string message = "Flink has failed the job: " + cause.message;
+    const std::string message = "Flink has failed the job: " + inWords(cause);
     if (trace.find("suppressed by ExponentialDelay") != std::string::npos) giveUpAfter(message);
     throw Error{message};
   }
@@ -116,7 +137,8 @@ class FlinkJob final : public SupervisedJob {
 
   FlinkSettings settings_ = job.settings.flink;
   Cluster cluster_{settings_};
-  std::string id_;
+  std::uint64_t run_ = randomNumber();
+  std::string id_ = jobIdOf(run_);
   std::unique_ptr<Attachment> attachment_;
   std::uint64_t noted_ = 0;
   std::int64_t newestNoted_ = 0;

@@ -45,7 +45,8 @@ Options optionsOf(const Settings& settings) {
     options["execution.checkpointing.storage"] = "filesystem";
     options["execution.checkpointing.interval"] = inMilliseconds(checkpoints.interval, 10ms);
     options["execution.checkpointing.min-pause"] = inMilliseconds(checkpoints.interval / 2);
-    options["execution.checkpointing.num-retained"] = fmt::to_string(checkpoints.keep);
+    // A barrier waits behind the backlog of a slow operator, and would again after a restart.
+    options["execution.checkpointing.timeout"] = "365 d";
   }
   if (checkpoints.on() && restart.limit > 0) {
     const std::string delay = "restart-strategy.exponential-delay.";

@@ -7,8 +7,8 @@
 
 namespace osprey::detail::flink {
 
-/// All but the `files` and the `machine`. Throws `UsageError` if the job asks for what Flink cannot
-/// give it.
+/// All that the plan and the settings say. Throws `UsageError` if the job asks for what Flink
+/// cannot give it.
 Json manifestOf(const JobSpec& job);
 
 }  // namespace osprey::detail::flink

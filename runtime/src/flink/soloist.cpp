@@ -82,8 +82,12 @@ void Soloist::passBarrier(std::uint64_t id) {
     std::ranges::for_each(lastState_, line_);
     return;
   }
-  Control barrier = announced_.id == id ? announced_ : Control{Control::Kind::Barrier, id};
-  closing_ = barrier.last |= draining_;
+  // Flink may have dropped the barrier that was announced as the last, so that holds for the next.
+  closing_ = announced_.last || draining_;
+  const Control barrier{.kind = Control::Kind::Barrier,
+                        .id = id,
+                        .last = closing_,
+                        .pauses = announced_.pauses && announced_.id == id};
   passed_ = id;
   crew_.order(barrier);
 }

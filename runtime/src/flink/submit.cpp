@@ -7,6 +7,7 @@
 
 #include "engines.hpp"
 #include "flink/cargo.hpp"
+#include "flink/manifest.hpp"
 #include "flink/paths.hpp"
 
 namespace osprey::detail {
@@ -32,10 +33,11 @@ void checkVersion(Cluster& cluster) {
                           version, fmt::join(testedVersions, ", "))};
 }
 
-/// A job that has just ended takes a moment to give up its slots and its folder.
+/// A job that has just ended takes a moment to give up its slots, and the cluster caches its
+/// answers.
 template <class Check>
 bool soon(Check check) {
-  const auto end = std::chrono::steady_clock::now() + 3s;
+  const auto end = std::chrono::steady_clock::now() + 4s;
   while (!check()) {
     if (std::chrono::steady_clock::now() > end) return false;
     std::this_thread::sleep_for(50ms);
@@ -67,27 +69,21 @@ void checkSlots(Cluster& cluster, const JobSpec& job) {
       cluster.url(), overview.at("slots-available").dump(), overview.at("slots-total").dump()));
 }
 
-/// One of the values that Main.java shows in the job's configuration.
-std::string parameterOf(Cluster& cluster, const std::string& job, const std::string& key) try {
-  const Json config = cluster.get("/jobs/" + job + "/config");
-  return config.value(Json::json_pointer{"/execution-config/user-config/" + key}, "");
-} catch (const Refusal&) {
-  return {};  // the job has gone meanwhile
+Json runningJobs(Cluster& cluster) {
+  const Json overview = cluster.get("/jobs/overview");
+  Json ids = Json::array();
+  for (const Json& job : overview.at("jobs")) {
+    if (job.at("end-time") < 0) ids.push_back(job.at("jid"));
+  }
+  return ids;
 }
 
-void checkFolderIsFree(Cluster& cluster, const std::string& folder) {
-  std::string holder;
-  const auto free = [&] {
-    const Json overview = cluster.get("/jobs/overview");
-    return std::ranges::none_of(overview.at("jobs"), [&](const Json& job) {
-      holder = job.at("jid");
-      return job.at("end-time") < 0 &&
-             parameterOf(cluster, holder, "osprey.checkpoint.dir") == flinkPath(folder);
-    });
-  };
-  if (folder.empty() || soon(free)) return;
-  throw Error{fmt::format("the checkpoint folder '{}' is in use by the job {} at {}", folder,
-                          holder, cluster.url())};
+/// Main.java shows it in the job's configuration, which the cluster may take a moment to have.
+std::string startOf(Cluster& cluster, const std::string& job) {
+  const Json::json_pointer place{"/execution-config/user-config/osprey.from"};
+  Json config;
+  soon([&] { return (config = cluster.get("/jobs/" + job + "/config")).contains(place); });
+  return plainPath(config.value(place, ""));
 }
 
 std::string upload(Cluster& cluster, std::string jar) {
@@ -120,17 +116,23 @@ struct Uploaded {
 
 }  // namespace
 
-Submission submit(Cluster& cluster, const JobSpec& job, std::uint64_t run) try {
-  std::string contents = jarOf(job, run);
+std::string jobIdOf(std::uint64_t run) {
+  return fmt::format("{:016x}{:016x}", run, hashBytes(fmt::to_string(run)));
+}
+
+std::optional<std::string> submit(Cluster& cluster, const JobSpec& job, std::uint64_t run) try {
+  Json manifest = manifestOf(job);
   checkVersion(cluster);
-  checkFolderIsFree(cluster, job.settings.checkpoint.folder);
   checkSlots(cluster, job);
-  const Uploaded jar{cluster, upload(cluster, std::move(contents))};
-  const std::string id = cluster.post(jar.path + "/run", "{}").at("jobid");
-  return {id, plainPath(parameterOf(cluster, id, "osprey.from"))};
+  manifest["id"] = jobIdOf(run);
+  manifest["running"] = runningJobs(cluster);
+  const Uploaded jar{cluster, upload(cluster, jarOf(job, std::move(manifest), run))};
+  cluster.post(jar.path + "/run", Json{{"jobId", jobIdOf(run)}}.dump());
+  const CheckpointSettings& checkpoints = job.settings.checkpoint;
+  return checkpoints.on() || !checkpoints.savepoint.empty() ? startOf(cluster, jobIdOf(run)) : "";
 } catch (const Refusal& refusal) {
   const Cause cause = causeIn(refusal.what());
-  if (cause.kind == "Failure$Finished") return {};
+  if (cause.kind == "Failure$Finished") return std::nullopt;
   throw Error{(cause.kind.empty() ? "Flink has refused the job: " : "") + cause.message};
 }
 

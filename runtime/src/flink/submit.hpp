@@ -7,14 +7,11 @@
 
 namespace osprey::detail::flink {
 
-struct Submission {
-  /// Empty if the checkpoint folder says that the job has finished.
-  std::string id{};
-  /// The checkpoint or savepoint that it starts from, if any.
-  std::string from{};
-};
+/// `run` is a random number for the submission.
+std::string jobIdOf(std::uint64_t run);
 
-/// Throws `Error`, with the cause, if the job has not been submitted.
-Submission submit(Cluster& cluster, const JobSpec& job, std::uint64_t run);
+/// Gives the checkpoint or savepoint that the job starts from, which may be empty, or nothing if
+/// its checkpoint folder says that it has finished. Throws `Error` if it has not been submitted.
+std::optional<std::string> submit(Cluster& cluster, const JobSpec& job, std::uint64_t run);
 
 }  // namespace osprey::detail::flink

@@ -6,12 +6,14 @@
 
 namespace osprey::detail {
 
-Attendant::Attendant(const Settings& settings, Desk& desk, std::function<Totals()> totals)
+Attendant::Attendant(const Settings& settings, Desk& desk, std::function<Totals()> totals,
+                     std::function<void()> beforeAbort)
     : showProgress_{settings.progress && Progress::wanted()},
       onStop_{settings.stopEnding()},
       desk_{&desk},
       totals_{std::move(totals)},
-      signals_{settings.checkpoint.on()},
+      beforeAbort_{std::move(beforeAbort)},
+      signals_{settings.checkpoint.on(), static_cast<bool>(beforeAbort_)},
       thread_{[this] { run(); }} {}
 
 Attendant::~Attendant() { dismissed_.set(); }
@@ -22,6 +24,10 @@ void Attendant::run() {
   while (!waitReadable({dismissed_.descriptor()}, 0ns)) {
     const Signals::Came came = signals_.take();
     if (came.stop || came.drain || came.savepoint) progress.erase();
+    if (came.abort != 0) {
+      beforeAbort_();
+      static_cast<void>(std::raise(came.abort));
+    }
     if (came.savepoint) desk_->askForSavepoint({});
     if (came.drain) end(Ending::Drain, "SIGINT or SIGTERM, given twice,");
     if (came.stop) end(onStop_, "a second signal");

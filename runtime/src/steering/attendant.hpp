@@ -10,10 +10,11 @@
 
 namespace osprey::detail {
 
-/// Calls the desk and `totals` from a thread of its own, until it is destroyed.
+/// Calls the desk and the functions from a thread of its own, until it is destroyed.
 class Attendant {
  public:
-  Attendant(const Settings& settings, Desk& desk, std::function<Totals()> totals);
+  Attendant(const Settings& settings, Desk& desk, std::function<Totals()> totals,
+            std::function<void()> beforeAbort);
   Attendant(const Attendant&) = delete;
   Attendant& operator=(const Attendant&) = delete;
   ~Attendant();
@@ -27,6 +28,7 @@ class Attendant {
   Ending onStop_;
   Desk* desk_;
   std::function<Totals()> totals_;
+  std::function<void()> beforeAbort_;
   Event dismissed_;
   Signals signals_;
   std::jthread thread_;

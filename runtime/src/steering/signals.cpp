@@ -12,6 +12,8 @@ std::atomic<std::chrono::nanoseconds> firstStop{};
 std::atomic<bool> stopCame = false;
 std::atomic<bool> drainCame = false;
 std::atomic<bool> savepointCame = false;
+std::atomic<bool> abortDeferred = false;
+std::atomic<int> abortCame = 0;
 
 /// `timeout` and some supervisors signal the process and then its group, and mean it once.
 constexpr std::chrono::milliseconds echo{200};
@@ -27,7 +29,7 @@ void onSignal(int number) {
     stopCame = true;
   } else if (now - first > echo) {
     static_cast<void>(std::signal(number, SIG_DFL));
-    static_cast<void>(std::raise(number));
+    abortDeferred ? void(abortCame = number) : void(std::raise(number));
   }
   if (const Event* event = awaited) event->set();
   errno = savedErrno;
@@ -35,7 +37,8 @@ void onSignal(int number) {
 
 }  // namespace
 
-Signals::Signals(bool checkpointed) {
+Signals::Signals(bool checkpointed, bool defersAbort) {
+  abortDeferred = defersAbort;
   firstStop = std::chrono::nanoseconds{};
   static_cast<void>(take());
   awaited = &event_;
@@ -59,7 +62,8 @@ Signals::~Signals() {
 
 Signals::Came Signals::take() const {
   event_.reset();
-  return {stopCame.exchange(false), drainCame.exchange(false), savepointCame.exchange(false)};
+  return {stopCame.exchange(false), drainCame.exchange(false), savepointCame.exchange(false),
+          abortCame.exchange(0)};
 }
 
 }  // namespace osprey::detail

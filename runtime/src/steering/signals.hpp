@@ -20,10 +20,13 @@ class Signals {
     bool stop;
     bool drain;
     bool savepoint;
+    /// The second signal, to be raised again, or 0.
+    int abort;
   };
 
   /// The other two signals are taken only with checkpoints, and if the program has no use for them.
-  explicit Signals(bool checkpointed);
+  /// With `defersAbort`, the second signal is only reported, and the next one ends the process.
+  Signals(bool checkpointed, bool defersAbort);
   Signals(const Signals&) = delete;
   Signals& operator=(const Signals&) = delete;
   /// Puts back the handlers that were there before.

@@ -35,10 +35,12 @@ RunReport SupervisedJob::report() const {
   return report;
 }
 
-void SupervisedJob::attend() {
+void SupervisedJob::attend(std::function<void()> beforeAbort) {
   if (job.role != Role::Program) return;
-  attendant_.emplace(job.settings, desk,
-                     [this] { return tally_.totals(std::chrono::steady_clock::now() - started_); });
+  attendant_.emplace(
+      job.settings, desk,
+      [this] { return tally_.totals(std::chrono::steady_clock::now() - started_); },
+      std::move(beforeAbort));
 }
 
 void SupervisedJob::supervise(std::function<void()> work) {

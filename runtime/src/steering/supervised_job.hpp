@@ -23,8 +23,9 @@ class SupervisedJob : public Execution {
  protected:
   explicit SupervisedJob(JobSpec spec) : job{std::move(spec)} {}
 
-  /// Handles signals and shows progress from now on, if the job may.
-  void attend();
+  /// Handles signals and shows progress from now on, if the job may. `beforeAbort` is called
+  /// before a second signal ends the process.
+  void attend(std::function<void()> beforeAbort = {});
   /// Calls `work` on a thread that lasts as long as the job, which ends when that returns or
   /// throws.
   void supervise(std::function<void()> work);

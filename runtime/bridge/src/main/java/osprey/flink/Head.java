@@ -2,6 +2,7 @@ package osprey.flink;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
+import static org.apache.flink.runtime.checkpoint.CheckpointFailureReason.CHECKPOINT_DECLINED_TASK_CLOSING;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -14,6 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.apache.flink.api.common.operators.MailboxExecutor;
 import org.apache.flink.api.common.operators.MailboxExecutor.MailOptions;
+import org.apache.flink.runtime.checkpoint.CheckpointException;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.checkpoint.SavepointType;
 import org.apache.flink.runtime.execution.Environment;
@@ -107,6 +109,10 @@ final class Head extends Part implements BoundedOneInput {
 
   @Override
   public void prepareSnapshotPreBarrier(long checkpoint) throws Exception {
+    if (checkpoint > stoppingAt) {
+      task.declineCheckpoint(checkpoint, new CheckpointException(CHECKPOINT_DECLINED_TASK_CLOSING));
+      return;
+    }
     passed = false;
     peer.send(Frame.of(Kind.BARRIER, checkpoint));
     await(() -> passed);
@@ -120,7 +126,7 @@ final class Head extends Part implements BoundedOneInput {
       throw new Failure("Osprey needs checkpoints that are aligned and exactly-once");
     }
     if (options.getCheckpointType() instanceof SavepointType type && type.isSynchronous()) {
-      stoppingAt = checkpoint;
+      stoppingAt = Math.min(stoppingAt, checkpoint);
       peer.send(Frame.of(Kind.HALT, checkpoint));
     }
     return super.snapshotState(checkpoint, time, options, streams);

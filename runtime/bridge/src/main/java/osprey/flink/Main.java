@@ -29,7 +29,8 @@ public final class Main {
     try (Cargo cargo = new Cargo()) {
       plan = cargo.plan();
     }
-    Runs.Start start = Runs.begin(plan.checkpointFolder(), plan.savepoint());
+    Runs.Start start =
+        Runs.begin(plan.checkpointFolder(), plan.savepoint(), plan.id(), plan.running());
     Configuration options = Configuration.fromMap(plan.options());
     if (plan.checkpointed()) {
       options.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, start.folder());
@@ -41,9 +42,8 @@ public final class Main {
     if (!plan.checkpointed()) {
       env.getCheckpointConfig().disableCheckpointing();
     }
-    Map<String, String> shown =
-        Map.of("osprey.checkpoint.dir", plan.checkpointFolder(), "osprey.from", start.from());
-    env.getConfig().setGlobalJobParameters(Configuration.fromMap(shown));
+    env.getConfig()
+        .setGlobalJobParameters(Configuration.fromMap(Map.of("osprey.from", start.from())));
 
     Main job = new Main(plan, env, start);
     for (int stage = 0; stage < plan.stages().size(); ++stage) {

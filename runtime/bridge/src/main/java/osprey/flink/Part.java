@@ -85,6 +85,9 @@ class Part extends AbstractStreamOperator<byte[]>
 
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
+    if (saved.isEmpty()) {
+      return; // the head has declined this checkpoint
+    }
     unkeyed.update(List.of(saved.remove(UNKEYED).payload()));
     if (saved.isEmpty()) {
       return;

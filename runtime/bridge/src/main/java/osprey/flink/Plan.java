@@ -7,7 +7,9 @@ import java.util.stream.Collectors;
 
 /** All that the bridge knows of a job. flink/manifest.cpp writes it, as JSON. */
 record Plan(
+    String id,
     String name,
+    List<String> running,
     List<File> files,
     String machine,
     List<Stage> stages,

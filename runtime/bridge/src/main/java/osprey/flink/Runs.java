@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.Serializable;
+import java.nio.charset.Charset;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.apache.flink.core.fs.FileStatus;
@@ -33,6 +35,7 @@ final class Runs {
   static final String BEGUN = "begun";
   static final String STOPPED = "stopped";
   static final String FINISHED = "finished";
+  private static final String JOB = "job";
   private static final String ORIGIN = "origin";
   private static final String METADATA = "_metadata";
   private static final String PREFIX = "flink-";
@@ -41,14 +44,41 @@ final class Runs {
   private final FileSystem files;
   private final NavigableMap<Integer, Path> runs = new TreeMap<>();
 
-  /** Throws {@link Failure} if the job cannot begin, or has finished. */
-  static Start begin(String folder, String savepoint) {
+  /**
+   * Throws {@link Failure} if {@code job} cannot begin, as when one of the jobs that are {@code
+   * running} has the folder, or if it has finished.
+   */
+  static Start begin(String folder, String savepoint, String job, List<String> running) {
     try {
-      return folder.isEmpty() ? from("", savepoint) : new Runs(new Path(folder)).next(savepoint);
+      checkEncodable(folder);
+      checkEncodable(savepoint);
+      if (folder.isEmpty()) {
+        return from("", savepoint);
+      }
+      // Each submission has classes of its own, and a literal is the same object in all of them.
+      synchronized ("osprey.flink.Runs") {
+        Runs runs = new Runs(new Path(folder));
+        runs.checkFree(running);
+        Start start = runs.next(savepoint);
+        mark(start, JOB, job);
+        return start;
+      }
     } catch (IOException error) {
       throw new Failure(
           "the JobManager cannot use '%s': %s"
               .formatted(folder.isEmpty() ? savepoint : folder, error.getMessage()));
+    }
+  }
+
+  /**
+   * Two jobs that start together, or on two clusters, cannot see each other. The later one wins.
+   */
+  static void checkStillNewest(Start run) throws IOException {
+    Path own = new Path(run.folder());
+    Path next = pathOf(own.getParent(), numberOf(own) + 1);
+    if (own.getFileSystem().exists(next)) {
+      throw new Failure(
+          "another job has taken over the checkpoint folder, as '%s' shows".formatted(next));
     }
   }
 
@@ -63,7 +93,7 @@ final class Runs {
     for (FileStatus entry : list(folder)) {
       String name = entry.getPath().getName();
       if (name.matches(PREFIX + "\\d{6}")) {
-        runs.put(Integer.valueOf(name.substring(PREFIX.length())), entry.getPath());
+        runs.put(numberOf(entry.getPath()), entry.getPath());
       } else if (name.matches("(latest|finished)-\\d+")) {
         throw new Failure(
             "'%s' has the checkpoints of a job on the local engine. To go on with that job, give another folder, and its newest checkpoint to --from-savepoint"
@@ -72,10 +102,37 @@ final class Runs {
     }
   }
 
+  private static Path pathOf(Path folder, int number) {
+    return new Path(folder, "%s%06d".formatted(PREFIX, number));
+  }
+
+  private static int numberOf(Path run) {
+    return Integer.parseInt(run.getName().substring(PREFIX.length()));
+  }
+
+  /** Java would quietly put a question mark for each letter that its locale lacks. */
+  private static void checkEncodable(String path) {
+    Charset locale = Charset.forName(System.getProperty("native.encoding"));
+    if (path.startsWith("file:") && !locale.newEncoder().canEncode(path)) {
+      throw new Failure(
+          "the JobManager cannot use '%s', since its locale is %s".formatted(path, locale));
+    }
+  }
+
+  private void checkFree(List<String> running) throws IOException {
+    if (runs.isEmpty()) {
+      return;
+    }
+    Path job = new Path(runs.lastEntry().getValue(), JOB);
+    if (files.exists(job) && running.contains(read(job))) {
+      throw new Failure(
+          "the checkpoint folder '%s' is in use by the job %s".formatted(folder, read(job)));
+    }
+  }
+
   /** The same command must resume, so a savepoint counts only until a run has gone on from it. */
   private Start next(String savepoint) throws IOException {
-    Path own =
-        new Path(folder, "%s%06d".formatted(PREFIX, runs.isEmpty() ? 1 : runs.lastKey() + 1));
+    Path own = pathOf(folder, runs.isEmpty() ? 1 : runs.lastKey() + 1);
     Integer last = lastBegun();
     String origin = last == null ? "" : read(new Path(runs.get(last), ORIGIN));
     Start start;
@@ -124,7 +181,8 @@ final class Runs {
     }
     NavigableMap<Long, Path> snapshots = snapshotsIn(run);
     if (files.exists(new Path(run, STOPPED))) {
-      Path savepoint = new Path(read(new Path(run, STOPPED)));
+      String place = read(new Path(run, STOPPED));
+      Path savepoint = place.contains("/") ? new Path(place) : new Path(run, place);
       if (savepoint.getFileSystem().exists(savepoint)) {
         snapshots.putAll(snapshotsIn(savepoint));
       } else {

@@ -3,15 +3,18 @@ package osprey.flink;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.apache.flink.runtime.checkpoint.CheckpointFailureReason.NOT_ALL_REQUIRED_TASKS_RUNNING;
 
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.checkpoint.CheckpointException;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpoint;
 import org.apache.flink.runtime.checkpoint.PendingCheckpoint;
 import org.apache.flink.runtime.jobgraph.OperatorID;
@@ -46,6 +49,7 @@ final class Switchboard implements OperatorCoordinator, CoordinationRequestHandl
   }
 
   private static final int RETRY_MILLIS = 100;
+  private static final int LONG_WAIT_SECONDS = 60;
 
   private final Plan plan;
   private final Runs.Start start;
@@ -115,7 +119,7 @@ final class Switchboard implements OperatorCoordinator, CoordinationRequestHandl
     }
     CompletableFuture<String> outcome;
     try {
-      outcome = order.kind() == Kind.SAVEPOINT ? savepoint(order.text()) : finish();
+      outcome = order.kind() == Kind.SAVEPOINT ? savepoint(order) : finish();
     } catch (IOException | RuntimeException error) {
       outcome = CompletableFuture.failedFuture(error);
     }
@@ -136,17 +140,29 @@ final class Switchboard implements OperatorCoordinator, CoordinationRequestHandl
           .triggerCheckpoint(false)
           .exceptionally(
               refusal -> {
-                clerk.schedule(() -> checkpoint(asker), RETRY_MILLIS, MILLISECONDS);
+                if (ExceptionUtils.stripCompletionException(refusal)
+                        instanceof CheckpointException cause
+                    && cause.getCheckpointFailureReason() == NOT_ALL_REQUIRED_TASKS_RUNNING) {
+                  clerk.schedule(() -> checkpoint(asker), RETRY_MILLIS, MILLISECONDS);
+                }
                 return null;
               });
     }
   }
 
-  private CompletableFuture<String> savepoint(String folder) {
+  private CompletableFuture<String> savepoint(Frame order) {
+    String folder = order.text().isEmpty() ? start.folder() : order.text();
     return context
         .getCheckpointCoordinator()
-        .triggerSavepoint(folder.isEmpty() ? start.folder() : folder, SavepointFormatType.CANONICAL)
-        .thenApply(CompletedCheckpoint::getExternalPointer);
+        .triggerSavepoint(folder, SavepointFormatType.CANONICAL)
+        .thenApply(
+            savepoint -> {
+              String path = savepoint.getExternalPointer();
+              if (order.number() == 0) {
+                mark(Runs.STOPPED, path.substring(path.lastIndexOf('/') + 1));
+              }
+              return path;
+            });
   }
 
   private CompletableFuture<String> finish() throws IOException {
@@ -179,8 +195,28 @@ final class Switchboard implements OperatorCoordinator, CoordinationRequestHandl
         context.getCheckpointCoordinator().getPendingCheckpoints().get(checkpoint);
     if (pending != null) {
       pending.getCompletionFuture().thenAccept(this::noteIfStopped);
+      Future<?> remark = clerk.schedule(() -> remarkOn(checkpoint), LONG_WAIT_SECONDS, SECONDS);
+      pending.getCompletionFuture().whenComplete((done, error) -> remark.cancel(false));
     }
-    state.complete(new byte[0]);
+    clerk.execute(
+        () -> {
+          try {
+            Runs.checkStillNewest(start);
+            state.complete(new byte[0]);
+          } catch (IOException | Failure error) {
+            context.failJob(error);
+            state.completeExceptionally(error);
+          }
+        });
+  }
+
+  private void remarkOn(long checkpoint) {
+    String warning =
+        "osprey: warning: checkpoint %d has waited %d s behind the records that are queued for a slow operator. A smaller osprey.batch.size shortens the queues, as does Flink's buffer debloating%n"
+            .formatted(checkpoint, LONG_WAIT_SECONDS);
+    if (plan.attached()) {
+      boxes.answer(Frame.LAUNCHER, Frame.of(Kind.SAID, Frame.SWITCHBOARD, 0, warning));
+    }
   }
 
   /** Whoever stops the job through Flink chooses the savepoint's folder. */

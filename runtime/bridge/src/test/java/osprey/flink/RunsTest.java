@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import osprey.flink.Runs.Source;
@@ -16,9 +17,10 @@ import osprey.flink.Runs.Start;
 
 class RunsTest {
   @TempDir Path scratch;
+  private List<String> running = List.of();
 
   private Start begin(String savepoint) {
-    return Runs.begin("file:" + scratch.resolve("a b"), savepoint);
+    return Runs.begin("file:" + scratch.resolve("a b"), savepoint, "job", running);
   }
 
   private static Path pathOf(String uri) {
@@ -35,14 +37,14 @@ class RunsTest {
   void theNewestSnapshotOfTheLastRunThatBeganCounts() throws IOException {
     Start first = begin("");
     assertEquals(Source.NOTHING, first.source());
-    String older = snapshot(first, "job/chk-9", 9);
+    String older = snapshot(first, "id/chk-9", 9);
     String savepoint = snapshot(first, "savepoint-a", 10);
-    Files.createDirectories(pathOf(first.folder()).resolve("job/chk-11"));
+    Files.createDirectories(pathOf(first.folder()).resolve("id/chk-11"));
     assertEquals(savepoint, begin("").from());
 
     Start third = begin("");
     assertEquals(savepoint, third.from());
-    String newest = snapshot(third, "job/chk-11", 11);
+    String newest = snapshot(third, "id/chk-11", 11);
     assertEquals(newest, begin("").from());
     assertFalse(Files.exists(pathOf(older)));
     assertTrue(Files.exists(pathOf(savepoint)));
@@ -56,6 +58,26 @@ class RunsTest {
     assertEquals(next, begin(savepoint).from());
     String last = snapshot(begin(""), "chk-3", 3);
     assertEquals(last, begin(savepoint).from());
+  }
+
+  @Test
+  void oneJobAtATimeHasTheFolder() throws IOException {
+    Start first = begin("");
+    running = List.of("job");
+    assertTrue(assertThrows(Failure.class, () -> begin("")).getMessage().contains("in use"));
+    Runs.checkStillNewest(first);
+    running = List.of();
+    Runs.checkStillNewest(begin(""));
+    assertThrows(Failure.class, () -> Runs.checkStillNewest(first));
+  }
+
+  @Test
+  void anOlderSavepointDoesNotStandInForThatOfAStop() throws IOException {
+    Start run = begin("");
+    snapshot(run, "savepoint-a", 1);
+    Runs.mark(run, Runs.STOPPED, "savepoint-b");
+    assertThrows(Failure.class, () -> begin(""));
+    assertEquals(snapshot(run, "savepoint-b", 2), begin("").from());
   }
 
   @Test
