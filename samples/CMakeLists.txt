@@ -1,3 +1,8 @@
+option(OSPREY_LIGHT_SAMPLES "Optimise the samples less, to compile them sooner" OFF)
+if(OSPREY_LIGHT_SAMPLES)
+  add_compile_options($<$<CONFIG:Release>:-Og>)
+endif()
+
 # Further arguments are the optional components that it needs.
 function(osprey_sample name)
   list(TRANSFORM ARGN PREPEND osprey:: OUTPUT_VARIABLE components)
