@@ -66,6 +66,9 @@ std::string Cluster::call(Call call) {
         fmt::format("cannot reach a Flink cluster at {}: {}", url_, reasonFor(result.error()))};
   }
   if (result->status / 100 == 2) return std::move(result->body);
+  if (result->status == 401 || result->status == 403) {
+    throw Error{url_ + " wants another user or password, as in https://user:password@host"};
+  }
   const Json body = Json::parse(result->body, nullptr, false);
   if (body.contains("errors") && body["errors"].is_array() && !body["errors"].empty()) {
     throw Refusal{body["errors"].back().get<std::string>()};

@@ -127,7 +127,7 @@ void Conductor::begin() {
     }
     line_(frameOf(address, start));
   }
-  if (ending_) end(*std::exchange(ending_, {}));
+  if (const std::optional<Ending> early = std::exchange(ending_, {})) end(*early);
   // The spouts read nothing until a checkpoint says how this run found its inputs and outputs.
   if (settings.on()) ask(Frame::Kind::Checkpoint);
   if (waiting_ > 0) passBarrier(waiting_);

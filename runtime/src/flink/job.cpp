@@ -32,13 +32,13 @@ class FlinkJob final : public SupervisedJob {
   ~FlinkJob() override { settle(); }
 
   void start() {
-    if (!settings_.detached) attend([this] { cancel(); });
+    if (!job.settings.flink.detached) attend([this] { cancel(); });
     const std::optional<std::string> from = submit(cluster_, job, run_);
     if (!from) return concludeAtOnce(true);
     amend([&](RunReport& report) { report.resumedFrom = from.value_or(""); });
     if (!from->empty()) tell(fmt::format("resuming from '{}'", *from));
     tell(fmt::format("job {0} runs at {1}/#/job/running/{0}/overview", id_, cluster_.url()));
-    if (settings_.detached) {
+    if (job.settings.flink.detached) {
       fmt::print("{}\n", id_);
       return concludeAtOnce(false);
     }
@@ -55,7 +55,7 @@ class FlinkJob final : public SupervisedJob {
   /// For the thread that has heard the second signal.
   void cancel() const {
     try {
-      Cluster{settings_}.cancel(path(""));
+      Cluster{job.settings.flink}.cancel(path(""));
     } catch (const Error&) {
       warn(fmt::format("job {} could not be cancelled, and will fail for want of its launcher",
                        id_));
@@ -73,7 +73,7 @@ class FlinkJob final : public SupervisedJob {
         noteRestarts();
         answered = Steady::now();
       } catch (const Error& error) {
-        if (Steady::now() - answered > settings_.timeout) {
+        if (Steady::now() - answered > job.settings.flink.timeout) {
           throw Error{fmt::format("lost sight of job {}: {}", id_, causeIn(error.what()).message)};
         }
       }
@@ -135,8 +135,7 @@ class FlinkJob final : public SupervisedJob {
 
   [[nodiscard]] std::string path(const char* rest) const { return "/jobs/" + id_ + rest; }
 
-  FlinkSettings settings_ = job.settings.flink;
-  Cluster cluster_{settings_};
+  Cluster cluster_{job.settings.flink};
   std::uint64_t run_ = randomNumber();
   std::string id_ = jobIdOf(run_);
   std::unique_ptr<Attachment> attachment_;

@@ -100,19 +100,13 @@ std::string upload(Cluster& cluster, std::string jar) {
   }
 }
 
-/// A job that has been submitted has a copy of its own.
-struct Uploaded {
-  Cluster& cluster;
-  std::string path;
-
-  ~Uploaded() {
-    try {
-      cluster.remove(path);
-    } catch (const Error& error) {
-      warn("the upload stays on the cluster: " + causeIn(error.what()).message);
-    }
+void removeUpload(Cluster& cluster, const std::string& jar) {
+  try {
+    cluster.remove(jar);
+  } catch (const Error& error) {
+    warn("the upload stays on the cluster: " + causeIn(error.what()).message);
   }
-};
+}
 
 }  // namespace
 
@@ -126,8 +120,14 @@ std::optional<std::string> submit(Cluster& cluster, const JobSpec& job, std::uin
   checkSlots(cluster, job);
   manifest["id"] = jobIdOf(run);
   manifest["running"] = runningJobs(cluster);
-  const Uploaded jar{cluster, upload(cluster, jarOf(job, std::move(manifest), run))};
-  cluster.post(jar.path + "/run", Json{{"jobId", jobIdOf(run)}}.dump());
+  const std::string jar = upload(cluster, jarOf(job, std::move(manifest), run));
+  try {
+    cluster.post(jar + "/run", Json{{"jobId", jobIdOf(run)}}.dump());
+  } catch (...) {
+    removeUpload(cluster, jar);
+    throw;
+  }
+  removeUpload(cluster, jar);  // the job has a copy
   const CheckpointSettings& checkpoints = job.settings.checkpoint;
   return checkpoints.on() || !checkpoints.savepoint.empty() ? startOf(cluster, jobIdOf(run)) : "";
 } catch (const Refusal& refusal) {

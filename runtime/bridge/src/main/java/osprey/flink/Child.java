@@ -172,7 +172,9 @@ final class Child {
 
   private Failure cannotRun(String cause) {
     return new Failure(
-        "the host %s cannot run the program: %s. It was built for Linux on %s, and the host has %s on %s. If a library is missing, -D osprey.flink.libraries=ship sends it along"
+        ("the host %s cannot run the program: %s. It was built for Linux on %s, and the "
+                + "host has %s on %s. If a library is missing, -D osprey.flink.libraries=ship "
+                + "sends it along")
             .formatted(
                 host,
                 cause,

@@ -89,7 +89,8 @@ final class Head extends Part implements BoundedOneInput {
     int tasks = task.getTaskInfo().getNumberOfParallelSubtasks();
     if (tasks != planned.parallelism() || chain.parts.size() != planned.operators().size()) {
       throw new Failure(
-          "Flink has changed the tasks of '%s', from %d to %d. To rescale a job, stop it and start it with another --parallelism"
+          ("Flink has changed the tasks of '%s', from %d to %d. To rescale a job, stop it "
+                  + "and start it with another --parallelism")
               .formatted(planned.label(), planned.parallelism(), tasks));
     }
   }

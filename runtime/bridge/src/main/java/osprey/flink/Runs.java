@@ -96,7 +96,8 @@ final class Runs {
         runs.put(numberOf(entry.getPath()), entry.getPath());
       } else if (name.matches("(latest|finished)-\\d+")) {
         throw new Failure(
-            "'%s' has the checkpoints of a job on the local engine. To go on with that job, give another folder, and its newest checkpoint to --from-savepoint"
+            ("'%s' has the checkpoints of a job on the local engine. To go on with that job,"
+                    + " give another folder, and its newest checkpoint to --from-savepoint")
                 .formatted(folder));
       }
     }
@@ -191,7 +192,8 @@ final class Runs {
     }
     if (snapshots.isEmpty()) {
       throw new Failure(
-          "cannot resume: the last checkpoint or savepoint of '%s' is gone. If it has moved, give it to --from-savepoint"
+          ("cannot resume: the last checkpoint or savepoint of '%s' is gone. If it has "
+                  + "moved, give it to --from-savepoint")
               .formatted(run));
     }
     return snapshots.lastEntry().getValue();
