@@ -39,7 +39,9 @@ Plan compile(Graph graph, const Settings& settings) {
       settings.preaggregation ? preaggregate(plan.expanded, settings.spread()) : plan.expanded;
   plan.workers = settings.workers.count;
   plan.stagesApart = settings.stagesApart();
-  plan.staged = place(std::move(plan.staged), plan.stagesApart ? 1 : plan.workers, warnings);
+  std::vector<std::string> aboutWorkers;
+  plan.staged = plan.stagesApart ? place(std::move(plan.staged), 1, aboutWorkers)
+                                 : place(std::move(plan.staged), plan.workers, warnings);
   if (settings.chaining) plan.staged = chain(std::move(plan.staged));
   if (plan.stagesApart) checkStagesCanPart(plan.staged);
   plan.stages = findStages(plan.staged);

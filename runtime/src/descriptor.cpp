@@ -2,6 +2,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <filesystem>
+#include <fstream>
+#include <osprey/config/error.hpp>
 #include <osprey/runtime/descriptor.hpp>
 #include <thread>
 
@@ -30,6 +33,17 @@ std::error_code writeAll(int descriptor, std::string_view bytes) noexcept {
   }
   if (error == std::errc::broken_pipe) guard.discard();
   return error;
+}
+
+std::string readWhole(const std::string& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  std::string bytes(error ? 0 : size, '\0');
+  if (!error && !std::ifstream{path, std::ios::binary}.read(bytes.data(), std::ssize(bytes))) {
+    error = lastError();
+  }
+  if (error) throw Error{"cannot read '" + path + "': " + error.message()};
+  return bytes;
 }
 
 std::error_code takeLock(int descriptor) {

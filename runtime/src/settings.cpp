@@ -177,8 +177,11 @@ CheckpointSettings readCheckpointSettings(KeyReader& keys) {
 
 /// They are read on any engine, so that one file can serve both.
 FlinkSettings readFlinkSettings(KeyReader& keys) {
-  return {.chosen = keys.read("osprey.engine", "local", either("local", "flink")),
-          .url = keys.read("osprey.flink.url", "http://127.0.0.1:8081", readPath),
+  const bool chosen = keys.read("osprey.engine", "local", either("local", "flink"));
+  // Its variables need to be set only where it is used.
+  const auto readUrl = [&](const Setting& setting) { return chosen ? readPath(setting) : ""; };
+  return {.chosen = chosen,
+          .url = keys.read("osprey.flink.url", "http://127.0.0.1:8081", readUrl),
           .name = keys.read("osprey.flink.name", "", readPath),
           .detached = keys.read("osprey.flink.detached", "false", readFlag),
           .shipsLibraries = keys.read("osprey.flink.libraries", "host", either("host", "ship")),

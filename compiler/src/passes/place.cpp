@@ -58,7 +58,7 @@ Graph place(Graph graph, std::size_t workers, std::vector<std::string>& warnings
   for (const Edge& edge : graph.edges) {
     if (crosses(graph, edge)) checkEncodable(graph, edge);
   }
-  if (busy.size() < workers && workers > 1) {
+  if (busy.size() < workers) {
     warnings.push_back(
         fmt::format("the plan has tasks for only {} of {} workers; --parallelism gives it more",
                     busy.size(), workers));

@@ -6,7 +6,6 @@
 
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 
 #include "pack.hpp"
 
@@ -117,20 +116,6 @@ struct FileIn {
   Reader reader;
 };
 
-std::string contentsOf(const std::string& path) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  if (error == std::errc::no_such_file_or_directory) {
-    throw DamagedCheckpoint{fmt::format("'{}' is missing", path)};
-  }
-  std::string bytes(error ? 0 : size, '\0');
-  if (!error && !std::ifstream{path, std::ios::binary}.read(bytes.data(), std::ssize(bytes))) {
-    error = lastError();
-  }
-  if (error) throw Error{fmt::format("cannot read '{}': {}", path, error.message())};
-  return bytes;
-}
-
 }  // namespace
 
 void appendTo(std::string& bytes, const Checkpoint& checkpoint) {
@@ -168,7 +153,10 @@ void writeCheckpoint(const Checkpoint& checkpoint, const std::string& path, Disk
 }
 
 Checkpoint readCheckpoint(const std::string& path) {
-  const std::string contents = contentsOf(path);
+  if (std::error_code error; !std::filesystem::exists(path, error) && !error) {
+    throw DamagedCheckpoint{fmt::format("'{}' is missing", path)};
+  }
+  const std::string contents = readWhole(path);
   Checkpoint checkpoint;
   checkpoint.path = path;
   if (!contents.starts_with(magic)) {

@@ -6,7 +6,6 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
-#include <fstream>
 #include <osprey/runtime/descriptor.hpp>
 
 #include "flink/memo.hpp"
@@ -37,14 +36,6 @@ std::vector<std::filesystem::path> loadedLibraries() {
     return !library.has_parent_path() || std::ranges::any_of(ofGlibc, starts);
   });
   return found;
-}
-
-std::string readWhole(const std::filesystem::path& path) {
-  std::string bytes(std::filesystem::file_size(path), '\0');
-  if (!std::ifstream{path, std::ios::binary}.read(bytes.data(), std::ssize(bytes))) {
-    throw Error{fmt::format("cannot read '{}': {}", path.string(), lastError().message())};
-  }
-  return bytes;
 }
 
 std::string asOneWord(const std::string& text) {

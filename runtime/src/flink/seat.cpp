@@ -10,8 +10,7 @@ Duration beatOf(const Topology& topology) {
   return std::max<Duration>(100ms, 2ms * topology.tasks());
 }
 
-std::string frameOfFailure(const std::string& preface) {
-  const News news = newsOfFailure();
+std::string frameOfFailure(const News& news, const std::string& preface) {
   return Frame{Frame::Kind::Failure, 0, news.kind == News::Kind::Misuse ? 1 : 0,
                preface + news.text}
       .bytes();
@@ -28,13 +27,13 @@ void Seat::hear(Frame frame) try {
   }
   open_ = true;
 } catch (...) {
-  line_(frameOfFailure());
+  line_(frameOfFailure(newsOfFailure()));
 }
 
 void Seat::beat() try {
   if (open_) peer_->beat();
 } catch (...) {
-  line_(frameOfFailure());
+  line_(frameOfFailure(newsOfFailure()));
 }
 
 }  // namespace osprey::detail::flink

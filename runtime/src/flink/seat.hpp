@@ -5,6 +5,7 @@
 #include <osprey/runtime/engine.hpp>
 
 #include "flink/frame.hpp"
+#include "tasks/messages.hpp"
 
 namespace osprey::detail::flink {
 
@@ -21,8 +22,7 @@ class Peer {
 /// How often counts and watermarks are sent. They all pass through the JobManager.
 Duration beatOf(const Topology& topology);
 
-/// What tells Flink of the exception that is being handled.
-std::string frameOfFailure(const std::string& preface = {});
+std::string frameOfFailure(const News& news, const std::string& preface = {});
 
 /// Makes the peer when its task opens, and fails the job if that throws.
 class Seat {

@@ -96,14 +96,11 @@ bool SoloCrew::responds() {
 }
 
 void SoloCrew::repay(const Frame& data) {
-  const QueueLimits& limits = spec().settings.queue;
-  ++owed_.batches;
-  owed_.bytes += data.size();
-  if (owed_.batches < limits.batches / 2 && owed_.bytes < limits.bytes / 2) return;
-  line_(Frame{Frame::Kind::Credit, static_cast<std::int64_t>(owed_.batches),
-              static_cast<std::int64_t>(owed_.bytes)}
+  const auto due = debt_.add(data.size());
+  if (!due) return;
+  line_(Frame{Frame::Kind::Credit, static_cast<std::int64_t>(due->batches),
+              static_cast<std::int64_t>(due->bytes)}
             .bytes());
-  owed_ = {};
 }
 
 void SoloCrew::release() noexcept { allowance_.abandon(); }

@@ -38,7 +38,7 @@ class SoloCrew final : public Crew {
 
   Line line_;
   Allowance allowance_;
-  QueueLimits owed_{};
+  Debt debt_{spec().settings.queue};
   std::atomic<bool> waitsForRoom_ = false;
   std::atomic<Timestamp> watermark_ = Timestamp::min();
   std::string outgoing_;

@@ -117,7 +117,7 @@ void Soloist::relay(News news) {
       return tellConductor({Memo::Kind::Hurry});
     case Failure:
     case Misuse:
-      return line_(Frame{Frame::Kind::Failure, 0, news.kind == Misuse ? 1 : 0, news.text}.bytes());
+      return line_(frameOfFailure(news));
     case Ended:
       running_ = false;
       return sendCounts({.kind = Memo::Kind::Ended, .texts = std::move(news.keys)});

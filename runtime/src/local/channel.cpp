@@ -75,17 +75,13 @@ void RemoteChannel::send(Batch& batch) {
 Batch& RemoteFeed::open(const Letter& letter) {
   Reader reader{letter.frame.to_string_view().substr(sizeof(Envelope))};
   batch_.decode(reader);
-  ++owed_.batches;
-  owed_.bytes += letter.frame.size();
+  openedBytes_ = letter.frame.size();
   return batch_;
 }
 
 void RemoteFeed::close() {
   batch_.clear();
-  // A sender that waits needs half of its allowance back, so less than that may stay owed.
-  if (owed_.batches < limits_.batches / 2 && owed_.bytes < limits_.bytes / 2) return;
-  repay_(owed_.batches, owed_.bytes);
-  owed_ = {};
+  if (const auto due = debt_.add(openedBytes_)) repay_(due->batches, due->bytes);
 }
 
 }  // namespace osprey::detail

@@ -105,16 +105,16 @@ class RemoteFeed final : public Feed {
   using Repay = std::function<void(std::size_t batches, std::size_t bytes)>;
 
   RemoteFeed(const RecordType& type, QueueLimits limits, Repay repay)
-      : batch_{type}, limits_{limits}, repay_{std::move(repay)} {}
+      : batch_{type}, debt_{limits}, repay_{std::move(repay)} {}
 
   Batch& open(const Letter& letter) override;
   void close() override;
 
  private:
   Batch batch_;
-  QueueLimits limits_;
+  std::size_t openedBytes_ = 0;
+  Debt debt_;
   Repay repay_;
-  QueueLimits owed_{};
 };
 
 }  // namespace osprey::detail

@@ -28,4 +28,23 @@ class Allowance {
   bool abandoned_ = false;
 };
 
+/// What a receiver in another process has taken of an allowance, and not yet given back.
+class Debt {
+ public:
+  explicit Debt(QueueLimits limits) : limits_{limits} {}
+
+  /// Adds one batch, and gives what must now be paid. A sender that waits needs half of its
+  /// allowance back, so less than that may stay owed.
+  std::optional<QueueLimits> add(std::size_t bytes) {
+    ++owed_.batches;
+    owed_.bytes += bytes;
+    if (owed_.batches < limits_.batches / 2 && owed_.bytes < limits_.bytes / 2) return std::nullopt;
+    return std::exchange(owed_, {});
+  }
+
+ private:
+  QueueLimits limits_;
+  QueueLimits owed_{};
+};
+
 }  // namespace osprey::detail

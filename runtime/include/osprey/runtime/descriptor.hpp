@@ -1,6 +1,7 @@
 // File descriptors: owning one, and writing to one.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -30,6 +31,9 @@ std::error_code lastError();
 
 /// Waits until all is written. A reader that has gone gives `broken_pipe`, and no SIGPIPE.
 std::error_code writeAll(int descriptor, std::string_view bytes) noexcept;
+
+/// Throws `Error`.
+std::string readWhole(const std::string& path);
 
 /// Takes `flock` on an open file or folder. It waits a moment, in which a process that has been
 /// killed can go, and then gives `device_or_resource_busy`.
