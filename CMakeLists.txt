@@ -20,12 +20,15 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_path(OSPREY_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 include(.cmake/flink.cmake)
+include(.cmake/graphviz.cmake)
 include(.cmake/kafka.cmake)
 include(.cmake/tables.cmake)
 find_program(OSPREY_MAVEN mvn)
 option(OSPREY_FLINK "Build the Flink engine. It needs cpp-httplib, and Maven fetches Flink" OFF)
+option(OSPREY_GRAPHVIZ "Draw plans, for the dashboard and as SVG. It needs Graphviz" ${osprey_graphviz_FOUND})
 option(OSPREY_KAFKA "Build osprey::kafka, which needs librdkafka" ${osprey_kafka_FOUND})
 option(OSPREY_TABLES "Build osprey::tables, which needs SQLite and hiredis" ${osprey_tables_FOUND})
+option(OSPREY_BUILD_COMMAND "Build the osprey command" ${PROJECT_IS_TOP_LEVEL})
 option(OSPREY_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(OSPREY_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL}
                        "OSPREY_KAFKA;OSPREY_TABLES" OFF)
@@ -87,6 +90,9 @@ install(EXPORT osprey NAMESPACE osprey:: FILE targets.cmake DESTINATION ${packag
 install(FILES .cmake/ospreyConfig.cmake .cmake/dependencies.cmake
               ${PROJECT_BINARY_DIR}/ospreyConfigVersion.cmake DESTINATION ${package_dir})
 
+if(OSPREY_BUILD_COMMAND OR OSPREY_BUILD_TESTS)
+  add_subdirectory(cli)
+endif()
 if(OSPREY_BUILD_SAMPLES OR OSPREY_BUILD_TESTS)
   add_subdirectory(samples)
 endif()

@@ -33,6 +33,10 @@ target_compile_options(pipelines PUBLIC ${lightly})
 add_executable(run_pipelines end_to_end/run_pipelines.cpp)
 target_link_libraries(run_pipelines PRIVATE pipelines)
 
+add_executable(watched end_to_end/watched.cpp)
+target_link_libraries(watched PRIVATE osprey::osprey)
+target_compile_options(watched PRIVATE ${lightly})
+
 add_executable(kafka_jobs services/kafka_jobs.cpp)
 target_link_libraries(kafka_jobs PRIVATE osprey::kafka osprey::tables)
 target_compile_options(kafka_jobs PRIVATE ${lightly})

@@ -67,7 +67,10 @@ Topology emitTopology(const Plan& plan) {
          .placement = node.placement,
          .recovery = node.recovery,
          .servesProgram =
-             node.handsBack || (node.staysInLauncher() && node.role == Node::Role::Source)});
+             node.handsBack || (node.staysInLauncher() && node.role == Node::Role::Source),
+ .kind = node.kind,
+.signature = node.signature,
+.followsJob = node.followsJob});
   }
   for (const Edge& edge : graph.edges) {
     topology.links.push_back({.from = indexOf(edge.from),

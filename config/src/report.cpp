@@ -58,14 +58,17 @@ std::string describeOrigin(const Entry& entry) {
   return expands ? fmt::format("{}, from {:?}", origin, masked(entry.key, entry.text)) : origin;
 }
 
+std::map<std::string, Entry> inForce(const Entries& entries, const Usage& usage) {
+  std::map<std::string, Entry> strongest = usage.fallbacks();
+  for (const Entry& entry : entries) strongest.insert_or_assign(entry.key, entry);
+  return strongest;
+}
+
 }  // namespace
 
 std::string ConfigAccess::describe(const Config& config) {
-  std::map<std::string, Entry> inForce = config.usage_->fallbacks();
-  for (const Entry& entry : config.entries_) inForce.insert_or_assign(entry.key, entry);
-
   std::string text;
-  for (const auto& [key, entry] : inForce) {
+  for (const auto& [key, entry] : inForce(config.entries_, *config.usage_)) {
     YAML::Emitter line;
     line << YAML::BeginMap << key;
     emit(line, entry);
@@ -73,6 +76,37 @@ std::string ConfigAccess::describe(const Config& config) {
     text += fmt::format("{:<44} # {}\n", line.c_str(), describeOrigin(entry));
   }
   return text;
+}
+
+std::vector<ConfigAccess::Shown> ConfigAccess::list(const Config& config) {
+  std::vector<Shown> values;
+  for (const auto& [key, entry] : inForce(config.entries_, *config.usage_)) {
+    YAML::Emitter value;
+    emit(value, entry);
+    values.push_back({key, value.c_str(), describeOrigin(entry)});
+  }
+  return values;
+}
+
+std::string ConfigAccess::show(const Config& config, const std::string& key) {
+  Entries own;
+  for (auto& [name, entry] : inForce(config.entries_, *config.usage_)) {
+    if (name == key || isUnder(name, key)) own.push_back(std::move(entry));
+  }
+  if (own.size() > 1 && own.front().key == key) own.erase(own.begin());
+  YAML::Emitter value;
+  value << YAML::Flow;
+  emitItem(value, own, key);
+  return value.c_str();
+}
+
+std::string ConfigAccess::unreadUnder(const Config& config, const std::string& key) {
+  const std::set<std::string> asked = config.usage_->asked();
+  for (const Entry& entry : config.entries_) {
+    const bool isText = config.entries_.back().wasTyped && config.usage_->fallbacks().contains(key);
+    if (isUnder(entry.key, key) && !asked.contains(entry.key) && !isText) return entry.key;
+  }
+  return {};
 }
 
 std::vector<std::string> ConfigAccess::asked(const Config& config) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <boost/locale/encoding_utf.hpp>
 #include <osprey/config/text.hpp>
 #include <vector>
 
@@ -29,6 +30,10 @@ std::size_t editsBetween(std::string_view from, std::string_view to) {
 
 std::string formatNumber(double number) { return fmt::format("{}", number); }
 std::string formatNumber(float number) { return fmt::format("{}", number); }
+
+std::string validUtf8(std::string_view text) {
+  return boost::locale::conv::utf_to_utf<char>(text.begin(), text.end());
+}
 
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {
   const auto best = std::ranges::min_element(

@@ -3,14 +3,42 @@
 #include <osprey/dsl/operators/print.hpp>
 #include <osprey/runtime/log.hpp>
 
-#include "pipeline.hpp"
+#include "flags.hpp"
 
 namespace osprey {
 namespace {
 
-std::string print(const detail::Plan& plan, DagFormat format) {
+std::string print(const detail::Plan& plan, DagFormat format, std::string_view view = "physical") {
+  if (format == DagFormat::Svg) return detail::printSvg(plan, view);
   if (format == DagFormat::Dot) return detail::printDot(plan);
   return format == DagFormat::Json ? detail::printJson(plan) : detail::printText(plan);
+}
+
+/// The pipeline must outlive the job.
+detail::JobSpec specOf(const detail::Pipeline& pipeline, const detail::Plan& plan,
+                       const detail::Settings& settings, const Config& config) {
+  detail::JobSpec job{.topology = detail::emitTopology(plan),
+                      .settings = settings,
+                      .config = config,
+                      .role = pipeline.role,
+                      .folder = pipeline.folder,
+                      .given = pipeline.given,
+                      .disk = pipeline.disk,
+                      .properties = pipeline.properties};
+  job.topology.instruments = pipeline.instruments;
+  // Workers read the configuration for themselves, and so could come to another.
+  if (settings.workers.count > 0) job.plan = pipeline.givenInWords;
+  if (pipeline.worker != nullptr || settings.spread())
+    job.plan += detail::printInFull(plan) + pipeline.instruments->describe();
+  job.portray = [kept = std::make_shared<const detail::Plan>(plan)](std::string_view format, std::string_view view) {
+    return print(*kept, detail::formatNamed(format), view);
+  };
+  job.rescaled = [&pipeline, settings, config](std::size_t parallelism) {
+    detail::Settings changed = settings;
+    changed.parallelism = parallelism;
+    return specOf(pipeline, detail::compile(pipeline.graph, changed), changed, config);
+  };
+  return job;
 }
 
 detail::Plan compileAndWarn(const detail::Graph& graph, const detail::Settings& settings) {
@@ -24,7 +52,7 @@ detail::Plan compileAndWarn(const detail::Graph& graph, const detail::Settings& 
 Environment::Environment() : Environment{std::make_shared<detail::Pipeline>()} {}
 Environment::Environment(const Config& config) : Environment{} { pipeline_->config = config; }
 Environment::Environment(std::shared_ptr<detail::Pipeline> pipeline)
-    : pipeline_{std::move(pipeline)} {}
+    : Declarations{*pipeline}, pipeline_{std::move(pipeline)} {}
 Environment::~Environment() = default;
 
 Config& Environment::config() { return pipeline_->config; }
@@ -42,7 +70,9 @@ std::string Environment::explain(DagFormat format) const {
 Job Environment::start() {
   detail::Pipeline& pipeline = *pipeline_;
   if (pipeline.started) throw Error{"an environment runs once: make a new one for another job"};
-  const detail::Settings settings = detail::readSettings(pipeline.config);
+  detail::Settings settings = detail::readSettings(pipeline.config);
+  if (pipeline.worker != nullptr)
+    settings.parallelism = pipeline.worker->parallelism().value_or(settings.parallelism);
   if (pipeline.printConfig) detail::writeToStdout(detail::ConfigAccess::describe(pipeline.config));
   if (pipeline.printDag) {
     detail::writeToStdout(print(compileAndWarn(pipeline.graph, settings), *pipeline.printDag));
@@ -52,16 +82,7 @@ Job Environment::start() {
   detail::Plan plan = pipeline.worker == nullptr ? compileAndWarn(pipeline.graph, settings)
                                                  : detail::compile(pipeline.graph, settings);
   pipeline.started = true;
-  detail::JobSpec job{.topology = detail::emitTopology(plan),
-                      .settings = settings,
-                      .config = pipeline.config,
-                      .role = pipeline.role,
-                      .folder = pipeline.folder,
-                      .given = pipeline.given,
-                      .disk = pipeline.disk};
-  // Workers read the configuration for themselves, and so could come to another.
-  if (settings.workers.count > 0) job.plan = pipeline.givenInWords;
-  if (pipeline.worker != nullptr || settings.spread()) job.plan += detail::printInFull(plan);
+  detail::JobSpec job = specOf(pipeline, plan, settings, pipeline.config);
   if (pipeline.worker != nullptr) pipeline.worker->serve(job);
 
   auto launch = std::make_unique<detail::Launch>();

@@ -10,14 +10,6 @@
 namespace osprey::detail {
 namespace {
 
-DagFormat formatNamed(const std::string& name) {
-  // A flag with no value reads as true.
-  if (name == "text" || name == "true") return DagFormat::Text;
-  if (name == "dot") return DagFormat::Dot;
-  if (name == "json") return DagFormat::Json;
-  throw UsageError{fmt::format("--print-dag: expected text, dot or json, found '{}'", name)};
-}
-
 void define(Config& config, const std::string& definition) {
   const std::size_t equals = definition.find('=');
   if (equals == 0 || equals == std::string::npos) {
@@ -37,6 +29,15 @@ void define(Config& config, const std::string& definition) {
 }
 
 }  // namespace
+
+DagFormat formatNamed(std::string_view name) {
+  // A flag with no value reads as true.
+  if (name == "text" || name == "true") return DagFormat::Text;
+  if (name == "dot") return DagFormat::Dot;
+  if (name == "json") return DagFormat::Json;
+  if (name == "svg") return DagFormat::Svg;
+  throw UsageError{fmt::format("--print-dag: expected text, dot, json or svg, found '{}'", name)};
+}
 
 bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
   Config& config = pipeline.config;
@@ -74,8 +75,14 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
   addKey("--checkpoint-dir", "DIR", "osprey.checkpoint.dir",
          "Checkpoint there, and resume from there");
   addKey("--from-savepoint", "FILE", "osprey.checkpoint.savepoint", "Start from a savepoint");
+  app.add_flag("--ui")
+      ->description("Serve the dashboard and /metrics on loopback; =PORT chooses the port")
+      ->trigger_on_parse()
+      ->each([&](const std::string& port) {
+        if (!inherited) ConfigAccess::addFlag(config, "--ui", "osprey.ui.port", port == "true" ? "auto" : port);
+      });
   const CLI::Option* dag =
-      app.add_flag("--print-dag")->description("Print the plan and exit; also =dot and =json");
+      app.add_flag("--print-dag")->description("Print the plan and exit; also =dot, =json and =svg");
   app.add_flag("--print-config", pipeline.printConfig,
                "Print each configuration value with its origin, and exit");
   app.footer("Other arguments, and all after --, are the program's own.");

@@ -9,4 +9,7 @@ namespace osprey::detail {
 /// printed. Throws `UsageError` for a wrong call.
 bool readFlags(int argc, const char* const* argv, Pipeline& pipeline);
 
+/// Throws `UsageError` if there is none.
+DagFormat formatNamed(std::string_view name);
+
 }  // namespace osprey::detail

@@ -29,6 +29,14 @@ std::string Job::savepoint(std::string path) {
   return launch_->execution->savepoint(std::move(path));
 }
 
+void Job::rescale(std::size_t parallelism) { launch_->execution->rescale(parallelism); }
+
+void Job::set(std::string key, std::string value) {
+  launch_->execution->set({std::move(key), std::move(value)});
+}
+
+std::string Job::dashboardUrl() const { return launch_->execution->dashboardUrl(); }
+
 RunReport Job::wait() {
   launch_->waited = true;
   launch_->execution->wait();

@@ -15,6 +15,8 @@ struct Pipeline {
   Config config;
   bool started = false;
   std::shared_ptr<Disk> disk = std::make_shared<Disk>();
+  std::shared_ptr<Instruments> instruments = std::make_shared<Instruments>();
+  std::shared_ptr<Properties> properties = std::make_shared<Properties>();
 
   // Only `run` sets these.
   Role role = Role::Embedded;

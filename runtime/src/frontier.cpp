@@ -49,7 +49,10 @@ void Frontier::update() {
   std::optional<Timestamp> least;
   Timestamp most = std::max(watermark_, greatestEnded_);
   for (const auto& [id, input] : inputs_) {
-    if (counts(input)) least = std::min(least.value_or(input.watermark), input.watermark);
+    if (counts(input) && (!least || input.watermark < least)) {
+      least = input.watermark;
+      slowest_ = id;
+    }
     if (least == watermark_) return;
     most = std::max(most, input.watermark);
   }

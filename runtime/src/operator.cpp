@@ -13,6 +13,7 @@ bool Operator::stop() { return false; }
 void Operator::process(Batch& /*batch*/, std::size_t /*input*/) {}
 void Operator::tick() {}
 void Operator::flush() {}
+SplitId Operator::slowestSplit() const { return noSplit; }
 std::optional<Timestamp> Operator::deadline() const { return std::nullopt; }
 void Operator::wake(Timestamp /*now*/) {}
 void Operator::control(const Control& /*message*/) {}

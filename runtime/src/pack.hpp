@@ -1,6 +1,7 @@
 // Writes and reads the runtime's own structs, for checkpoint files and for messages to workers.
 #pragma once
 
+#include <bit>
 #include <boost/pfr/core.hpp>
 #include <osprey/config/traits.hpp>
 #include <osprey/runtime/bytes.hpp>
@@ -17,6 +18,10 @@ void packOne(Writer& writer, const T& value) {
     writer.writeBytes(value);
   } else if constexpr (std::same_as<T, Timestamp>) {
     writer.writeSize(value.time_since_epoch().count());
+  } else if constexpr (std::same_as<T, Duration>) {
+    writer.writeSize(value.count());
+  } else if constexpr (std::same_as<T, double>) {
+    writer.writeSize(std::bit_cast<std::uint64_t>(value));
   } else if constexpr (isInstance<T, std::vector>) {
     writer.writeSize(value.size());
     for (const auto& element : value) packOne(writer, element);
@@ -33,6 +38,10 @@ void unpackOne(Reader& reader, T& value) {
     value = reader.readBytes(reader.readSize());
   } else if constexpr (std::same_as<T, Timestamp>) {
     value = Timestamp{Duration{reader.readSize()}};
+  } else if constexpr (std::same_as<T, Duration>) {
+    value = Duration{reader.readSize()};
+  } else if constexpr (std::same_as<T, double>) {
+    value = std::bit_cast<double>(reader.readSize());
   } else if constexpr (isInstance<T, std::vector>) {
     for (std::uint64_t left = reader.readSize(); left > 0; --left) {
       unpackOne(reader, value.emplace_back());

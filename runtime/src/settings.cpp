@@ -2,20 +2,18 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <numeric>
 #include <osprey/config/text.hpp>
 #include <osprey/runtime/key_group.hpp>
 #include <osprey/runtime/settings.hpp>
 
 #include "engines.hpp"
+#include "key_reader.hpp"
 
 namespace osprey::detail {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr std::string_view overrides = "osprey.operators";
-constexpr std::string_view overridden = ".parallelism";
-constexpr std::array connectorSections{sourcesSection, kafkaSection, tablesSection};
 
 /// `flink` keeps the cluster's answer, if it has to be asked what `auto` is.
 std::size_t readParallelism(const Setting& setting, FlinkSettings& flink) {
@@ -76,94 +74,13 @@ Ending readEnding(const Setting& setting) {
   return either("suspend", "drain")(setting) ? Ending::Drain : Ending::Suspend;
 }
 
-bool isOfConnectors(const std::string& key) {
-  return std::ranges::any_of(connectorSections, [&](std::string_view section) {
-    return (key + '.').starts_with(std::string{section} + '.');
+std::vector<ParallelismOverride> readOverrides(KeyReader& keys, FlinkSettings& flink) {
+  std::vector<ParallelismOverride> found;
+  keys.forEachOverride([&](const std::string& pattern, const Setting& setting) {
+    found.push_back({pattern, readParallelism(setting, flink), setting.origin()});
   });
+  return found;
 }
-
-/// Reads keys, and remembers which, so that the rest can be refused.
-class KeyReader {
- public:
-  explicit KeyReader(const Config& config) : config_{config} {}
-
-  /// The fallback is written as a user would write it, since `--print-config` shows it.
-  template <class Fallback, class Read>
-  auto read(const std::string& key, Fallback fallback, Read parse) {
-    known_.push_back(key);
-    if (const Setting setting = ConfigAccess::at(config_, key); setting.given()) {
-      return parse(setting);
-    }
-    config_.set(key, config_.get(key, std::move(fallback)));
-    return parse(ConfigAccess::at(config_, key));
-  }
-
-  std::vector<ParallelismOverride> readOverrides(FlinkSettings& flink) {
-    std::vector<ParallelismOverride> found;
-    const Setting section = ConfigAccess::at(config_, overrides);
-    if (!section.given()) return found;
-    for (const std::string& path : section.paths()) {
-      const Setting setting = section.child(path);
-      if (!path.ends_with(overridden)) {
-        const std::string pattern =
-            path == overridden.substr(1) ? "*" : path.substr(0, path.rfind('.'));
-        refuse(setting, fmt::format("{}.{}{}", overrides, pattern, overridden));
-      }
-      known_.push_back(setting.key());
-      found.push_back({path.substr(0, path.size() - overridden.size()),
-                       readParallelism(setting, flink), setting.origin()});
-    }
-    return found;
-  }
-
-  /// Any keys at all, with their values as text.
-  std::map<std::string, std::string> readSection(const std::string& key) {
-    known_.push_back(key);
-    std::map<std::string, std::string> values;
-    const Setting section = ConfigAccess::at(config_, key);
-    if (!section.given()) return values;
-    for (const std::string& path : section.paths()) {
-      known_.push_back(section.child(path).key());
-      values[path] = section.child(path).text();
-    }
-    return values;
-  }
-
-  void refuseUnknown() {
-    known_.emplace_back(overrides);
-    const Setting section = ConfigAccess::at(config_, "osprey");
-    for (const std::string& path : section.paths()) {
-      if (isOfConnectors(section.key() + '.' + path)) continue;
-      const Setting setting = section.child(path);
-      // A section that is left empty, such as `batch:`, is not a mistake.
-      const bool known = std::ranges::any_of(known_, [&](const std::string& key) {
-        return key == setting.key() || key.starts_with(setting.key() + '.');
-      });
-      if (!known) refuse(setting, suggest(setting.key()));
-    }
-  }
-
- private:
-  [[nodiscard]] std::string suggest(const std::string& key) const {
-    std::vector<std::string> candidates = known_;
-    if (key.ends_with(overridden) && std::ranges::count(key, '.') > 2) {
-      candidates.push_back(std::string{overrides} + key.substr(key.find('.', key.find('.') + 1)));
-    }
-    const std::size_t end = std::min(key.find('.', key.find('.') + 1), key.size());
-    for (const std::string_view section : connectorSections) {
-      if (isNearMiss(key.substr(0, end), section)) return std::string{section} + key.substr(end);
-    }
-    return nearest(key, candidates);
-  }
-
-  [[noreturn]] static void refuse(const Setting& setting, const std::string& meant) {
-    throw UsageError{fmt::format("{}: unknown key {}; did you mean {}?", setting.origin(),
-                                 setting.key(), meant)};
-  }
-
-  Config config_;  // a copy that takes the fallbacks, and shares the record of what was read
-  std::vector<std::string> known_;
-};
 
 CheckpointSettings readCheckpointSettings(KeyReader& keys) {
   return {.folder = keys.read("osprey.checkpoint.dir", "", readPath),
@@ -182,13 +99,69 @@ FlinkSettings readFlinkSettings(KeyReader& keys) {
   const auto readUrl = [&](const Setting& setting) { return chosen ? readPath(setting) : ""; };
   return {.chosen = chosen,
           .url = keys.read("osprey.flink.url", "http://127.0.0.1:8081", readUrl),
-          .name = keys.read("osprey.flink.name", "", readPath),
           .detached = keys.read("osprey.flink.detached", "false", readFlag),
           .shipsLibraries = keys.read("osprey.flink.libraries", "host", either("host", "ship")),
           .slots = keys.read("osprey.flink.slots", "0", countUpTo(1'000'000, 0)),
           .timeout = keys.read("osprey.flink.timeout", "30s", durationFrom(3s, 24h)),
           .stall = keys.read("osprey.flink.stall", "10min", durationFrom(1s, 8760h)),
           .options = keys.readSection("osprey.flink.options")};
+}
+
+std::string readName(const Setting& setting) {
+  const std::string name = readPath(setting);
+  if (std::ranges::any_of(name, [](unsigned char each) { return each < ' '; }))
+    setting.refuse("one line of text");
+  return name.empty() ? program_invocation_short_name : name;
+}
+
+std::optional<bool> readFlagOrAuto(const Setting& setting) {
+  if (setting.text() == "auto") return std::nullopt;
+  if (!parseFlag(setting.text())) setting.refuse("true, false or auto");
+  return setting.flag();
+}
+
+std::vector<std::uint16_t> readPorts(const Setting& setting) {
+  constexpr std::uint16_t usualPort = 9480;
+  const std::string text = setting.text();
+  if (text == "auto" || parseFlag(text) == true) {
+    std::vector<std::uint16_t> ports(20);
+    std::iota(ports.begin(), ports.end(), usualPort);
+    return ports;
+  }
+  if (parseFlag(text) == false) return {};
+  try {
+    return {static_cast<std::uint16_t>(setting.integer(0, 65'535))};
+  } catch (const UsageError&) {
+    setting.refuse("a port from 0 to 65535, auto or off");
+  }
+}
+
+UiSettings readUiSettings(KeyReader& keys) {
+  std::vector<std::uint16_t> ports = keys.read("osprey.ui.port", "off", readPorts);
+  const auto readToken = [on = !ports.empty()](const Setting& setting) {
+    constexpr std::size_t shortest = 16;
+    std::string token = on ? readPath(setting) : "";
+    if (!token.empty() && token.size() < shortest)
+      setting.refuse(fmt::format("at least {} characters", shortest));
+    return token;
+  };
+  return {.ports = std::move(ports),
+          .address = keys.read("osprey.ui.address", "127.0.0.1", readPath),
+          .token = keys.read("osprey.ui.token", "", readToken),
+          .hosts = keys.read("osprey.ui.hosts", std::vector<std::string>{}, readNames)};
+}
+
+/// A job that scales starts within its limits.
+void fitToScaling(Settings& settings) {
+  const ScalingSettings& scaling = settings.scaling;
+  if (!scaling.on() && scaling.least == 1) return;
+  if (scaling.most < scaling.least) {
+    throw UsageError{fmt::format("osprey.scaling.min is {}, so osprey.scaling.max must be at least that", scaling.least)};
+  }
+  if (!settings.checkpoint.on())
+    throw UsageError{"osprey.scaling.max needs --checkpoint-dir, since a job is rescaled through a checkpoint"};
+  if (settings.flink.chosen) throw UsageError{"osprey.scaling.max is for the local engine"};
+  settings.parallelism = std::clamp(settings.parallelism, scaling.least, scaling.most);
 }
 
 }  // namespace
@@ -229,10 +202,17 @@ Settings readSettings(const Config& config) {
       .restart = {.limit = keys.read("osprey.restart.limit", "5", countUpTo(1'000'000, 0)),
                   .window = keys.read("osprey.restart.window", "10min", durationFrom(1ms, 8760h)),
                   .delay = keys.read("osprey.restart.delay", restartDelay, durationFrom(0ms, 1h))},
-      .overrides = keys.readOverrides(flink),
+      .overrides = readOverrides(keys, flink),
       .flink = std::move(flink),
+      .name = keys.read("osprey.name", "", readName),
+      .control = keys.read("osprey.control", "auto", readFlagOrAuto),
+      .ui = readUiSettings(keys),
+      .scaling = {.least = keys.read("osprey.scaling.min", "1", countUpTo(maxParallelism)),
+                  .most = keys.read("osprey.scaling.max", "0", countUpTo(maxParallelism, 0)),
+                  .after = keys.read("osprey.scaling.after", "1min", durationFrom(1s, 24h))},
   };
   keys.refuseUnknown();
+  fitToScaling(settings);
   if (settings.flink.chosen && settings.workers.count > 0) {
     throw UsageError{"--workers is for the local engine: on Flink, each task has a process"};
   }

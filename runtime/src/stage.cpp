@@ -27,8 +27,7 @@ Stage::Stage(const Topology& topology, std::size_t stage, std::size_t task, Batc
   host.pulse().listen(*this);
   std::map<std::size_t, Step*> byComponent;
   for (const std::size_t component : topology.stages[stage]) {
-    steps_.push_back(std::make_unique<Step>(topology.components[component], task, limits, config,
-                                            host, host.counters(component)));
+    steps_.push_back(std::make_unique<Step>(topology, component, task, limits, config, host));
     byComponent[component] = steps_.back().get();
   }
   for (std::size_t index = 0; index < topology.links.size(); ++index) {

@@ -13,6 +13,14 @@ std::span<std::string> TaskState::add(const TableSpec& spec) {
   return tables.back().pieces;
 }
 
+std::size_t TaskState::bytes() const {
+  std::size_t total = 0;
+  for (const SavedTable& table : tables) {
+    for (const std::string& piece : table.pieces) total += piece.size();
+  }
+  return total;
+}
+
 const SavedTable* TaskState::find(std::string_view name) const {
   const auto found = std::ranges::find(tables, name, &SavedTable::name);
   return found == tables.end() ? nullptr : &*found;

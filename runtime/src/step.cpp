@@ -1,5 +1,7 @@
 #include "step.hpp"
 
+#include <osprey/runtime/log.hpp>
+
 namespace osprey::detail {
 namespace {
 
@@ -15,6 +17,8 @@ class Step::Output final : private Receiver {
  public:
   Output(Step& step, const RecordType& type, BatchLimits limits, bool drops)
       : step_{&step},
+        main_{step.outputs_.empty()},
+        aside_{!main_ && !drops},
         counter_{drops ? &step.counters_->dropped : &step.counters_->out},
         outlet_{type, limits, step.component_->carriage, step.host_->pulse(), *this},
         copy_{type} {}
@@ -43,6 +47,9 @@ class Step::Output final : private Receiver {
 
   void receive(Batch& batch) override {
     detail::add(*counter_, batch.size());
+    if (aside_) detail::add(step_->counters_->aside, batch.size());
+    if (main_) step_->offer(batch);
+    if (main_ && step_->component_->assignsTime) step_->publish();
     if (consumers_.empty()) detail::add(step_->counters_->unread, batch.size());
     for (const Consumer& consumer : consumers_) {
       blaming(consumer.culprit, *step_->host_, [&] {
@@ -60,10 +67,13 @@ class Step::Output final : private Receiver {
   void receive(const Control& message) override {
     if (message.kind == Control::Kind::Idle) step_->idle_ = true;
     if (message.kind == Control::Kind::Active) step_->idle_ = false;
+    step_->publish();
     for (const Consumer& consumer : consumers_) consumer.receiver->receive(message);
   }
 
   Step* step_;
+  bool main_;
+  bool aside_;
   std::atomic<std::uint64_t>* counter_;
   Outlet outlet_;
   Batch copy_;
@@ -71,16 +81,17 @@ class Step::Output final : private Receiver {
   std::vector<std::unique_ptr<Route>> routes_;
 };
 
-Step::Step(const Component& component, std::size_t task, BatchLimits limits, const Config& config,
-           StageHost& host, Counters& counters)
-    : component_{&component},
-      context_{component.name, task, component.parallelism, config, host.job()},
+Step::Step(const Topology& topology, std::size_t component, std::size_t task, BatchLimits limits,
+           const Config& config, StageHost& host)
+    : number_{component},
+      component_{&topology.components[component]},
+      context_{component_->name, task, component_->parallelism, config, host.job()},
       host_{&host},
-      counters_{&counters} {
-  for (const RecordType* type : component.outputs) {
-    const bool last = outputs_.size() + 1 == component.outputs.size();
+      station_{host.station(component)} {
+  for (const RecordType* type : component_->outputs) {
+    const bool last = outputs_.size() + 1 == component_->outputs.size();
     outputs_.push_back(
-        std::make_unique<Output>(*this, *type, limits, last && !component.dropsBecause.empty()));
+        std::make_unique<Output>(*this, *type, limits, last && !component_->dropsBecause.empty()));
     outlets_.push_back(&outputs_.back()->outlet());
   }
 }
@@ -117,10 +128,12 @@ void Step::open(const TaskState& state) {
     opened_ = true;
     target.opened();
   });
+  publish();
   if (component_->tickInterval) nextTick_ = plus(now(), *component_->tickInterval);
 }
 
 void Step::close() noexcept {
+  const Timesheet::Spell spell = atWork();
   try {
     if (opened_) operator_->close();
   } catch (...) {
@@ -132,7 +145,11 @@ void Step::process(Batch& batch, std::size_t input) {
   add(counters_->in, batch.size());
   // A resumed job can give more to a task that had ended. Watermarks alone do not count.
   if (batch.size() > 0) finished_ = false;  // NOLINT(*-container-size-empty)
-  if (!batch.marks.empty()) watermark_ = std::max(watermark_, batch.marks.back().watermark);
+  if (!batch.marks.empty()) {
+    watermark_ = std::max(watermark_, batch.marks.back().watermark);
+    publish();
+  }
+  if (outputs_.empty()) offer(batch);
   run([&](Operator& bolt) {
     timeOrder_ ? timeOrder_->process(batch, input) : bolt.process(batch, input);
   });
@@ -159,13 +176,37 @@ void Step::finish() {
   for (Outlet* outlet : outlets_) outlet->stampLatest();
   operator_->finish();
   finished_ = true;
+  publish();
 }
 
 void Step::flush(Flush what) {
   run([&](Operator& target) {
     target.flush();
     for (const auto& output : outputs_) output->flush(what);
+    if (component_->assignsTime) {
+      counters_->slowestSplit.store(target.slowestSplit(), std::memory_order_relaxed);
+    }
   });
+}
+
+void Step::offer(const Batch& batch) const {
+  std::atomic<std::int64_t>& wanted = *station_.wanted;
+  for (std::size_t row = 0; wanted.load(std::memory_order_relaxed) > 0; ++row) {
+    if (row == batch.size() || batch.type().print == nullptr || wanted-- <= 0) return;
+    std::string text;
+    try {
+      batch.type().print(batch.record(row), text);
+    } catch (...) {  // looking at a job must not fail it
+      text = "cannot print this record: " + describeCurrentException();
+    }
+    host_->show(number_, text);
+  }
+}
+
+void Step::publish() const {
+  const Timestamp watermark = component_->assignsTime ? outlets_.front()->watermark() : watermark_;
+  counters_->watermark.store(watermark, std::memory_order_relaxed);
+  counters_->silent.store(idle_ || finished_, std::memory_order_relaxed);
 }
 
 std::optional<Timestamp> Step::realDeadline() const {

@@ -8,8 +8,8 @@ namespace osprey::detail {
 
 class Step final : public Receiver, private Clock {
  public:
-  Step(const Component& component, std::size_t task, BatchLimits limits, const Config& config,
-       StageHost& host, Counters& counters);
+  Step(const Topology& topology, std::size_t component, std::size_t task, BatchLimits limits,
+       const Config& config, StageHost& host);
   Step(const Step&) = delete;
   Step& operator=(const Step&) = delete;
   ~Step();
@@ -40,6 +40,7 @@ class Step final : public Receiver, private Clock {
   auto run(Work work) {
     const auto leave = [](int* depth) { --*depth; };
     const std::unique_ptr<int, decltype(leave)> entered{&++depth_, leave};
+    const Timesheet::Spell spell = atWork();
     return blaming(context_, *host_, [&] { return work(*operator_); });
   }
 
@@ -65,11 +66,18 @@ class Step final : public Receiver, private Clock {
   [[nodiscard]] Duration waited() const override;
   [[nodiscard]] Timestamp heard() const override;
   void finish();
+  Timesheet::Spell atWork() const { return {timesheet_, {&counters_->busy, station_.cells}}; }
+  /// Shows as many of the records as are wanted, which is nearly always none.
+  void offer(const Batch& batch) const;
+  void publish() const;
 
+  std::size_t number_;  // of the component
   const Component* component_;
   TaskContext context_;
   StageHost* host_;
-  Counters* counters_;
+  Station station_;
+  Counters* counters_ = station_.counters;
+  Timesheet* timesheet_ = Timesheet::ofThisThread();
   std::size_t input_ = 0;  // the one that the step before it in the chain feeds
   std::vector<std::unique_ptr<Output>> outputs_;
   std::vector<Outlet*> outlets_;

@@ -64,7 +64,7 @@ struct Harness final : StageHost, Receiver, JobState {  // NOLINT(misc-multiple-
   Pulse& pulse() override { return beat; }
   void rearm() override { beat.lower(); }
   bool takeTurn() override { return std::exchange(turn, false); }
-  Counters& counters(std::size_t component) override { return counted[component]; }
+  Station station(std::size_t component) override { return {&counted[component]}; }
   void fail(const osprey::TaskContext& where, std::exception_ptr /*cause*/) noexcept override {
     blamed = &where;
   }

@@ -43,6 +43,14 @@ std::size_t defaultParallelism(const Graph& graph, const Node& node, const Setti
   return widest;
 }
 
+bool followsJob(const Graph& graph, const Node& node) {
+  if (node.givenParallelism || node.width == Node::Width::One || !node.whySingle.empty())
+    return false;
+  return node.width == Node::Width::OfJob ||
+         std::ranges::any_of(graph.edgesInto(node.id),
+                             [&](const Edge& edge) { return graph.at(edge.from).followsJob; });
+}
+
 std::string unusedRule(const ParallelismOverride& rule, const Graph& graph) {
   const auto names = graph.nodes | ranges::views::filter(&Node::isOperator) |
                      ranges::views::transform(&Node::name) | ranges::to_vector;
@@ -63,6 +71,7 @@ Graph applySettings(Graph graph, const Settings& settings, std::vector<std::stri
     }
     node.parallelism = node.givenParallelism ? static_cast<std::size_t>(*node.givenParallelism)
                                              : defaultParallelism(graph, node, settings);
+    node.followsJob = followsJob(graph, node);
   }
   for (const ParallelismOverride& rule : settings.overrides) {
     if (std::ranges::none_of(graph.nodes, [&](const Node& node) { return matches(rule, node); })) {

@@ -21,6 +21,14 @@ void checkRecovery(const Node& node, const Settings& settings) {
   }
 }
 
+std::string whyNotRemade(const Node& node, const Settings& settings) {
+  if (node.madeOnce && (node.staysInLauncher() || !settings.spread()))
+    return "its callable or part cannot be copied, so it cannot be set up again";
+  const bool loses = node.role == Node::Role::Source && !node.inputWaits &&
+                     !meets(node.promise.guarantee, Guarantee::AtLeastOnce);
+  return loses ? node.promise.reason : "";
+}
+
 }  // namespace
 
 Graph declareState(Graph graph, const Settings& settings) {
@@ -29,6 +37,7 @@ Graph declareState(Graph graph, const Settings& settings) {
     recovery.kind = node.kind;
     recovery.named = node.givenName.has_value();
     recovery.readsOnce = node.promise.guarantee == Guarantee::AtMostOnce;
+    recovery.whyNotRemade = whyNotRemade(node, settings);
     if (node.factory) recovery.state = node.factory->state(node.inputs);
     if (node.inputs.inTimeOrder) declareHeldRecords(node.inputs, recovery.state);
     checkRecovery(node, settings);

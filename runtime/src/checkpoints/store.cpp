@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <fstream>
 #include <ranges>
@@ -13,25 +12,19 @@
 namespace osprey::detail {
 namespace {
 
-constexpr std::string_view checkpointFile = "checkpoint";
-constexpr std::string_view savepointFile = "savepoint";
-constexpr std::string_view latestMark = "latest";
-constexpr std::string_view finishedMark = "finished";
-constexpr std::string_view flinkRun = "flink";
-
 Descriptor openOrCreate(const std::string& path) {
   return Descriptor{open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)};
 }
 
 }  // namespace
 
-Store::Store(std::string folder, std::size_t keep, Disk& disk)
-    : folder_{std::move(folder)}, keep_{keep}, disk_{&disk} {
-  check(disk.makeFolder(folder_));
+Store::Store(std::string path, std::size_t keep, Disk& disk)
+    : CheckpointFolder{std::move(path)}, keep_{keep}, disk_{&disk} {
+  check(disk.makeFolder(folder()));
   if (!numbersOf(flinkRun).empty()) {
     throw Error{fmt::format(
         "'{}' has the checkpoints of a job on Flink, and only --engine flink can resume from them",
-        folder_)};
+        folder())};
   }
   lockFolder();
   for (const std::string_view kind : {checkpointFile, savepointFile}) {
@@ -51,7 +44,7 @@ Store::Store(std::string folder, std::size_t keep, Disk& disk)
 }
 
 void Store::lockFolder() {
-  const std::string path = std::filesystem::path{folder_} / "osprey.lock";
+  const std::string path = std::filesystem::path{folder()} / "osprey.lock";
   lock_ = openOrCreate(path);
   if (!lock_) check(lastError());
   const std::error_code error = takeLock(lock_.get());
@@ -59,7 +52,7 @@ void Store::lockFolder() {
     pid_t holder = 0;
     std::ifstream{path} >> holder;
     throw Error{fmt::format("the checkpoint folder '{}' is in use by another job, in process {}",
-                            folder_, holder)};
+                            folder(), holder)};
   }
   check(error);
   check(writeAll(lock_.get(), fmt::format("{:<10}\n", getpid())));
@@ -115,30 +108,6 @@ void Store::moveMark(std::string_view kind) {
   mark_ = path;
   finished_ = kind == finishedMark;
   check(disk_->syncName(path));
-}
-
-std::string Store::pathOf(std::string_view kind, std::uint64_t number) const {
-  return std::filesystem::path{folder_} / fmt::format("{}-{:06}", kind, number);
-}
-
-std::vector<std::uint64_t> Store::numbersOf(std::string_view kind, std::string_view suffix) const {
-  std::vector<std::uint64_t> numbers;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator{folder_, error}) {
-    const std::string name = entry.path().filename();
-    if (!name.starts_with(kind) || name.size() == kind.size()) continue;
-    std::uint64_t number = 0;
-    std::from_chars(&name[kind.size() + 1], name.data() + name.size(), number);
-    if (entry.path() == pathOf(kind, number).append(suffix)) numbers.push_back(number);
-  }
-  check(error);
-  std::ranges::sort(numbers, std::greater{});
-  return numbers;
-}
-
-void Store::check(std::error_code error) const {
-  if (!error) return;
-  throw Error{fmt::format("cannot use the checkpoint folder '{}': {}", folder_, error.message())};
 }
 
 }  // namespace osprey::detail

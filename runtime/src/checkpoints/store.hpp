@@ -2,14 +2,15 @@
 #pragma once
 
 #include "checkpoints/checkpoint.hpp"
+#include "checkpoints/folder.hpp"
 
 namespace osprey::detail {
 
 /// Holds the folder's lock while it lives. One thread uses it at a time. Its calls throw `Error`.
-class Store {
+class Store : public CheckpointFolder {
  public:
   /// Makes the folder if need be, and waits briefly for a job that is just ending.
-  Store(std::string folder, std::size_t keep, Disk& disk);
+  Store(std::string path, std::size_t keep, Disk& disk);
 
   /// The newest whole checkpoint, or nothing if the job has never taken one. `fallingBack` is told
   /// of each newer one that is damaged, and may throw.
@@ -26,20 +27,13 @@ class Store {
   [[nodiscard]] std::string addSavepoint(const Checkpoint& checkpoint, std::string path) const;
   void markFinished();
 
-  [[nodiscard]] const std::string& folder() const { return folder_; }
   /// The folder stays locked while any process has a copy of this open.
   [[nodiscard]] int lock() const { return lock_.get(); }
 
  private:
   void lockFolder();
-  [[nodiscard]] std::string pathOf(std::string_view kind, std::uint64_t number) const;
-  /// Of the files of this kind, the highest first.
-  [[nodiscard]] std::vector<std::uint64_t> numbersOf(std::string_view kind,
-                                                     std::string_view suffix = {}) const;
   void moveMark(std::string_view kind);
-  void check(std::error_code error) const;
 
-  std::string folder_;
   std::size_t keep_;
   Disk* disk_;
   Descriptor lock_;

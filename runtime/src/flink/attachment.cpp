@@ -81,7 +81,7 @@ void Attachment::read(const Memo& memo) {
   } else if (memo.kind == Memo::Kind::End) {
     desk_->end(memo.ending);
   } else if (memo.kind == Memo::Kind::Progress) {
-    board_->reset(memo.saved);
+    board_->mirror(memo.saved);
     heard_.checkpoints = memo.number;
   } else if (memo.kind == Memo::Kind::Over) {
     ConfigAccess::noteAsked(job_->config, memo.texts);

@@ -14,6 +14,7 @@
 #include "flink/memo.hpp"
 #include "flink/seat.hpp"
 #include "program.hpp"
+#include "tasks/crew.hpp"
 
 namespace osprey::detail {
 namespace flink {

@@ -43,7 +43,7 @@ class FlinkJob final : public SupervisedJob {
       return concludeAtOnce(false);
     }
     attachment_ =
-        std::make_unique<Attachment>(job, id_, run_, desk, board, [this] { suspendIfDraining(); });
+        std::make_unique<Attachment>(job, id_, run_, desk, deployment()->board, [this] { suspendIfDraining(); });
     supervise([this] { conclude(awaitEnd()); });
   }
 
@@ -52,7 +52,7 @@ class FlinkJob final : public SupervisedJob {
  private:
   using Steady = std::chrono::steady_clock;
 
-  /// For the thread that has heard the second signal.
+  /// For any thread.
   void cancel() const {
     try {
       Cluster{job.settings.flink}.cancel(path(""));
@@ -62,11 +62,21 @@ class FlinkJob final : public SupervisedJob {
     }
   }
 
+  void cancelIfKilled() const {
+    try {
+      desk.checkAlive();
+    } catch (const Error&) {
+      cancel();
+      throw;
+    }
+  }
+
   /// Gives the job's last status.
   std::string awaitEnd() {
     using namespace std::chrono_literals;
     for (Steady::time_point answered = Steady::now();;) {
       attachment_->beat();
+      cancelIfKilled();
       try {
         std::string status = cluster_.get(path("/status")).at("status");
         if (status == "FINISHED" || status == "FAILED" || status == "CANCELED") return status;
@@ -91,6 +101,7 @@ class FlinkJob final : public SupervisedJob {
       newestNoted_ = entry->at("timestamp");
       ++noted_;
       const Cause cause = causeIn(entry->at("stacktrace").get<std::string>());
+      journal.addError(inWords(cause));
       note(inWords(cause) + "; the job has gone back to its checkpoint");
     }
   }

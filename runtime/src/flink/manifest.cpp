@@ -118,7 +118,7 @@ Json manifestOf(const JobSpec& job) {
     for (const std::size_t index : members)
       stage["operators"].push_back(describeOperator(topology, roster, index));
   }
-  return {{"name", flink.name.empty() ? program_invocation_short_name : flink.name},
+  return {{"name", job.settings.name},
           {"stages", stages},
           {"options", optionsOf(job.settings)},
           {"checkpointFolder", flinkPath(job.settings.checkpoint.folder)},

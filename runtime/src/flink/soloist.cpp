@@ -123,6 +123,7 @@ void Soloist::relay(News news) {
       return sendCounts({.kind = Memo::Kind::Ended, .texts = std::move(news.keys)});
     case Alive:
     case Ready:
+    case Shown:
       break;
   }
 }

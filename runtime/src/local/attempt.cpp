@@ -4,14 +4,19 @@
 
 namespace osprey::detail {
 
-Attempt::Attempt(const JobSpec& job, Board& board, Desk& desk, Store* store, Ledger& ledger,
-                 Start start)
-    : job_{&job},
-      desk_{&desk},
+Attempt::Attempt(Deployment& deployment, Contacts contacts, Store* store, Ledger& ledger, Start start)
+    : job_{&deployment.job},
+      desk_{&contacts.desk},
       states_{std::move(start.states)},
-      unready_{job.settings.workers.count},
+      unready_{job_->settings.workers.count},
       running_{unready_ + 1} {
-  Site site{.tell = [&desk](News news) { desk.post(std::move(news)); }};
+  const JobSpec& job = deployment.job;
+  Board& board = deployment.board;
+  Site site{.tell = [&deployment, contacts](News news) {
+    if (news.kind != News::Kind::Shown) return contacts.desk.post(std::move(news));
+    const Saved& from = news.saved.front();
+    contacts.taps.add(deployment.labels[from.component], from.task, std::move(news.text));
+  }};
   if (unready_ > 0) {
     // Credit comes only for what the crew has sent, so there is one by then.
     pool_ = std::make_unique<WorkerPool>(job, site.tell,
@@ -22,12 +27,12 @@ Attempt::Attempt(const JobSpec& job, Board& board, Desk& desk, Store* store, Led
   crew_ = std::make_unique<LocalCrew>(job, board, std::move(site));
   if (pool_) pool_->launch(board.descriptor(), store == nullptr ? -1 : store->lock());
   if (store != nullptr) {
-    coordinator_.emplace(job, *store, desk, ledger, start, [this](const Control& message) {
+    coordinator_.emplace(job, *store, *desk_, contacts.journal, ledger, start, [this](const Control& message) {
       crew_->pass(message);
       if (pool_) pool_->sendToAll({.kind = Order::Kind::Pass, .control = message});
     });
   }
-  desk.attach(crew_.get());
+  desk_->attach(crew_.get());
 }
 
 Attempt::~Attempt() {
@@ -57,6 +62,7 @@ void Attempt::begin() {
           {component, task, std::move(states_[component][task])});
     }
   }
+  if (pool_) sendChanges();
   for (std::size_t host = 1; host < byHost.size(); ++host) {
     pool_->send(host, Order{.kind = Order::Kind::Start, .states = std::move(byHost[host])});
   }
@@ -68,6 +74,7 @@ void Attempt::hear(News news) {
   switch (news.kind) {
     case Alive:
     case Drained:
+    case Shown:
       break;
     case Ready:
       checkSamePlan(job_->plan, news.text, "worker " + std::to_string(news.host));
@@ -96,15 +103,24 @@ void Attempt::hear(News news) {
 
 /// Sees to what is not news, and says how long that can now be left.
 std::optional<Duration> Attempt::tick() {
+  desk_->checkAlive();
   const bool begun = unready_ == 0;
   const std::optional<Duration> untilCheckpoint =
       begun && coordinator_ ? coordinator_->tick() : std::nullopt;
   if (!pool_) return untilCheckpoint;
-  if (const auto ending = desk_->ending(); begun && ending && !std::exchange(endingSent_, true)) {
+  if (begun) sendChanges();
+  if (const auto ending = desk_->endingOfTasks(); begun && ending && !std::exchange(endingSent_, true)) {
     pool_->sendToAll({.kind = Order::Kind::End, .ending = *ending});
   }
   const Duration untilCheck = pool_->check();
   return std::min(untilCheck, untilCheckpoint.value_or(untilCheck));
+}
+
+void Attempt::sendChanges() {
+  for (const Properties::Change& change : job_->properties->changesAfter(changesSent_)) {
+    pool_->sendToAll({.kind = Order::Kind::Set, .change = change});
+    ++changesSent_;
+  }
 }
 
 }  // namespace osprey::detail

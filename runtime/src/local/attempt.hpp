@@ -3,6 +3,7 @@
 
 #include "local/coordinator.hpp"
 #include "local/local_crew.hpp"
+#include "steering/taps.hpp"
 #include "workers/pool.hpp"
 
 namespace osprey::detail {
@@ -10,8 +11,15 @@ namespace osprey::detail {
 /// For the supervising thread. When it goes, none of its tasks or workers is left.
 class Attempt {
  public:
+  /// What lasts from one attempt to the next.
+  struct Contacts {
+    Desk& desk;
+    Journal& journal;
+    Taps& taps;
+  };
+
   /// `store` is null without checkpoints. The arguments must outlive it.
-  Attempt(const JobSpec& job, Board& board, Desk& desk, Store* store, Ledger& ledger, Start start);
+  Attempt(Deployment& deployment, Contacts contacts, Store* store, Ledger& ledger, Start start);
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
   ~Attempt();
@@ -23,12 +31,14 @@ class Attempt {
   void begin();
   void hear(News news);
   std::optional<Duration> tick();
+  void sendChanges();
 
   const JobSpec* job_;
   Desk* desk_;
   JobStates states_;
   std::size_t unready_;  // workers
   std::size_t running_;  // crews
+  std::size_t changesSent_ = 0;
   bool endingSent_ = false;
   std::optional<Coordinator> coordinator_;
   std::unique_ptr<LocalCrew> crew_;

@@ -11,11 +11,12 @@ constexpr std::chrono::seconds longWait{60};
 
 }  // namespace
 
-Coordinator::Coordinator(const JobSpec& job, Store& store, Desk& desk, Ledger& ledger,
+Coordinator::Coordinator(const JobSpec& job, Store& store, Desk& desk, Journal& journal, Ledger& ledger,
                          const Start& start, Send send)
     : job_{&job},
       store_{&store},
       desk_{&desk},
+      journal_{&journal},
       ledger_{&ledger},
       send_{std::move(send)},
       roster_{rosterOf(job.topology)},
@@ -39,6 +40,7 @@ std::optional<Duration> Coordinator::tick() {
               .began = now,
               .savepoints = savepoints,
               .awaited = job_->topology.tasks()};
+    journal_->beginCheckpoint();
     send_(round_->barrier);
   }
   if (now < round_->began + longWait) return round_->began + longWait - now;
@@ -69,12 +71,15 @@ void Coordinator::complete(Round round) {
   checkpoint.taken = std::chrono::system_clock::now();
   checkpoint.origin = origin_;
   Roster operators = roster_;
+  std::uint64_t bytes = 0;
   for (Saved& each : round.saved) {
+    bytes += each.counts.stateBytes;
     const auto entry = operators.find(each.component);
     if (entry != operators.end()) entry->second.tasks[each.task] = std::move(each.state);
   }
   for (auto& [index, state] : operators) checkpoint.operators.push_back(std::move(state));
   store_->add(checkpoint);
+  journal_->add({checkpoint.number, checkpoint.taken, Steady::now() - round.began, bytes});
 
   ++ledger_->checkpoints;
   ledger_->counts = std::move(round.saved);
@@ -115,7 +120,7 @@ void Coordinator::remarkOn(const Round& round) const {
 }
 
 void Coordinator::conclude() {
-  ledger_->suspended = halted_;
+  ledger_->halted = halted_;
   if (!halted_) store_->markFinished();
 }
 

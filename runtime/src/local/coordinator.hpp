@@ -7,6 +7,7 @@
 #include "checkpoints/roster.hpp"
 #include "checkpoints/start.hpp"
 #include "steering/desk.hpp"
+#include "steering/journal.hpp"
 
 namespace osprey::detail {
 
@@ -14,7 +15,11 @@ namespace osprey::detail {
 struct Ledger {
   std::atomic<std::uint64_t> checkpoints = 0;
   std::atomic<bool> suspended = false;
-  /// At the latest checkpoint, with no state. For the supervising thread.
+
+  // For the supervising thread.
+  /// The last attempt ended with input left to read.
+  bool halted = false;
+  /// At the latest checkpoint, with no state.
   std::vector<Saved> counts;
 };
 
@@ -24,7 +29,7 @@ class Coordinator {
   using Send = std::function<void(const Control&)>;
 
   /// The references must outlive it. `send` gives a message to every spout.
-  Coordinator(const JobSpec& job, Store& store, Desk& desk, Ledger& ledger, const Start& start,
+  Coordinator(const JobSpec& job, Store& store, Desk& desk, Journal& journal, Ledger& ledger, const Start& start,
               Send send);
 
   /// Starts a checkpoint if one is due, and says how long it is until it should be asked again.
@@ -52,6 +57,7 @@ class Coordinator {
   const JobSpec* job_;
   Store* store_;
   Desk* desk_;
+  Journal* journal_;
   Ledger* ledger_;
   Send send_;
   Roster roster_;

@@ -21,7 +21,8 @@ class LocalJob final : public SupervisedJob {
   void start() {
     const CheckpointSettings& checkpoints = job.settings.checkpoint;
     if (checkpoints.on()) store_.emplace(checkpoints.folder, checkpoints.keep, *job.disk);
-    Start first = recall();
+    if (job.settings.scaling.on()) checkCanScale();
+    Start first = recall(job.topology);
     if (first.finished) return concludeAtOnce(true);
     amend([&](RunReport& report) { report.resumedFrom = first.path; });
     for (const Resource& resource : job.topology.resources) resource.create();
@@ -32,31 +33,72 @@ class LocalJob final : public SupervisedJob {
   }
 
  private:
-  Start recall() {
+  void checkCanScale() const {
+    try {
+      checkRescalable();
+    } catch (const Error& error) {
+      throw UsageError{fmt::format("osprey.scaling.max is set, but {}", error.what())};
+    }
+  }
+
+  Start recall(const Topology& topology) {
     CheckpointSettings settings = job.settings.checkpoint;
     if (ledger_.checkpoints > 0) settings.savepoint.clear();
     const auto noteIt = [this](const std::string& warning) { note(warning); };
-    return findStart({job.topology, settings, job.config, *job.disk, noteIt}, storeIfAny());
+    return findStart({topology, settings, job.config, *job.disk, noteIt}, storeIfAny());
   }
 
   void runFrom(Start start) {
-    for (Restarts restarts{job.settings.restart};; start = recall()) {
+    for (Restarts restarts{job.settings.restart};;) {
+      const std::shared_ptr<Deployment> now = deployment();
       try {
-        return Attempt{job, board, desk, storeIfAny(), ledger_, std::move(start)}.run();
+        Attempt{*now, {desk, journal, taps}, storeIfAny(), ledger_, std::move(start)}.run();
+        if (!ledger_.halted) return;
+        ledger_.suspended = desk.endingOfTasks() != Ending::Pause;
+        if (ledger_.suspended) return;
+        start = goOnRescaled(*now);
       } catch (const WorkerLost& loss) {
+        now->board.reset(ledger_.counts);
         backOff(restarts, loss.what());
+        start = recall(now->job.topology);
       }
-      board.reset(ledger_.counts);
+      journal.enter(JobPhase::Running);
+    }
+  }
+
+  /// The tasks have ended with a checkpoint. If that does not fit the new plan, the old one goes on.
+  Start goOnRescaled(const Deployment& now) {
+    journal.enter(JobPhase::Rescaling);
+    Desk::Rescale asked = desk.takeRescale();
+    try {
+      Start start = recall(asked.next->job.topology);
+      tell(fmt::format("the parallelism goes from {} to {}", now.job.settings.parallelism,
+                       asked.next->job.settings.parallelism));
+      redeploy(std::move(asked.next));
+      ledger_.counts.clear();
+      journal.enter(JobPhase::Running);
+      asked.answer.set_value({});
+      return start;
+    } catch (const Error& error) {
+      journal.addError(fmt::format("cannot rescale: {}", error.what()));
+      journal.enter(JobPhase::Running);
+      asked.answer.set_value({.failure = error.what()});
+      return recall(now.job.topology);
     }
   }
 
   void backOff(Restarts& restarts, std::string_view loss) {
     const std::optional<Duration> pause = store_ ? restarts.ask(Steady::now()) : std::nullopt;
     if (!pause) giveUpAfter(loss);
+    journal.addError(std::string{loss});
+    journal.enter(JobPhase::Restarting);
     note(
         fmt::format("{}; the job goes back to its checkpoint in {}", loss, formatDuration(*pause)));
     const Steady::time_point end = Steady::now() + *pause;
-    while (!desk.ending() && Steady::now() < end) desk.take(end - Steady::now());
+    while (!desk.ending() && Steady::now() < end) {
+desk.checkAlive();
+desk.take(end - Steady::now());
+}
     suspendIfDraining();
     amend([](RunReport& report) { ++report.restarts; });
   }

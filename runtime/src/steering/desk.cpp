@@ -30,6 +30,11 @@ std::optional<Ending> Desk::ending() const {
   return ending_;
 }
 
+std::optional<Ending> Desk::endingOfTasks() const {
+  const std::scoped_lock lock{mutex_};
+  return rescale_ ? Ending::Pause : ending_;
+}
+
 bool Desk::suspendInstead() {
   const std::scoped_lock lock{mutex_};
   if (ending_ != Ending::Drain) return false;
@@ -40,6 +45,7 @@ bool Desk::suspendInstead() {
 void Desk::attach(Crew* crew) {
   const std::scoped_lock lock{mutex_};
   crew_ = crew;
+  if (crew != nullptr && rescale_) crew->end(Ending::Pause);
   if (crew != nullptr && ending_) crew->end(*ending_);
 }
 
@@ -64,9 +70,36 @@ Desk::Request Desk::takeRequest() {
   return oldest;
 }
 
+std::future<Desk::Answer> Desk::askToRescale(std::shared_ptr<Deployment> next) {
+  const std::scoped_lock lock{mutex_};
+  if (rescale_) throw Error{"the job is being rescaled already"};
+  if (ending_ || closed_) throw Error{"the job is ending"};
+  rescale_ = {std::move(next), {}};
+  if (crew_ != nullptr) crew_->end(Ending::Pause);
+  changed_.set();
+  return rescale_->answer.get_future();
+}
+
+Desk::Rescale Desk::takeRescale() {
+  const std::scoped_lock lock{mutex_};
+  return std::exchange(rescale_, {}).value_or(Rescale{});
+}
+
+void Desk::kill() {
+  const std::scoped_lock lock{mutex_};
+  killed_ = true;
+  changed_.set();
+}
+
+void Desk::checkAlive() const {
+  const std::scoped_lock lock{mutex_};
+  if (killed_) throw Error{"the job has been killed"};
+}
+
 void Desk::close() {
   const std::scoped_lock lock{mutex_};
   closed_ = true;
+  if (auto rescale = std::exchange(rescale_, {})) rescale->answer.set_value({.failure = "the job has ended"});
   refuseRequests();
 }
 

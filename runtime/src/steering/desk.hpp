@@ -10,11 +10,12 @@
 namespace osprey::detail {
 
 class Crew;
+struct Deployment;
 
 /// It lasts through restarts, so a request does too. Any thread may call it.
 class Desk {
  public:
-  /// The savepoint's path, or else why there is none.
+  /// A savepoint's path, or else why a request has not been met.
   struct Answer {
     std::string path{};
     std::string failure{};
@@ -25,6 +26,11 @@ class Desk {
     std::promise<Answer> answer;
   };
 
+  struct Rescale {
+    std::shared_ptr<Deployment> next;
+    std::promise<Answer> answer;
+  };
+
   void post(News news);
   /// Waits until there is anything new on the desk.
   std::vector<News> take(std::optional<Duration> timeout);
@@ -32,6 +38,8 @@ class Desk {
   /// The first call counts. It reaches the crew of this process before it returns.
   void end(Ending ending);
   [[nodiscard]] std::optional<Ending> ending() const;
+  /// How the tasks are to end, which they also do for a rescale.
+  [[nodiscard]] std::optional<Ending> endingOfTasks() const;
   /// Whether there was a drain to turn into a suspension.
   bool suspendInstead();
   /// The crew of this process, or null.
@@ -41,6 +49,16 @@ class Desk {
   [[nodiscard]] std::size_t requests() const;
   /// The oldest.
   Request takeRequest();
+
+  /// Has the tasks end, so that those of `next` can take their place. One may be under way.
+  std::future<Answer> askToRescale(std::shared_ptr<Deployment> next);
+  /// There must be one.
+  Rescale takeRescale();
+
+  /// The job is to fail at once.
+  void kill();
+  /// Throws the `Error` that it fails with, if so.
+  void checkAlive() const;
 
   /// The job has ended: refuses the requests that are left, and those to come.
   void close();
@@ -54,6 +72,8 @@ class Desk {
   std::optional<Ending> ending_;
   Crew* crew_ = nullptr;
   std::list<Request> requests_;
+  std::optional<Rescale> rescale_;
+  bool killed_ = false;
   bool closed_ = false;
 };
 

@@ -6,7 +6,14 @@
 #include <osprey/config/text.hpp>
 #include <osprey/runtime/log.hpp>
 
+#include "serving/services.hpp"
+
 namespace osprey::detail {
+
+SupervisedJob::SupervisedJob(JobSpec spec)
+    : job{std::move(spec)}, deployment_{std::make_shared<Deployment>(job)} {}
+
+SupervisedJob::~SupervisedJob() = default;
 
 std::string SupervisedJob::savepoint(std::string path) {
   if (!job.settings.checkpoint.on()) {
@@ -17,33 +24,117 @@ std::string SupervisedJob::savepoint(std::string path) {
   return std::move(answer.path);
 }
 
+void SupervisedJob::checkRescalable() const {
+  if (job.settings.flink.chosen) {
+    throw Error{"on Flink, stop the job, and start it again with another --parallelism"};
+  }
+  if (!job.settings.checkpoint.on()) throw Error{"the job has no --checkpoint-dir"};
+  for (const Component& component : job.topology.components) {
+    if (component.recovery.whyNotRemade.empty()) continue;
+    throw Error{fmt::format("{} would not go on where it left off, since {}", component.name,
+                            component.recovery.whyNotRemade)};
+  }
+  if (std::ranges::none_of(job.topology.components, &Component::followsJob)) {
+    throw Error{"none of the job's operators follows --parallelism"};
+  }
+}
+
+std::future<Desk::Answer> SupervisedJob::askToRescale(std::size_t parallelism) {
+  checkRescalable();
+  const std::scoped_lock lock{planning_};
+  if (news().phase != JobPhase::Running) {
+    throw Error{fmt::format("the job is {}", nameOf(news().phase))};
+  }
+  return desk.askToRescale(std::make_shared<Deployment>(job.rescaled(parallelism)));
+}
+
+void SupervisedJob::rescale(std::size_t parallelism) {
+  const ScalingSettings& scaling = job.settings.scaling;
+  const std::size_t most = scaling.on() ? scaling.most : maxParallelism;
+  if (parallelism < scaling.least || parallelism > most) {
+    throw UsageError{fmt::format("cannot rescale to {}: {} allows from {} to {}", parallelism,
+                                 scaling.on() ? "osprey.scaling" : "Osprey", scaling.least, most)};
+  }
+  std::string failure;
+  try {
+    checkRescalable();
+    if (parallelism == deployment()->job.settings.parallelism && news().phase == JobPhase::Running)
+      return;
+    failure = askToRescale(parallelism).get().failure;
+  } catch (const Error& error) {
+    failure = error.what();
+  }
+  if (!failure.empty()) throw Error{"cannot rescale: " + failure};
+}
+
+void SupervisedJob::set(const Properties::Change& change) {
+  if (job.settings.flink.chosen) throw UsageError{"a property cannot be changed on Flink"};
+  job.properties->set(change);
+  desk.post({});
+}
+
 void SupervisedJob::wait() {
   std::unique_lock lock{mutex_};
-  concluded_.wait(lock, [&] { return ended_.has_value(); });
+  concluded_.wait(lock, [&] { return over_; });
   if (failure_) std::rethrow_exception(failure_);
 }
 
 RunReport SupervisedJob::report() const {
+  RunReport report = outline();
+  const Tally sums = tally();
+  report.operators = sums.operators();
+  report.metrics = sums.metrics(*job.topology.instruments);
+  std::ranges::move(sums.warnings(job.topology), std::back_inserter(report.warnings));
+  return report;
+}
+
+RunReport SupervisedJob::outline() const {
   std::unique_lock lock{mutex_};
   RunReport report = report_;
   report.elapsed = ended_.value_or(std::chrono::steady_clock::now()) - started_;
   lock.unlock();
-  report.operators = tally_.operators();
   report.stopped = desk.ending().has_value();
   complete(report);
-  std::ranges::move(tally_.warnings(), std::back_inserter(report.warnings));
   return report;
 }
 
+std::shared_ptr<Deployment> SupervisedJob::deployment() const {
+  const std::scoped_lock lock{mutex_};
+  return deployment_;
+}
+
+Journal::Page SupervisedJob::news() const {
+  Journal::Page page = journal.read();
+  if (const auto ending = desk.endingOfTasks(); ending && page.phase == JobPhase::Running) {
+    page.phase = ending == Ending::Pause ? JobPhase::Rescaling : JobPhase::Stopping;
+  }
+  return page;
+}
+
+Tally SupervisedJob::tally() const {
+  const std::scoped_lock lock{mutex_};
+  return {*deployment_, earlier_};
+}
+
+void SupervisedJob::redeploy(std::shared_ptr<Deployment> next) {
+  const std::scoped_lock lock{mutex_};
+  earlier_ = Tally{*deployment_, earlier_};
+  deployment_ = std::move(next);
+  ++report_.rescales;
+}
+
 void SupervisedJob::attend(std::function<void()> beforeAbort) {
+  services_ = std::make_unique<Services>(*this);
+  dashboardUrl_ = services_->dashboardUrl();
   if (job.role != Role::Program) return;
   attendant_.emplace(
       job.settings, desk,
-      [this] { return tally_.totals(std::chrono::steady_clock::now() - started_); },
+      [this] { return tally().totals(job.topology, std::chrono::steady_clock::now() - started_); },
       std::move(beforeAbort));
 }
 
 void SupervisedJob::supervise(std::function<void()> work) {
+  services_->open();
   supervisor_ = std::jthread{[this, work = std::move(work)] {
     try {
       work();
@@ -68,6 +159,7 @@ void SupervisedJob::concludeAtOnce(bool alreadyFinished) {
 void SupervisedJob::settle() {
   stop();
   if (supervisor_.joinable()) return supervisor_.join();
+  services_.reset();
   attendant_.reset();
   job.topology.retire();
 }
@@ -98,12 +190,26 @@ void SupervisedJob::conclude(std::exception_ptr failure) {
   desk.close();
   attendant_.reset();
   release();
-  job.topology.retire();
-  if (!failure) std::ranges::for_each(tally_.warnings(), warn);
-  if (!failure && report().suspended) tell("suspended; the same command resumes the job");
-  const std::scoped_lock lock{mutex_};
-  failure_ = std::move(failure);
+  const bool suspended = outline().suspended;
+  try {
+    if (failure) std::rethrow_exception(failure);
+  } catch (...) {
+    journal.addError(describeCurrentException());
+  }
+  {
+    const std::scoped_lock lock{planning_};
+    journal.enter(failure ? JobPhase::Failed : suspended ? JobPhase::Suspended : JobPhase::Finished);
+    job.topology.retire();
+  }
+  if (!failure) std::ranges::for_each(tally().warnings(job.topology), warn);
+  if (!failure && suspended) tell("suspended; the same command resumes the job");
+  std::unique_lock lock{mutex_};
   ended_ = std::chrono::steady_clock::now();
+  lock.unlock();
+  services_.reset();
+  lock.lock();
+  failure_ = std::move(failure);
+  over_ = true;
   concluded_.notify_all();
 }
 

@@ -5,9 +5,13 @@
 #include <osprey/runtime/engine.hpp>
 
 #include "steering/attendant.hpp"
+#include "steering/journal.hpp"
 #include "steering/tally.hpp"
+#include "steering/taps.hpp"
 
 namespace osprey::detail {
+
+class Services;
 
 class SupervisedJob : public Execution {
  public:
@@ -17,13 +21,35 @@ class SupervisedJob : public Execution {
   void stop() final { desk.end(job.settings.stopEnding()); }
   void drain() final { desk.end(Ending::Drain); }
   std::string savepoint(std::string path) final;
+  void rescale(std::size_t parallelism) final;
+  void set(const Properties::Change& change) final;
+  [[nodiscard]] std::string dashboardUrl() const final { return dashboardUrl_; }
   void wait() final;
   [[nodiscard]] RunReport report() const final;
 
- protected:
-  explicit SupervisedJob(JobSpec spec) : job{std::move(spec)} {}
+  // For its services, on any thread.
+  [[nodiscard]] std::shared_ptr<Deployment> deployment() const;
+  /// The report without what takes reading the board.
+  [[nodiscard]] RunReport outline() const;
+  [[nodiscard]] Journal::Page news() const;
+  /// Throws `Error` with the reason, if no rescale can be.
+  void checkRescalable() const;
+  /// Does not wait. Throws `Error`.
+  std::future<Desk::Answer> askToRescale(std::size_t parallelism);
+  [[nodiscard]] std::optional<Ending> ending() const { return desk.ending(); }
+  void kill() { desk.kill(); }
+  /// Warns, and adds that to the report.
+  void note(const std::string& warning);
+  /// Says nothing if the job is embedded.
+  void tell(std::string_view message) const;
 
-  /// Handles signals and shows progress from now on, if the job may. `beforeAbort` is called
+  Taps taps;
+
+ protected:
+  explicit SupervisedJob(JobSpec spec);
+  ~SupervisedJob() override;
+
+  /// Takes the sockets of its services. Handles signals and shows progress from now on, if it may. `beforeAbort` is called
   /// before a second signal ends the process.
   void attend(std::function<void()> beforeAbort = {});
   /// Calls `work` on a thread that lasts as long as the job, which ends when that returns or
@@ -40,19 +66,18 @@ class SupervisedJob : public Execution {
     const std::scoped_lock lock{mutex_};
     change(report_);
   }
-  /// Warns, and adds that to the report.
-  void note(const std::string& warning);
+  /// Its counters start from zero. No task may be running.
+  void redeploy(std::shared_ptr<Deployment> next);
   /// For a job that goes back to a checkpoint: a drain from there would finish it without what it
   /// had read since.
   void suspendIfDraining();
   /// Throws the `Error` for a process that has been lost, when the job may not restart.
   [[noreturn]] void giveUpAfter(std::string_view loss) const;
-  /// Says nothing if the job is embedded.
-  void tell(std::string_view message) const;
 
+  /// As it was started. A rescale changes only its topology and parallelism.
   const JobSpec job;
-  Board board{job.topology};
   Desk desk;
+  Journal journal;
 
  private:
   /// Adds what the engine keeps count of. Any thread may call it.
@@ -60,16 +85,22 @@ class SupervisedJob : public Execution {
   /// No task runs any more.
   virtual void release() noexcept = 0;
   void conclude(std::exception_ptr failure);
+  [[nodiscard]] Tally tally() const;
 
   const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  Tally tally_{job.topology, board};
+  std::string dashboardUrl_;
+  std::mutex planning_;  // held while the parts are asked about their state, or let go
 
   mutable std::mutex mutex_;  // guards this group
   std::condition_variable concluded_;
   RunReport report_;
+  std::shared_ptr<Deployment> deployment_;
+  Tally earlier_;
   std::optional<std::chrono::steady_clock::time_point> ended_;
   std::exception_ptr failure_;
+  bool over_ = false;
 
+  std::unique_ptr<Services> services_;
   std::optional<Attendant> attendant_;
   std::jthread supervisor_;
 };

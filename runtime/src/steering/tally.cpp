@@ -4,47 +4,71 @@
 
 namespace osprey::detail {
 
-std::uint64_t Tally::sum(std::size_t component, Counter counter) const {
-  std::uint64_t total = 0;
-  for (std::size_t task = 0; task < topology_->components[component].parallelism; ++task) {
-    total += board_->counters(component, task).*counter;
+Tally::Tally(const Deployment& deployment, const Tally& earlier) : Tally{earlier} {
+  const Topology& topology = deployment.job.topology;
+  const std::vector<Component>& components = topology.components;
+  const auto own = std::ranges::count_if(components, [](const Component& each) { return !each.helps; });
+  operators_.resize(own);
+  unread_.resize(own);
+  cells_.resize(topology.instruments->cells());
+  for (const Instrument& each : topology.instruments->all()) {
+    if (each.kind == Instrument::Kind::Gauge) cells_[each.first + Instrument::value] = 0;
   }
-  return total;
+  const auto addCells = [this](const auto& row) {
+    std::ranges::transform(cells_, row, cells_.begin(), std::plus<double>{});
+  };
+  addCells(deployment.board.outside());
+
+  const Readout reading = deployment.read();
+  for (std::size_t i = 0; i < components.size(); ++i) {
+    const std::size_t owner = components[i].helps.value_or(i);
+    OperatorReport& report = operators_[owner];
+    for (const Counts& task : reading[i]) {
+      addCells(task.cells);
+      if (!components[i].inputs.combined) report.recordsIn += task.in;
+    }
+    if (owner != i) continue;
+    report.name = components[i].name;
+    report.parallelism = components[i].parallelism;
+    report.tasks.clear();
+    for (const Counts& task : reading[i]) {
+      report.recordsOut += task.out;
+      report.recordsDropped += task.dropped;
+      unread_[i] += task.unread;
+      report.tasks.push_back({task.in, task.out, task.dropped, task.queued, task.busy, task.idle,
+                              task.blocked, task.watermark, task.stateBytes});
+    }
+  }
 }
 
-std::vector<OperatorReport> Tally::operators() const {
-  const std::vector<Component>& components = topology_->components;
-  std::vector<OperatorReport> reports;
-  for (std::size_t i = 0; i < components.size(); ++i) {
-    if (components[i].helps) continue;
-    std::optional<std::uint64_t> helped;
-    for (std::size_t helper = 0; helper < components.size(); ++helper) {
-      if (components[helper].helps == i) helped = helped.value_or(0) + sum(helper, &Counters::in);
-    }
-    reports.push_back({components[i].name, components[i].parallelism,
-                       helped.value_or(sum(i, &Counters::in)), sum(i, &Counters::out),
-                       sum(i, &Counters::dropped)});
+std::vector<MetricReport> Tally::metrics(const Instruments& instruments) const {
+  const std::vector<double> outside = instruments.readOutside();
+  std::vector<MetricReport> reports;
+  for (const Instrument& each : instruments.all()) {
+    const auto cell = [&](std::size_t at) { return cells_[each.first + at] + outside[each.first + at]; };
+    reports.push_back({each.name, cell(Instrument::value),
+                       static_cast<std::uint64_t>(cell(Instrument::updates))});
   }
   return reports;
 }
 
-Totals Tally::totals(Duration elapsed) const {
+Totals Tally::totals(const Topology& topology, Duration elapsed) const {
   Totals totals{.elapsed = elapsed};
-  for (std::size_t i = 0; i < topology_->components.size(); ++i) {
-    if (topology_->components[i].isSpout()) totals.read += sum(i, &Counters::out);
-    if (topology_->components[i].isSink()) totals.written += sum(i, &Counters::in);
+  for (std::size_t i = 0; i < operators_.size(); ++i) {
+    if (topology.components[i].isSpout()) totals.read += operators_[i].recordsOut;
+    if (topology.components[i].isSink()) totals.written += operators_[i].recordsIn;
   }
   return totals;
 }
 
-std::vector<std::string> Tally::warnings() const {
+std::vector<std::string> Tally::warnings(const Topology& topology) const {
   std::vector<std::string> warnings;
-  for (std::size_t i = 0; i < topology_->components.size(); ++i) {
-    const std::uint64_t unread = sum(i, &Counters::unread);
+  for (std::size_t i = 0; i < operators_.size(); ++i) {
+    const std::uint64_t unread = unread_[i];
     if (unread == 0) continue;
-    const Component& component = topology_->components[i];
+    const Component& component = topology.components[i];
     const std::string records = fmt::format("{} record{}", unread, unread == 1 ? "" : "s");
-    const bool dropped = !component.dropsBecause.empty() && unread == sum(i, &Counters::dropped);
+    const bool dropped = !component.dropsBecause.empty() && unread == operators_[i].recordsDropped;
     warnings.push_back(
         dropped
             ? fmt::format("{} dropped {} {}", component.name, records, component.dropsBecause)

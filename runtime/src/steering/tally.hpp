@@ -1,30 +1,29 @@
-// Sums the counters of a job's tasks.
+// Sums the counters of a job's tasks, through its rescales.
 #pragma once
 
-#include <osprey/runtime/report.hpp>
-
+#include "steering/deployment.hpp"
 #include "steering/progress.hpp"
-#include "tasks/board.hpp"
 
 namespace osprey::detail {
 
-/// Any thread may read it, while the tasks run.
+/// The totals at one moment.
 class Tally {
  public:
-  /// The arguments must outlive the tally.
-  Tally(const Topology& topology, const Board& board) : topology_{&topology}, board_{&board} {}
+  Tally() = default;
+  /// What the deployment has done, with what `earlier` ones have.
+  Tally(const Deployment& deployment, const Tally& earlier);
 
   /// The user's operators. One that has a helper is credited with the records that the helper took.
-  [[nodiscard]] std::vector<OperatorReport> operators() const;
-  [[nodiscard]] Totals totals(Duration elapsed) const;
-  [[nodiscard]] std::vector<std::string> warnings() const;
+  [[nodiscard]] const std::vector<OperatorReport>& operators() const { return operators_; }
+  [[nodiscard]] std::vector<MetricReport> metrics(const Instruments& instruments) const;
+  [[nodiscard]] Totals totals(const Topology& topology, Duration elapsed) const;
+  [[nodiscard]] std::vector<std::string> warnings(const Topology& topology) const;
 
  private:
-  using Counter = std::atomic<std::uint64_t> Counters::*;
-  [[nodiscard]] std::uint64_t sum(std::size_t component, Counter counter) const;
-
-  const Topology* topology_;
-  const Board* board_;
+  // By component. Helpers come after all these.
+  std::vector<OperatorReport> operators_;
+  std::vector<std::uint64_t> unread_;
+  std::vector<double> cells_;
 };
 
 }  // namespace osprey::detail

@@ -7,6 +7,7 @@ namespace osprey::detail {
 void Allowance::take(std::size_t bytes) {
   std::unique_lock lock{mutex_};
   if (batches_ >= limits_.batches || bytes_ >= limits_.bytes) {
+    const Timesheet::Spell blocked = Timesheet::blocked();
     // Waking for each free place would cost a context switch for each batch.
     room_.wait(lock, [&] { return abandoned_ || halfEmpty(); });
   }

@@ -5,44 +5,97 @@
 
 namespace osprey::detail {
 
-static_assert(std::atomic<Timestamp>::is_always_lock_free,
+static_assert(std::atomic<Timestamp>::is_always_lock_free && MetricCell::is_always_lock_free,
               "a lock would not reach other processes");
 
-Board::Board(const Topology& topology, Descriptor memory) : memory_{std::move(memory)} {
+namespace {
+
+void setRecords(Counters& live, const Counts& to) {
+  live.in = to.in;
+  live.out = to.out;
+  live.dropped = to.dropped;
+  live.unread = to.unread;
+  live.aside = to.aside;
+  live.arrived = to.in + to.queued;
+}
+
+}  // namespace
+
+Board::Board(const Topology& topology, Descriptor memory)
+    : cells_{topology.instruments->cells()},
+      stride_{(cells_ * sizeof(MetricCell) + cacheLine - 1) / cacheLine * cacheLine / sizeof(MetricCell)},
+      memory_{std::move(memory)} {
   std::size_t count = 0;
   for (const Component& component : topology.components) {
     firsts_.push_back(std::exchange(count, count + component.parallelism));
   }
-  const std::size_t bytes = std::max<std::size_t>(count, 1) * sizeof(Slot);
+  bytes_ = (count + 1) * (sizeof(Slot) + (stride_ * sizeof(MetricCell)));
   const bool own = !memory_;
   if (own) memory_ = Descriptor{memfd_create("osprey-board", MFD_CLOEXEC)};
-  void* start = memory_ && ftruncate(memory_.get(), static_cast<off_t>(bytes)) == 0
-                    ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory_.get(), 0)
+  void* start = memory_ && ftruncate(memory_.get(), static_cast<off_t>(bytes_)) == 0
+                    ? mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, memory_.get(), 0)
                     : MAP_FAILED;
   if (start == MAP_FAILED) throw Error{"cannot make the job's counters: " + lastError().message()};
   slots_ = {static_cast<Slot*>(start), count};
   if (own) reset({});
 }
 
-Board::~Board() { munmap(slots_.data(), slots_.size_bytes()); }
+Board::~Board() { munmap(slots_.data(), bytes_); }
+
+Station Board::station(std::size_t component, std::size_t task) const {
+  return {&counters(component, task), &counters(component, 0).wanted,
+          row(firsts_[component] + task).data()};
+}
 
 Counts Board::read(std::size_t component, std::size_t task) const {
   const Counters& live = counters(component, task);
-  return {live.in, live.out, live.dropped, live.unread};
+  const std::span<MetricCell> cells = row(firsts_[component] + task);
+  const std::uint64_t in = live.in;
+  return {.in = in,
+          .out = live.out,
+          .dropped = live.dropped,
+          .unread = live.unread,
+          .aside = live.aside,
+          .busy = live.busy.read(),
+          .idle = live.idle.read(),
+          .blocked = live.blocked.read(),
+          .watermark = live.watermark,
+          .silent = live.silent,
+          .slowestSplit = live.slowestSplit,
+          .stateBytes = live.stateBytes,
+          .queued = std::max(in, live.arrived.load()) - in,
+          .cells = {cells.begin(), cells.end()}};
 }
 
 void Board::reset(std::span<const Saved> counts) const {
-  const auto set = [](Counters& live, const Counts& to) {
-    live.in = to.in;
-    live.out = to.out;
-    live.dropped = to.dropped;
-    live.unread = to.unread;
-  };
   for (Slot& slot : slots_) {
-    if (counts.empty()) set(slot.counters, {});
-    slot.watermark = Timestamp::min();
+    Counters& live = slot.counters;
+    if (counts.empty()) setRecords(live, {});
+    // A worker that was killed has left one running.
+    for (Stopwatch* watch : {&live.busy, &live.idle, &live.blocked}) watch->set(watch->read());
+    live.slowestSplit = noSplit;
+    live.watermark = slot.watermark = Timestamp::min();
   }
-  for (const Saved& each : counts) set(counters(each.component, each.task), each.counts);
+  for (const Saved& each : counts) {
+    Counters& live = counters(each.component, each.task);
+    setRecords(live, each.counts);
+    live.arrived = each.counts.in;
+  }
+}
+
+void Board::mirror(std::span<const Saved> counts) const {
+  for (const auto& [component, task, state, to] : counts) {
+    Counters& live = counters(component, task);
+    setRecords(live, to);
+    live.busy.set(to.busy);
+    live.idle.set(to.idle);
+    live.blocked.set(to.blocked);
+    live.watermark = to.watermark;
+    live.silent = to.silent;
+    live.slowestSplit = to.slowestSplit;
+    live.stateBytes = to.stateBytes;
+    std::ranges::copy(to.cells, row(firsts_[component] + task).begin());
+  }
 }
 
 }  // namespace osprey::detail

@@ -26,10 +26,16 @@ class Board {
     return slots_[firsts_[component] + task].watermark;
   }
 
+  [[nodiscard]] Station station(std::size_t component, std::size_t task) const;
+  /// The row of metrics for the workers' threads that are no task's.
+  [[nodiscard]] std::span<MetricCell> outside() const { return row(slots_.size()); }
+
   [[nodiscard]] Counts read(std::size_t component, std::size_t task) const;
-  /// Puts it back to the counts of a whole checkpoint, or with none to zero. No task may be
-  /// running.
+  /// Puts the counts of records back to those of a whole checkpoint, or with none to zero. No task
+  /// may be running.
   void reset(std::span<const Saved> counts) const;
+  /// Makes it show what has been read from other boards.
+  void mirror(std::span<const Saved> counts) const;
 
  private:
   struct Slot {
@@ -37,6 +43,13 @@ class Board {
     alignas(cacheLine) std::atomic<Timestamp> watermark;
   };
 
+  [[nodiscard]] std::span<MetricCell> row(std::size_t slot) const {
+    return {reinterpret_cast<MetricCell*>(slots_.data() + slots_.size()) + (slot * stride_), cells_};
+  }
+
+  std::size_t cells_;   // in a row. The rows lie behind the slots.
+  std::size_t stride_;  // from one row to the next
+  std::size_t bytes_ = 0;
   Descriptor memory_;
   std::vector<std::size_t> firsts_;  // the slot of each component's first task
   std::span<Slot> slots_;

@@ -1,17 +1,28 @@
 // What passes between a job's launcher and the crews that run its tasks.
 #pragma once
 
+#include <osprey/runtime/properties.hpp>
 #include <osprey/runtime/settings.hpp>
 #include <osprey/runtime/state.hpp>
 
 namespace osprey::detail {
 
-/// A reading of `Counters`.
+/// A reading of `Counters`, and of the task's row of the program's own metrics.
 struct Counts {
   std::uint64_t in = 0;
   std::uint64_t out = 0;
   std::uint64_t dropped = 0;
   std::uint64_t unread = 0;
+  std::uint64_t aside = 0;
+  Duration busy{};
+  Duration idle{};
+  Duration blocked{};
+  Timestamp watermark = Timestamp::min();
+  bool silent = false;
+  SplitId slowestSplit = noSplit;
+  std::uint64_t stateBytes = 0;
+  std::uint64_t queued = 0;
+  std::vector<double> cells{};
 };
 
 /// One component in one task.
@@ -33,6 +44,7 @@ struct News {
     Drained,      ///< A bolt's task has dealt with all that came before it was asked.
     Stop,         ///< A part asks for it.
     Hurry,        ///< A part asks for a checkpoint.
+    Shown,        ///< `text` is a record that was wanted, of the component and task in `saved`.
     Failure,      ///< `text` says why.
     Misuse,       ///< A failure that is a `UsageError`.
     Ended,        ///< All the crew's tasks have. They have read the configuration's `keys`.
@@ -47,12 +59,13 @@ struct News {
 
 /// To a worker.
 struct Order {
-  enum class Kind : std::uint8_t { Start, Pass, End, Leave };
+  enum class Kind : std::uint8_t { Start, Pass, Set, End, Leave };
 
   Kind kind = Kind::Leave;
   std::vector<Saved> states{};      // to start with
   Control control{};                // for the spouts to pass on
   Ending ending = Ending::Suspend;  // how to end
+  Properties::Change change{};
 };
 
 /// Gives back some of a remote channel's allowance.

@@ -42,7 +42,7 @@ void SpoutTask::feed(Stage& stage) {
 }
 
 bool SpoutTask::read(Stage& stage) {
-  const std::atomic<std::uint64_t>& given = counters(head()).out;
+  const std::atomic<std::uint64_t>& given = station(head()).counters->out;
   const std::uint64_t wholeLead = crew().spec().settings.mostLead;
   const std::uint64_t sources = aligner_.sources();
   const std::uint64_t mostLead =
@@ -53,13 +53,14 @@ bool SpoutTask::read(Stage& stage) {
     obey(stage);
     while (paused_) awaitCompletion(stage);
     if (pulse().stopping() && !draining) {
-      if (!stage.stop()) return false;
+      if (crew().ending() == Ending::Pause || !stage.stop()) return false;
       draining = true;
     }
     tick(stage);
     const std::uint64_t before = given;
     if (aligner_.lead(stage.watermark(), before) > mostLead && !draining) {
       stage.flush(Flush::Records);
+      const Timesheet::Spell blocked = Timesheet::blocked();
       sleep(-1, pausePerSource * sources);
       continue;
     }
@@ -117,7 +118,10 @@ void SpoutTask::obey(Stage& stage) {
 
 void SpoutTask::awaitCompletion(Stage& stage) {
   const std::uint64_t before = completions_;
-  for (obey(stage); completions_ == before; obey(stage)) sleep(-1, std::nullopt);
+  for (obey(stage); completions_ == before; obey(stage)) {
+    const Timesheet::Spell waits = paused_ ? Timesheet::blocked() : Timesheet::idle();
+    sleep(-1, std::nullopt);
+  }
 }
 
 /// Whoever calls it looks at its orders and its crew next, so the call is not lost.

@@ -34,6 +34,9 @@ void Task::connect(std::size_t link, std::size_t target, Path& path) {
 void Task::run(std::vector<TaskState> states) noexcept {
   const JobSpec& job = crew_->spec();
   const Component& first = job.topology.components[head()];
+  const Station own = station(head());
+  Timesheet timesheet{{&own.counters->busy, own.cells}, own.counters->idle, own.counters->blocked,
+                      job.topology.instruments.get()};
   try {
     nameThread(first.name);
     scheduleAsBatchIfCrowded(job.topology.tasks());
@@ -55,6 +58,7 @@ void Task::pass(Stage& stage, const Control& message) {
   News news{News::Kind::Barrier};
   auto component = crew_->spec().topology.stages[stage_].begin();
   for (TaskState& state : stage.checkpoint(message)) {
+    station(*component).counters->stateBytes = state.bytes();
     news.saved.push_back(
         {*component, index_, std::move(state), crew_->board().read(*component, index_)});
     ++component;
@@ -81,12 +85,21 @@ std::optional<Duration> Task::tick(Stage& stage) const {
 }
 
 void Task::send(std::size_t link, std::size_t target, Batch& batch) {
+  crew_->board().counters(crew_->spec().topology.links[link].to, target).arrived += batch.size();
   paths_.at({link, target})->send(batch);
 }
 
 void Task::send(std::size_t link, std::size_t target, const Control& message) {
   checkIn();  // an operator that has swallowed the failure must not announce a clean end
   paths_.at({link, target})->send(message);
+}
+
+void Task::show(std::size_t component, std::string_view record) {
+  constexpr std::size_t longest = 1U << 16U;
+  if (record.ends_with('\n')) record.remove_suffix(1);
+  crew_->tell({.kind = News::Kind::Shown,
+               .text = std::string{record.substr(0, longest)} + (record.size() > longest ? "..." : ""),
+               .saved = {{component, index_}}});
 }
 
 void Task::rearm() {
@@ -116,9 +129,7 @@ void Task::checkIn() {
 }
 
 std::size_t Task::head() const { return crew_->spec().topology.stages[stage_].front(); }
-Counters& Task::counters(std::size_t component) {
-  return crew_->board().counters(component, index_);
-}
+Station Task::station(std::size_t component) { return crew_->board().station(component, index_); }
 Timestamp Task::now() const { return crew_->now(); }
 JobState& Task::job() { return *crew_; }
 

@@ -58,13 +58,14 @@ class Task : public StageHost {
 
   [[nodiscard]] Crew& crew() const { return *crew_; }
   [[nodiscard]] std::size_t head() const;
-  Counters& counters(std::size_t component) final;
+  Station station(std::size_t component) final;
   void rearm() final;
   [[nodiscard]] Timestamp now() const final;
 
   /// Gives what `sleep` gives, and counts its time as spent waiting for input.
   template <class Sleep>
   auto waiting(Sleep sleep) {
+    const Timesheet::Spell idle = Timesheet::idle();
     const Timestamp asleep = now();
     auto result = sleep();
     waited_ += now() - asleep;
@@ -91,6 +92,7 @@ class Task : public StageHost {
  private:
   void send(std::size_t link, std::size_t target, Batch& batch) final;
   void send(std::size_t link, std::size_t target, const Control& message) final;
+  void show(std::size_t component, std::string_view record) final;
   bool takeTurn() final;
   JobState& job() final;
   void fail(const TaskContext& where, std::exception_ptr cause) noexcept final;

@@ -24,6 +24,8 @@ class WorkerProcess final : public Worker {
                        .tick = [this] { beat(); }});
   }
 
+  [[nodiscard]] std::optional<std::size_t> parallelism() const override { return summons_.parallelism; }
+
   void serve(JobSpec job) override {
     std::unique_lock lock{mutex_};
     job_ = std::make_unique<JobSpec>(std::move(job));
@@ -60,6 +62,7 @@ class WorkerProcess final : public Worker {
     try {
       if (order.kind == Order::Kind::Start) start(std::move(order.states));
       if (order.kind == Order::Kind::Pass && crew_) crew_->pass(order.control);
+      if (order.kind == Order::Kind::Set) job_->properties->set(order.change);
       if (order.kind == Order::Kind::End && crew_) crew_->end(order.ending);
     } catch (...) {
       tell(newsOfFailure());
@@ -73,6 +76,7 @@ class WorkerProcess final : public Worker {
 
   void start(std::vector<Saved> states) {
     board_ = std::make_unique<Board>(job_->topology, Descriptor{summons_.board});
+    job_->topology.instruments->moveOutside(board_->outside().data());
     crew_ = std::make_unique<LocalCrew>(
         *job_, *board_,
         Site{summons_.host, endpointsIn(summons_.folder),

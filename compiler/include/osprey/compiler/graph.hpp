@@ -68,6 +68,8 @@ struct Node {
   /// If the node cannot have more than one task, why not.
   std::string whySingle{};
   std::size_t parallelism = 1;
+  /// Whether that changes with `osprey.parallelism`.
+  bool followsJob = false;
   Placement placement{};
 
   std::shared_ptr<OperatorFactory> factory{};
@@ -87,6 +89,8 @@ struct Node {
   bool waitsForEnd = false;
   /// A source that can pass over what has come while the job was down.
   bool hasPresent = false;
+  /// A source whose input waits for it, though that cannot be read again.
+  bool inputWaits = false;
   /// It keeps its records for the program to read.
   bool handsBack = false;
   /// Its factory can make only one operator.

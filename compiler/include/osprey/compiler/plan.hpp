@@ -28,6 +28,9 @@ Topology emitTopology(const Plan& plan);
 std::string printText(const Plan& plan);
 std::string printDot(const Plan& plan);
 std::string printJson(const Plan& plan);
+/// Draws the `logical`, `expanded` or `physical` graph. Throws `Error` if Osprey was built without
+/// Graphviz.
+std::string printSvg(const Plan& plan, std::string_view view);
 /// The text, and all else that two processes must agree on to run the plan together.
 std::string printInFull(const Plan& plan);
 

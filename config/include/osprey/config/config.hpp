@@ -85,6 +85,15 @@ struct ConfigAccess {
                       const std::string& value);
   /// A line for each value in force, with its origin.
   static std::string describe(const Config& config);
+  struct Shown {
+    std::string key, value, origin;
+  };
+  /// The same in three parts. A value is YAML on one line.
+  static std::vector<Shown> list(const Config& config);
+  /// All that is in force at one key or under it, as YAML on one line.
+  static std::string show(const Config& config, const std::string& key);
+  /// A key under this one that nothing has read, if there is one.
+  static std::string unreadUnder(const Config& config, const std::string& key);
   /// Warnings for flags that nothing has read, and for unread keys that look misspelt.
   static std::vector<std::string> unused(const Config& config);
   /// The keys that have been read, for another process to count as read.

@@ -22,6 +22,9 @@ std::optional<bool> parseFlag(std::string_view text);
 std::string formatNumber(double number);
 std::string formatNumber(float number);
 
+/// Without the bytes that are not UTF-8.
+std::string validUtf8(std::string_view text);
+
 /// The candidate that is fewest edits from `word`, or nothing if there are no candidates.
 std::string nearest(std::string_view word, std::span<const std::string> candidates);
 

@@ -1,15 +1,16 @@
 // Where a pipeline starts, and what runs it.
 #pragma once
 
+#include <osprey/dsl/declarations.hpp>
 #include <osprey/dsl/job.hpp>
 #include <osprey/dsl/stream.hpp>
 
 namespace osprey {
 
-enum class DagFormat : std::uint8_t { Text, Dot, Json };
+enum class DagFormat : std::uint8_t { Text, Dot, Json, Svg };
 
 /// Holds one pipeline, which runs once. One thread at a time may use it and its streams.
-class Environment {
+class Environment : public detail::Declarations {
  public:
   Environment();
   explicit Environment(const Config& config);

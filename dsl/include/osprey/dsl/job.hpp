@@ -26,6 +26,13 @@ class [[nodiscard]] Job {
   /// Waits for a checkpoint, and keeps a copy for good: at `path`, or else in the checkpoint
   /// folder. Gives its path. Throws `Error` if it cannot, and the job goes on.
   std::string savepoint(std::string path = {});
+  /// Goes on from a checkpoint with this `osprey.parallelism`, and returns when it has. Throws
+  /// `Error` if it cannot, and the job goes on as it was.
+  void rescale(std::size_t parallelism);
+  /// Changes a property to a value that is written as for `-D`. Throws `UsageError` if it cannot.
+  void set(std::string key, std::string value);
+  /// Empty unless `osprey.ui.port` is set.
+  [[nodiscard]] std::string dashboardUrl() const;
   /// Waits for the end. Throws `Error` if the job has failed.
   RunReport wait();
   /// The counts so far.

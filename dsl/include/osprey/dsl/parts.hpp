@@ -2,6 +2,7 @@
 #pragma once
 
 #include <osprey/dsl/collector.hpp>
+#include <osprey/dsl/declarations.hpp>
 #include <osprey/dsl/pipeline.hpp>
 #include <osprey/dsl/rejects.hpp>
 
@@ -30,9 +31,9 @@ template <class S, class T>
 concept Sink = requires(S& sink, T& record) { sink.write(std::move(record)); };
 
 /// Given to a part's `configure`, once, when the part is added to a pipeline.
-class Configurer {
+class Configurer : public detail::Declarations {
  public:
-  explicit Configurer(const detail::Port& port) : port_{&port} {}
+  explicit Configurer(const detail::Port& port) : Declarations{port.pipeline()}, port_{&port} {}
 
   [[nodiscard]] Config& config() const { return port_->config(); }
 

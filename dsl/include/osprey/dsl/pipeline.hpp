@@ -43,6 +43,7 @@ class Port {
   /// Valid until a node is added. Throws `Error` once the job has started.
   [[nodiscard]] Node& node() const;
   [[nodiscard]] Config& config() const;
+  [[nodiscard]] Pipeline& pipeline() const { return *pipeline_; }
 
  private:
   void feed(NodeId consumer, std::size_t input = 0) const;

@@ -14,6 +14,7 @@ namespace osprey::detail {
 using SplitId = std::uint64_t;
 /// The split that every stream has open from its start. A source with splits of its own ends it.
 inline constexpr SplitId wholeInput = 0;
+inline constexpr SplitId noSplit = ~SplitId{0};
 
 /// The watermark that holds from `row` on. A batch needs a mark only before a record that is behind
 /// the watermark and at its end, where `row` is its size, so watermarks never cut batches short.

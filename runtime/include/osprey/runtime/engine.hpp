@@ -2,6 +2,7 @@
 #pragma once
 
 #include <osprey/runtime/disk.hpp>
+#include <osprey/runtime/properties.hpp>
 #include <osprey/runtime/report.hpp>
 #include <osprey/runtime/settings.hpp>
 #include <osprey/runtime/topology.hpp>
@@ -17,6 +18,13 @@ class Execution {
   virtual void drain() = 0;
   /// Waits for a checkpoint, and gives the path of its copy. Throws `Error`.
   virtual std::string savepoint(std::string path) = 0;
+  /// Returns once the job goes on with this `osprey.parallelism`. Throws `Error` if it cannot, and
+  /// the job then goes on as it was.
+  virtual void rescale(std::size_t parallelism) = 0;
+  /// Throws `UsageError`.
+  virtual void set(const Properties::Change& change) = 0;
+  /// Empty if it serves none.
+  [[nodiscard]] virtual std::string dashboardUrl() const = 0;
   /// Returns when every task has ended, or throws the job's first failure.
   virtual void wait() = 0;
   [[nodiscard]] virtual RunReport report() const = 0;
@@ -26,6 +34,8 @@ class Execution {
 
 /// Whether a job may treat the process as its own: handle signals and write to the terminal.
 enum class Role : std::uint8_t { Embedded, Program };
+
+inline constexpr std::array<std::string_view, 3> planViews{"logical", "expanded", "physical"};
 
 struct JobSpec {
   Topology topology;
@@ -39,6 +49,13 @@ struct JobSpec {
   /// What the flags and their files have said, before the program added to it.
   Config given{};
   std::shared_ptr<Disk> disk = std::make_shared<Disk>();
+  std::shared_ptr<Properties> properties = std::make_shared<Properties>();
+
+  // The runtime knows nothing of the plan, so it asks.
+  /// The plan as `text`, `dot`, `json` or `svg`, which draws one of `planViews`. Throws `Error`.
+  std::function<std::string(std::string_view format, std::string_view view)> portray{};
+  /// The same job with another `osprey.parallelism`. Throws `Error`.
+  std::function<JobSpec(std::size_t parallelism)> rescaled{};
 };
 
 /// On the engine that the settings name. Throws `Error` if the job cannot begin.
@@ -50,6 +67,8 @@ class Worker {
   virtual ~Worker() = default;
   /// The launcher's `JobSpec::given`, if this process may not be able to read its files.
   [[nodiscard]] virtual std::optional<Config> given() const { return std::nullopt; }
+  /// The job's `osprey.parallelism`, which a rescale may have changed.
+  [[nodiscard]] virtual std::optional<std::size_t> parallelism() const { return std::nullopt; }
   /// Runs its share of the tasks.
   virtual void serve(JobSpec job) = 0;
   /// Tells the launcher why it has no job.

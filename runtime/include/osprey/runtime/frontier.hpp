@@ -19,6 +19,8 @@ class Frontier {
   void setIdle(Id input, bool idle);
 
   [[nodiscard]] Timestamp watermark() const { return watermark_; }
+  /// The input that the watermark last stopped at.
+  [[nodiscard]] Id slowest() const { return slowest_; }
   /// How far the watermark can follow `input` while the others stay where they are.
   [[nodiscard]] Timestamp ceilingFor(Id input) const;
   [[nodiscard]] bool empty() const { return inputs_.empty(); }
@@ -35,6 +37,7 @@ class Frontier {
   void update();
 
   std::map<Id, Input> inputs_;
+  Id slowest_ = 0;
   Timestamp greatestEnded_ = Timestamp::min();
   Timestamp watermark_ = Timestamp::min();
 };

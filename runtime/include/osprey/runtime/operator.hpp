@@ -41,6 +41,9 @@ class alignas(cacheLine) Operator {
   /// Records have waited long enough. May come between two rows of `process`, and must not emit.
   virtual void flush();
 
+  /// For one that makes watermarks from several splits: the one that holds them back.
+  [[nodiscard]] virtual SplitId slowestSplit() const;
+
   /// When the operator next has something to do, by its `Clock`.
   [[nodiscard]] virtual std::optional<Timestamp> deadline() const;
   /// The deadline has come.

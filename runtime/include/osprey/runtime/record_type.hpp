@@ -27,6 +27,9 @@ struct RecordType {
   void (*decode)(Reader& reader, void* to) = nullptr;
   /// Between copies of one executable, the record's own bytes will do for its encoding.
   bool bitwise = false;
+
+  /// Appends the line that `print` would write. Null if the type is not printable.
+  void (*print)(const void* record, std::string& text) = nullptr;
 };
 
 }  // namespace osprey::detail

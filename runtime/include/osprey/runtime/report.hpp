@@ -9,6 +9,33 @@
 
 namespace osprey {
 
+/// Since the job began, or was last rescaled.
+struct TaskReport {
+  std::uint64_t recordsIn = 0;
+  std::uint64_t recordsOut = 0;
+  std::uint64_t recordsDropped = 0;
+  /// Those that other tasks have sent it, and that it has not begun on.
+  std::uint64_t recordsQueued = 0;
+  /// In the operator itself.
+  Duration busy{};
+  /// Its thread has waited this long for input, and for room downstream.
+  Duration idle{};
+  Duration blocked{};
+  /// `Timestamp::min()` if it has none.
+  Timestamp watermark = Timestamp::min();
+  /// At the latest checkpoint.
+  std::uint64_t stateBytes = 0;
+};
+
+/// One of the program's own, summed over all operators and tasks.
+struct MetricReport {
+  std::string name;
+  /// For a histogram, the sum of its values.
+  double value = 0;
+  /// How often it has been updated.
+  std::uint64_t count = 0;
+};
+
 /// Summed over the operator's tasks, for this run. What a restart has rolled back is not counted.
 struct OperatorReport {
   std::string name;
@@ -17,6 +44,7 @@ struct OperatorReport {
   std::uint64_t recordsOut = 0;
   /// A source's bad records, those too late for a window or a join, and those past `maxJump`.
   std::uint64_t recordsDropped = 0;
+  std::vector<TaskReport> tasks{};
 };
 
 struct RunReport {
@@ -35,11 +63,15 @@ struct RunReport {
   std::uint64_t checkpoints = 0;
   /// How often this run has replaced its workers.
   std::uint64_t restarts = 0;
+  std::uint64_t rescales = 0;
+  std::vector<MetricReport> metrics{};
   /// These are also written to stderr.
   std::vector<std::string> warnings;
 
   /// Throws `Error` if no operator has this name.
   [[nodiscard]] const OperatorReport& at(std::string_view name) const;
+  /// Throws `Error` if no metric has this name.
+  [[nodiscard]] const MetricReport& metric(std::string_view name) const;
 };
 
 }  // namespace osprey

@@ -29,6 +29,7 @@ struct ParallelismOverride {
 enum class Ending : std::uint8_t {
   Suspend,  ///< With a checkpoint, and its windows left open.
   Drain,    ///< As if the input had ended.
+  Pause,    ///< As `Suspend`, but only for its tasks, since others are to take their place.
 };
 
 struct CheckpointSettings {
@@ -59,7 +60,6 @@ struct FlinkSettings {
   /// Whether it is the engine.
   bool chosen;
   std::string url;
-  std::string name;
   bool detached;
   bool shipsLibraries;
   /// 0 if nobody has said, and the cluster has not been asked.
@@ -67,6 +67,22 @@ struct FlinkSettings {
   Duration timeout;
   Duration stall;
   std::map<std::string, std::string> options;
+};
+
+struct UiSettings {
+  /// The first of these ports that is free is taken. With none, nothing is served.
+  std::vector<std::uint16_t> ports;
+  std::string address;
+  std::string token;
+  std::vector<std::string> hosts;
+};
+
+struct ScalingSettings {
+  std::size_t least = 1;
+  std::size_t most = 0;
+  Duration after{};
+
+  [[nodiscard]] bool on() const { return most > 0; }
 };
 
 struct Settings {
@@ -83,6 +99,11 @@ struct Settings {
   RestartSettings restart;
   std::vector<ParallelismOverride> overrides;  // weakest first
   FlinkSettings flink{};
+  std::string name{};
+  /// Whether the `osprey` command can reach the job, if the configuration says.
+  std::optional<bool> control{};
+  UiSettings ui{};
+  ScalingSettings scaling{};
 
   /// Whether each task of a stage is a process of its own.
   [[nodiscard]] bool stagesApart() const { return flink.chosen; }

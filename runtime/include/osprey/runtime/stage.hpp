@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <osprey/runtime/counters.hpp>
 #include <osprey/runtime/topology.hpp>
 
 namespace osprey::detail {
@@ -9,15 +10,6 @@ namespace osprey::detail {
 /// Unwinds a task whose job has failed. It is no `std::exception`, so that a user's handler for
 /// those does not catch the failure of an operator downstream.
 struct Abandoned {};
-
-/// The records that have passed one component in one task. Any thread may read them.
-struct alignas(cacheLine) Counters {
-  std::atomic<std::uint64_t> in = 0;
-  std::atomic<std::uint64_t> out = 0;
-  std::atomic<std::uint64_t> dropped = 0;
-  /// Those of `out` that went to an output with no link.
-  std::atomic<std::uint64_t> unread = 0;
-};
 
 /// The engine's side of one task.
 class StageHost : public Clock {
@@ -33,7 +25,9 @@ class StageHost : public Clock {
   virtual void rearm() = 0;
   /// Whether it is this busy task's turn to send the watermarks that have no record to ride with.
   virtual bool takeTurn() = 0;
-  virtual Counters& counters(std::size_t component) = 0;
+  virtual Station station(std::size_t component) = 0;
+  /// Takes a record that was wanted, as text.
+  virtual void show(std::size_t /*component*/, std::string_view /*record*/) {}
   /// An operator has thrown. The stage throws `Abandoned` next.
   virtual void fail(const TaskContext& where, std::exception_ptr cause) noexcept = 0;
 

@@ -45,6 +45,8 @@ struct TaskState {
 
   /// Gives the pieces of the table, which is added if it is not there.
   std::span<std::string> add(const TableSpec& spec);
+  /// Of all its pieces.
+  [[nodiscard]] std::size_t bytes() const;
   /// Null if there is none.
   [[nodiscard]] const SavedTable* find(std::string_view name) const;
 };

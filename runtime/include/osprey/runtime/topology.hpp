@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <osprey/runtime/instruments.hpp>
 #include <osprey/runtime/operator.hpp>
 #include <osprey/runtime/resource.hpp>
 
@@ -40,6 +41,8 @@ struct Recovery {
   bool commitsForGood = false;
   /// A spout whose input comes from outside as it happens, as that of a pipe does.
   bool readsOnce = false;
+  /// If a running job cannot end its tasks and make them anew with nothing lost, why not.
+  std::string whyNotRemade{};
 };
 
 /// A spout if no link leads to it, and otherwise a bolt.
@@ -61,6 +64,11 @@ struct Component {
   Recovery recovery{};
   /// It is of use only to the program that was started, so it can run nowhere else.
   bool servesProgram = false;
+  // As the printed plan has them.
+  std::string kind{};
+  std::string signature{};
+  /// Whether its parallelism changes with `osprey.parallelism`.
+  bool followsJob = false;
 
   [[nodiscard]] bool isSpout() const { return inputs.types.empty(); }
   [[nodiscard]] bool isSink() const { return outputs.empty(); }
@@ -94,6 +102,8 @@ struct Topology {
   std::vector<std::vector<std::size_t>> stages;
   /// An engine creates each of these once, before there are tasks.
   std::vector<Resource> resources{};
+  /// The program's own metrics.
+  std::shared_ptr<Instruments> instruments = std::make_shared<Instruments>();
 
   [[nodiscard]] std::size_t tasks() const {
     std::size_t count = 0;

@@ -59,6 +59,7 @@ class EventTimeOperator final : public Operator {
     watch_.control(message);
   }
 
+  [[nodiscard]] SplitId slowestSplit() const override { return watch_.slowest(); }
   [[nodiscard]] std::optional<Timestamp> deadline() const override { return watch_.deadline(); }
 
   void wake(Timestamp now) override {

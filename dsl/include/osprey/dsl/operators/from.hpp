@@ -21,10 +21,9 @@ class RangeSpout {
   /// How many elements it has given.
   std::uint64_t state = 0;
 
-  explicit RangeSpout(R range) : range_(std::move(range)) {}
-  /// It is only moved before its first `next`.
-  RangeSpout(RangeSpout&& other) noexcept(std::is_nothrow_move_constructible_v<R>)
-      : range_(std::move(other.range_)) {}
+  explicit RangeSpout(R range) : range_{std::make_shared<R>(std::move(range))} {}
+  /// It is only copied before its first `next`. A rescaled job goes on with the same range.
+  RangeSpout(const RangeSpout& other) noexcept : range_{other.range_} {}
 
   static void configure(Configurer& configurer) {
     configurer.single("a range is read in order; call shuffle() to spread what follows");
@@ -37,19 +36,19 @@ class RangeSpout {
     if (position_) {
       ++*position_;
     } else {
-      position_.emplace(Range::begin(range_));
+      position_.emplace(Range::begin(*range_));
       for (std::uint64_t left = repeats ? state : 0; left > 0; --left, ++*position_) {
-        if (*position_ == Range::end(range_)) refuseShortRange(state);
+        if (*position_ == Range::end(*range_)) refuseShortRange(state);
       }
     }
-    if (*position_ == Range::end(range_)) return Poll::Done;
+    if (*position_ == Range::end(*range_)) return Poll::Done;
     out.push(elementAt<ownsElements<R>>(*position_));
     ++state;
     return Poll::More;
   }
 
  private:
-  R range_;
+  std::shared_ptr<R> range_;
   std::optional<decltype(Range::begin(std::declval<R&>()))> position_;
 };
 

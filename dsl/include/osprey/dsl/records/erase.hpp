@@ -2,6 +2,7 @@
 #pragma once
 
 #include <osprey/dsl/records/codec.hpp>
+#include <osprey/dsl/records/format.hpp>
 #include <osprey/dsl/records/ownership.hpp>
 #include <osprey/runtime/record_type.hpp>
 
@@ -35,6 +36,11 @@ consteval RecordType describeRecord() {
     };
     type.decode = [](Reader& reader, void* to) { ::new (to) T(decode<T>(reader)); };
     if constexpr (std::is_trivially_copyable_v<T>) type.bitwise = !findWithin<UsesCodec, T>();
+  }
+  if constexpr (isPrintable<T>) {
+    type.print = [](const void* record, std::string& text) {
+      appendLine(text, *static_cast<const T*>(record));
+    };
   }
   return type;
 }

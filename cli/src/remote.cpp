@@ -1,0 +1,115 @@
+#include "remote.hpp"
+
+#include <fmt/format.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <osprey/config/text.hpp>
+#include <osprey/runtime/event.hpp>
+
+namespace osprey::cli {
+namespace {
+
+std::string describeAll(const std::vector<Remote>& jobs) {
+  std::vector<std::string> names;
+  for (const Remote& job : jobs) {
+    const std::optional<Json> status = job.statusIfPrompt();
+    names.push_back(status ? fmt::format("{} ({})", job.id(), status->value("name", "")) : job.id());
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+}  // namespace
+
+std::vector<Remote> Remote::all() {
+  const auto rendezvous = std::make_shared<const detail::Rendezvous>();
+  std::vector<Remote> jobs;
+  for (const detail::Rendezvous::Place& place : rendezvous->places()) {
+    if (rendezvous->connect(place)) jobs.push_back({rendezvous, place});
+  }
+  return jobs;
+}
+
+std::vector<Remote> Remote::matching(const std::string& word) {
+  std::vector<Remote> jobs = all();
+  if (word.empty()) return jobs;
+  if (const auto same = std::ranges::find(jobs, word, &Remote::id); same != jobs.end()) return {*same};
+  std::erase_if(jobs, [&](const Remote& job) {
+    return job.statusIfPrompt().value_or(Json::object()).value("name", "") != word;
+  });
+  return jobs;
+}
+
+Remote Remote::find(const std::string& word) {
+  const std::vector<Remote> found = matching(word);
+  if (found.size() == 1) return found.front();
+  if (found.size() > 1) {
+    throw UsageError{fmt::format("{} jobs are {}, so say which: {}", found.size(),
+                                 word.empty() ? "running" : "named '" + word + "'", describeAll(found))};
+  }
+  const std::vector<Remote> others = all();
+  if (others.empty()) throw Error{"no job of this user's is running"};
+  throw Error{fmt::format("no running job has the id or the name '{}'. These run: {}", word, describeAll(others))};
+}
+
+Json Remote::ask(const Json& request, std::optional<Duration> timeout) const {
+  Json answer;
+  listen(request, timeout, [&](const Json& part) {
+    answer = part;
+    return false;
+  });
+  return answer;
+}
+
+void Remote::listen(const Json& request, std::optional<Duration> timeout,
+                    const std::function<bool(const Json&)>& hear) const {
+  detail::Connection connection{connect()};
+  connection.write(jsonText(request) + '\n', patience);
+  while (const auto line = connection.readThrough("\n", std::string::npos, timeout)) {
+    const Json part = Json::parse(*line);
+    if (part.value("usage", false)) throw UsageError{part.at("error").get<std::string>()};
+    if (part.contains("error")) throw Error{part.at("error").get<std::string>()};
+    if (!hear(part)) return;
+  }
+  if (connection.ended() || !timeout) throw NoAnswer{fmt::format("job {} has gone without an answer", id())};
+  throw NoAnswer{fmt::format("job {} has not answered for {}. Its process may be stopped", id(), detail::formatDuration(*timeout))};
+}
+
+std::optional<Json> Remote::statusIfPrompt() const {
+  try {
+    return ask({{"command", "status"}}, std::chrono::seconds{2});
+  } catch (const NoAnswer&) {
+    return std::nullopt;
+  }
+}
+
+void Remote::kill() const {
+  // Unlike its id, this cannot come to stand for another process.
+  const int peer = detail::trustedPeerOf(connect().get());
+  const detail::Descriptor process{static_cast<int>(syscall(SYS_pidfd_open, peer, 0))};
+  try {
+    static_cast<void>(ask({{"command", "kill"}}));
+    return;
+  } catch (const NoAnswer&) {
+    if (place_.embedded) {
+      throw Error{fmt::format("job {} has not ended yet, since an operator has not returned or its process is stopped. "
+                              "It is part of another program, which is left running", id())};
+    }
+  }
+  if (!process || (syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0) != 0 && errno != ESRCH))
+    throw Error{fmt::format("cannot end the process of job {}: {}", id(), detail::lastError().message())};
+  detail::waitReadable({process.get()}, patience);
+}
+
+detail::Descriptor Remote::connect() const {
+  detail::Descriptor socket = rendezvous_->connect(place_);
+  if (!socket) throw NoAnswer{fmt::format("job {} has ended", id())};
+  return socket;
+}
+
+std::string jsonText(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace osprey::cli

@@ -1,0 +1,31 @@
+// Numbers and tables as people read them in a terminal.
+#pragma once
+
+#include "remote.hpp"
+
+namespace osprey::cli {
+
+// Each takes a JSON number, and gives a dash for null.
+std::string count(const Json& number);
+std::string bytes(const Json& size);
+std::string duration(const Json& seconds);
+std::string percent(const Json& share);
+
+/// Any value, with control characters spelt out, so that a job's text cannot steer the terminal.
+std::string plain(const Json& value);
+
+struct Column {
+  std::string title;
+  std::function<std::string(const Json& row)> cell;
+  bool numeric = true;
+};
+
+/// Shows one field of each row.
+Column column(std::string title, const char* field, std::string (*show)(const Json&) = plain);
+std::string table(const std::vector<Column>& columns, const Json& rows);
+
+/// Throws `ReaderGone`, or `Error` if it cannot write.
+void print(std::string_view text);
+struct ReaderGone {};
+
+}  // namespace osprey::cli

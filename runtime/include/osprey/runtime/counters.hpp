@@ -1,0 +1,47 @@
+// What one component in one task shows of itself as it runs.
+#pragma once
+
+#include <osprey/runtime/batch.hpp>
+#include <osprey/runtime/pulse.hpp>
+#include <osprey/runtime/timesheet.hpp>
+
+namespace osprey::detail {
+
+/// Any process may read them. Only the task writes them, but for the last two.
+struct alignas(cacheLine) Counters {
+  std::atomic<std::uint64_t> in = 0;
+  std::atomic<std::uint64_t> out = 0;
+  std::atomic<std::uint64_t> dropped = 0;
+  /// Those of `out` that went to an output with no link.
+  std::atomic<std::uint64_t> unread = 0;
+  /// Those of `out` that left by the second output.
+  std::atomic<std::uint64_t> aside = 0;
+
+  Stopwatch busy;
+  // The thread's, so only the head of a stage has them.
+  Stopwatch idle;
+  Stopwatch blocked;
+
+  /// That of its input, or of its output if it makes watermarks.
+  std::atomic<Timestamp> watermark = Timestamp::min();
+  /// It is idle or has ended, and so holds no watermark back.
+  std::atomic<bool> silent = false;
+  /// If it makes watermarks from several splits: the one that is furthest behind.
+  std::atomic<SplitId> slowestSplit = noSplit;
+  /// At the latest barrier.
+  std::atomic<std::uint64_t> stateBytes = 0;
+
+  /// The records that other tasks have sent it.
+  alignas(cacheLine) std::atomic<std::uint64_t> arrived = 0;
+  /// In a component's first task: how many more records its tasks are to show.
+  alignas(cacheLine) std::atomic<std::int64_t> wanted = 0;
+};
+
+/// Where a step reports.
+struct Station {
+  Counters* counters;
+  std::atomic<std::int64_t>* wanted = &counters->wanted;
+  MetricCell* cells = nullptr;
+};
+
+}  // namespace osprey::detail

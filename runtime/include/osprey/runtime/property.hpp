@@ -1,0 +1,64 @@
+// A configuration value that can be changed while the job runs.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <osprey/config/config.hpp>
+#include <typeinfo>
+
+namespace osprey {
+namespace detail {
+
+/// A property with its type erased.
+struct PropertySlot {
+  using Value = std::shared_ptr<const void>;
+
+  std::string key;
+  const std::type_info* type;
+  /// Gives the value that the configuration has, or throws to refuse it.
+  std::function<Value(const Config&)> read;
+  /// None is ever freed, so that a task needs no lock to use one.
+  std::vector<Value> values{};
+  std::atomic<const void*> current = nullptr;
+};
+
+template <class T>
+std::shared_ptr<PropertySlot> makeSlot(std::string key, T fallback,
+                                       std::function<void(const T&)> check) {
+  auto slot = std::make_shared<PropertySlot>();
+  slot->key = key;
+  slot->type = &typeid(T);
+  slot->read = [key = std::move(key), fallback = std::move(fallback),
+                check = std::move(check)](const Config& config) {
+    auto value = std::make_shared<const T>(config.get<T>(key, fallback));
+    if (check) check(*value);
+    return value;
+  };
+  return slot;
+}
+
+/// What a property holds if its fallback is a `T`.
+template <class T>
+using PropertyOf = std::conditional_t<std::same_as<T, const char*>, std::string, T>;
+
+}  // namespace detail
+
+/// A handle, which any thread may read. `Environment` and `Configurer` make it.
+template <class T>
+class Property {
+ public:
+  explicit Property(std::shared_ptr<const detail::PropertySlot> slot) : slot_{std::move(slot)} {}
+
+  /// The latest value. The reference is valid for as long as the handle is.
+  [[nodiscard]] const T& get() const {
+    return *static_cast<const T*>(slot_->current.load(std::memory_order_acquire));
+  }
+  const T& operator*() const { return get(); }
+  const T* operator->() const { return &get(); }
+
+ private:
+  std::shared_ptr<const detail::PropertySlot> slot_;
+};
+
+}  // namespace osprey

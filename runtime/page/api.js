@@ -1,0 +1,15 @@
+// Asks the job.
+
+/**
+ * Throws an error with a `status` if the job refuses, and one without if it does not answer.
+ * @type {(path: string, query?: Object) => Promise<Response>}
+ */
+export async function ask(path, query = {}) {
+  const url = new URL(`api/${path}?${new URLSearchParams(query)}`, location.origin + location.pathname);
+  const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
+  if (response.ok) return response;
+  throw Object.assign(new Error((await response.json()).error), { status: response.status });
+}
+
+/** @type {(path: string, query?: Object) => Promise<any>} */
+export const askJson = async (path, query) => (await ask(path, query)).json();

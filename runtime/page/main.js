@@ -1,0 +1,62 @@
+// Asks the job once a second, and keeps track of the operator that is chosen.
+import { askJson } from "./api.js";
+import { byId } from "./dom.js";
+import { clock } from "./format.js";
+import { showConfiguration, showHealth, showHistory, showJob } from "./job.js";
+import { fetchSamples, showOperators, showSamples, showTasks } from "./operators.js";
+import { Plan } from "./plan.js";
+
+/** @type {?Object} */
+let status = null;
+/** @type {?string} */
+let chosen = null;
+let paused = false;
+const plan = new Plan(choose);
+
+/** @type {(operator: ?string) => void} */
+function choose(operator) {
+  chosen = operator;
+  pause(false);
+  showSamples([], "");
+  showChoice();
+}
+
+/** @type {(on: boolean) => void} */
+function pause(on) {
+  byId("pause").ariaPressed = paused = on;
+}
+
+/** @type {() => Promise<void>} */
+async function showChoice() {
+  const operator = status.operators.find((each) => each.name === chosen);
+  byId("operators-card").hidden = Boolean(operator);
+  byId("operator-card").hidden = !operator;
+  operator ? showTasks(status, operator) : showOperators(status, choose);
+  await plan.show(status, chosen);
+  if (!operator || paused) return;
+  const samples = await fetchSamples(operator);
+  if (chosen === operator.name && !paused) showSamples(...samples);
+}
+
+/** @type {() => Promise<void>} */
+async function refresh() {
+  const next = Date.now() + 1000;
+  try {
+    const [latest, history, configuration] = await Promise.all(["status", "history", "config"].map((path) => askJson(path)));
+    document.body.classList.remove("stale");
+    showJob((status = latest));
+    showHistory(history);
+    showConfiguration(configuration);
+    await showChoice();
+  } catch (error) {
+    if (!["finished", "suspended", "failed"].includes(status?.state)) {
+      document.body.classList.add("stale");
+      showHealth("no answer", status ? `The job last answered at ${clock(status.time)}.` : error.message);
+    }
+  }
+  setTimeout(refresh, next - Date.now());
+}
+
+byId("close").onclick = () => choose(null);
+byId("pause").onclick = () => pause(!paused);
+refresh();

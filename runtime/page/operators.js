@@ -1,0 +1,86 @@
+// The list of operators, and the tasks and records of the one that is chosen.
+import { askJson } from "./api.js";
+import { byId, fill, write } from "./dom.js";
+import { bytes, clock, count, duration, percent, rate } from "./format.js";
+
+/** @type {(title: string, field: string) => import("./dom.js").Column} */
+const shareColumn = (title, field) => ({ title, look: "share", text: (row) => percent(row[field]), share: (row) => row[field] });
+
+/** @type {(status: Object, rows: Object[]) => import("./dom.js").Column[]} */
+function numberColumns(status, rows) {
+  const ifAny = (has, column) => (rows.some(has) ? [column] : []);
+  return [
+    { title: "In", text: (row) => rate(row.inPerSecond) },
+    { title: "Out", text: (row) => rate(row.outPerSecond) },
+    shareColumn("Busy", "busy"),
+    { title: "Blocked", text: (row) => percent(row.blocked) },
+    { title: "Idle", text: (row) => percent(row.idle) },
+    { title: "Queued", text: (row) => count(row.recordsQueued) },
+    ...ifAny((row) => row.recordsDropped, { title: "Dropped", text: (row) => count(row.recordsDropped) }),
+    ...ifAny((row) => row.recordsBad, { title: "Bad", text: (row) => count(row.recordsBad) }),
+    ...ifAny(() => status.checkpoints, { title: "State", text: (row) => bytes(row.stateBytes) }),
+    ...ifAny((row) => row.watermark, { title: "Lag", text: (row) => duration(row.watermarkLagSeconds) }),
+  ];
+}
+
+/** @type {(holder: ?Object) => string} */
+export const describeHolder = (holder) =>
+  holder ? `${holder.operator}, task ${holder.task}${holder.split == null ? "" : `, split ${holder.split}`}` : "";
+
+/** @type {(status: Object, choose: (operator: string) => void) => void} */
+export function showOperators(status, choose) {
+  // In steps, so that the rows do not change places all the time.
+  const rank = (each) => (each.name === status.bottleneck?.operator ? 9 : Math.floor(each.busy * 5));
+  const operators = status.operators.toSorted((one, other) => rank(other) - rank(one));
+  const columns = [
+    { title: "Operator", look: "name", text: (row) => row.name },
+    { title: "Tasks", text: (row) => row.parallelism },
+    ...numberColumns(status, operators),
+  ];
+  fill(byId("operators"), columns, operators).forEach((line, index) => {
+    const { name } = operators[index];
+    line.classList.toggle("bottleneck", name === status.bottleneck?.operator);
+    line.tabIndex = 0;
+    line.onclick = () => choose(name);
+    line.onkeydown = (event) => event.key === "Enter" && choose(name);
+  });
+}
+
+/** @type {(status: Object, operator: Object) => void} */
+export function showTasks(status, operator) {
+  write(byId("operator-name"), operator.name);
+  write(byId("operator-kind"), `${operator.kind}[${operator.type}], stage ${operator.stage}`);
+  const { tasks } = operator;
+  const columns = [
+    { title: "Task", look: "words", text: (row) => row.task + (row.worker > 0 ? ` on worker ${row.worker}` : "") },
+    ...numberColumns(status, tasks),
+    ...(tasks.some((task) => task.heldBy) ? [{ title: "Held back by", look: "name", text: (row) => describeHolder(row.heldBy) }] : []),
+  ];
+  const slowest = status.bottleneck?.operator === operator.name ? status.bottleneck.task : -1;
+  fill(byId("tasks"), columns, tasks).forEach((line, task) => line.classList.toggle("bottleneck", task === slowest));
+}
+
+/** @type {(samples: Object[], note: string) => void} */
+export function showSamples(samples, note) {
+  write(byId("samples-note"), note);
+  const columns = [
+    { title: "Seen", look: "words", text: (row) => clock(row.seen) },
+    { title: "Task", text: (row) => row.task },
+    { title: "Record", look: "code", text: (row) => row.record },
+  ];
+  fill(byId("samples"), columns, samples.toReversed());
+}
+
+/**
+ * Asking is also what makes the job take more.
+ * @type {(operator: Object) => Promise<[Object[], string]>}
+ */
+export async function fetchSamples(operator) {
+  try {
+    const samples = await askJson("samples", { operator: operator.name });
+    const what = operator.role === "sink" ? "a sample of what it takes" : "a sample of what it gives";
+    return [samples, samples.length > 0 ? what : "waiting for one to pass"];
+  } catch (error) {
+    return [[], error.message];
+  }
+}

@@ -1,0 +1,30 @@
+// All that is told of a job, and the forms that it is told in. docs/monitoring.md describes them.
+#pragma once
+
+#include "json.hpp"
+#include "monitor/diagnosis.hpp"
+#include "monitor/monitor.hpp"
+#include "steering/journal.hpp"
+#include "steering/taps.hpp"
+
+namespace osprey::detail {
+
+struct Overview {
+  Snapshot snapshot;
+  Journal::Page journal;
+  /// With no operators.
+  RunReport report;
+  std::string id;
+  std::string dashboardUrl;
+};
+
+/// Its state, its health and a summary.
+Json healthOf(const Overview& job);
+Json statusOf(const Overview& job);
+Json configurationOf(const JobSpec& job);
+Json toJson(const std::deque<Monitor::Point>& history);
+Json toJson(std::span<const Taps::Sample> samples);
+/// In Prometheus's text format.
+std::string expositionOf(const Overview& job);
+
+}  // namespace osprey::detail

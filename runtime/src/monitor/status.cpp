@@ -1,0 +1,200 @@
+// A job as JSON.
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "monitor/overview.hpp"
+
+namespace osprey::detail {
+namespace {
+
+Json secondsOrNull(std::optional<Duration> span) { return span ? Json(secondsIn(*span)) : Json{}; }
+
+double rounded(double number) { return std::round(number * 1000) / 1000; }
+
+Json describeHolder(const Snapshot& snapshot, TaskId id) {
+  const std::optional<SplitId> split = snapshot.slowestSplit(id);
+  return {{"operator", snapshot.deployment->labels[id.component]},
+          {"task", id.task},
+          {"split", split ? Json(*split) : Json{}}};
+}
+
+/// What an operator and each of its tasks have alike.
+void addNumbers(Json& json, const Snapshot& snapshot, const Component& component, const TaskView& view) {
+  const auto& [counts, rates] = view;
+  json.update({{"recordsIn", counts.in},
+               {"recordsOut", counts.out},
+               {"recordsDropped", component.isSpout() ? 0 : counts.dropped},
+               {"recordsBad", component.isSpout() ? counts.dropped : 0},
+               {"recordsQueued", counts.queued},
+               {"inPerSecond", rounded(rates.in)},
+               {"outPerSecond", rounded(rates.out)},
+               {"busy", rounded(rates.busy)},
+               {"idle", rounded(rates.idle)},
+               {"blocked", rounded(rates.blocked)},
+               {"stateBytes", counts.stateBytes},
+               {"watermark", toJson(counts.watermark)},
+               {"watermarkLagSeconds", secondsOrNull(snapshot.lagOf(counts.watermark))}});
+}
+
+Json describeTask(const Snapshot& snapshot, TaskId id) {
+  const Component& component = snapshot.topology().components[id.component];
+  Json task{{"task", id.task}, {"worker", component.placement.hostOf(id.task)}};
+  addNumbers(task, snapshot, component, snapshot.at(id));
+  const std::optional<TaskId> holder = snapshot.slowestSplit(id) ? id : snapshot.holderOf(id);
+  task["heldBy"] = holder ? describeHolder(snapshot, *holder) : Json{};
+  return task;
+}
+
+Json describeOperator(const Snapshot& snapshot, std::size_t index) {
+  const Component& component = snapshot.topology().components[index];
+  const TaskView whole = snapshot.whole(index);
+  Json json{{"name", snapshot.deployment->labels[index]},
+            {"kind", component.kind},
+            {"type", component.signature},
+            {"role", component.isSpout() ? "source" : component.isSink() ? "sink" : "step"},
+            {"stage", snapshot.topology().stageOf(index) + 1},
+            {"parallelism", component.parallelism}};
+  addNumbers(json, snapshot, component, whole);
+  const std::array outputs{whole.rates.out - whole.rates.aside, whole.rates.aside + whole.rates.dropped};
+  json["outputsPerSecond"] = Json::array();
+  for (std::size_t output = 0; output < component.outputs.size(); ++output) {
+    json["outputsPerSecond"].push_back(rounded(outputs.at(output)));
+  }
+  for (std::size_t task = 0; task < component.parallelism; ++task) {
+    json["tasks"].push_back(describeTask(snapshot, {index, task}));
+  }
+  return json;
+}
+
+Json describeWatermark(const Snapshot& snapshot) {
+  const std::optional<TaskId> behind = snapshot.furthestBehind();
+  if (!behind) return {};
+  const Timestamp watermark = snapshot.at(*behind).counts.watermark;
+  return {{"time", toJson(watermark)},
+          {"lagSeconds", secondsOrNull(snapshot.lagOf(watermark))},
+          {"heldBy", describeHolder(snapshot, snapshot.firstHolderOf(*behind))}};
+}
+
+Json describeCheckpoints(const Overview& job) {
+  if (!job.snapshot.deployment->job.settings.checkpoint.on()) return {};
+  Json latest = Json::array();
+  for (const auto& [number, time, duration, bytes] : job.journal.checkpoints) {
+    latest.push_back({{"number", number}, {"time", toJson(time)}, {"seconds", secondsIn(duration)}, {"bytes", bytes}});
+  }
+  const std::optional<Timestamp>& began = job.journal.checkpointBegan;
+  return {{"completed", job.report.checkpoints},
+          {"underWaySeconds", began ? Json(secondsIn(job.snapshot.time - *began)) : Json{}},
+          {"latest", latest}};
+}
+
+Json describeMetrics(const Snapshot& snapshot) {
+  std::vector<double> sums = snapshot.deployment->readOutside();
+  for (const std::vector<TaskView>& tasks : snapshot.tasks) {
+    for (const TaskView& task : tasks)
+      std::ranges::transform(sums, task.counts.cells, sums.begin(), std::plus{});
+  }
+  Json metrics = Json::array();
+  for (const Instrument& each : snapshot.topology().instruments->all()) {
+    metrics.push_back({{"name", each.name},
+                       {"kind", each.kindName()},
+                       {"help", each.help},
+                       {"value", sums[each.first + Instrument::value]},
+                       {"count", static_cast<std::uint64_t>(sums[each.first + Instrument::updates])}});
+  }
+  return metrics;
+}
+
+std::string summaryOf(const Overview& job, const Diagnosis& diagnosis) {
+  using enum JobPhase;
+  const Journal::Page& journal = job.journal;
+  if (journal.phase == Running || (journal.phase < Finished && diagnosis.bottleneck && journal.phase != Restarting))
+    return diagnosis.summary;
+  if (journal.phase == Rescaling) return "Its tasks are finishing the records already read.";
+  if (journal.phase == Stopping) return "It is finishing the records already read.";
+  if (journal.phase == Suspended) return "The same command resumes it.";
+  return journal.phase == Finished || !journal.lastError ? "It has ended." : journal.lastError->message;
+}
+
+}  // namespace
+
+Json healthOf(const Overview& job) {
+  const Diagnosis diagnosis = diagnose(job.snapshot);
+  const JobPhase phase = job.journal.phase;
+  const bool works = phase < JobPhase::Finished && phase != JobPhase::Restarting;
+  Json bottleneck;
+  if (diagnosis.bottleneck && works) {
+    bottleneck = {{"operator", job.snapshot.deployment->labels[diagnosis.bottleneck->component]},
+                  {"task", diagnosis.bottleneck->task}};
+  }
+  return {{"state", nameOf(phase)},
+          {"health", phase == JobPhase::Running ? nameOf(diagnosis.health) : nameOf(phase)},
+          {"summary", summaryOf(job, diagnosis)},
+          {"bottleneck", bottleneck}};
+}
+
+Json statusOf(const Overview& job) {
+  const Snapshot& snapshot = job.snapshot;
+  const JobSpec& spec = snapshot.deployment->job;
+  const TaskView ends = snapshot.ends();
+  const std::optional<Journal::Trouble>& error = job.journal.lastError;
+  Json status{{"id", job.id.empty() ? Json{} : Json(job.id)}, {"name", spec.settings.name}, {"pid", getpid()}};
+  status.update(healthOf(job));
+  status.update({{"time", toJson(snapshot.time)},
+                 {"uptimeSeconds", rounded(secondsIn(job.report.elapsed))},
+                 {"engine", spec.settings.flink.chosen ? "flink" : "local"},
+                 {"parallelism", spec.settings.parallelism},
+                 {"workers", spec.settings.workers.count},
+                 {"restarts", job.report.restarts},
+                 {"rescales", job.report.rescales},
+                 {"dashboard", job.dashboardUrl.empty() ? Json{} : Json(job.dashboardUrl)},
+                 {"recordsRead", ends.counts.out},
+                 {"recordsWritten", ends.counts.in},
+                 {"readPerSecond", rounded(ends.rates.out)},
+                 {"writtenPerSecond", rounded(ends.rates.in)},
+                 {"watermark", describeWatermark(snapshot)},
+                 {"checkpoints", describeCheckpoints(job)},
+                 {"lastError", error ? Json{{"time", toJson(error->time)}, {"message", error->message}} : Json{}},
+                 {"properties", Json::object()},
+                 {"metrics", describeMetrics(snapshot)}});
+  for (const auto& [key, value] : spec.properties->values()) status["properties"][key] = value;
+  for (std::size_t index = 0; index < snapshot.tasks.size(); ++index) {
+    status["operators"].push_back(describeOperator(snapshot, index));
+  }
+  return status;
+}
+
+Json configurationOf(const JobSpec& job) {
+  const std::vector<Properties::Change> changes = job.properties->changesAfter(0);
+  std::map<std::string, std::pair<std::string, std::string>> inForce;
+  for (const auto& [key, value, origin] : ConfigAccess::list(job.config)) inForce[key] = {value, origin};
+  for (const auto& [key, value] : job.properties->values()) {
+    if (std::ranges::count(changes, key, &Properties::Change::key) == 0) continue;
+    std::erase_if(inForce, [under = key + '.'](const auto& each) { return each.first.starts_with(under); });
+    inForce[key] = {value, "set while running"};
+  }
+  Json values = Json::array();
+  for (const auto& [key, shown] : inForce)
+    values.push_back({{"key", key}, {"value", shown.first}, {"origin", shown.second}});
+  return values;
+}
+
+Json toJson(const std::deque<Monitor::Point>& history) {
+  Json points = Json::array();
+  for (const Monitor::Point& point : history) {
+    points.push_back({{"time", toJson(point.time)},
+                      {"readPerSecond", rounded(point.readPerSecond)},
+                      {"writtenPerSecond", rounded(point.writtenPerSecond)},
+                      {"watermarkLagSeconds", secondsOrNull(point.watermarkLag)}});
+  }
+  return points;
+}
+
+Json toJson(std::span<const Taps::Sample> samples) {
+  Json records = Json::array();
+  for (const Taps::Sample& sample : samples)
+    records.push_back({{"seen", toJson(sample.seen)}, {"task", sample.task}, {"record", sample.text}});
+  return records;
+}
+
+}  // namespace osprey::detail

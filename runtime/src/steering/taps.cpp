@@ -1,0 +1,41 @@
+#include "steering/taps.hpp"
+
+#include <fmt/format.h>
+
+namespace osprey::detail {
+
+void Taps::want(const Deployment& deployment, std::size_t component, std::int64_t records) {
+  if (deployment.job.settings.flink.chosen) throw Error{"records cannot be shown from a job on Flink"};
+  const Component& own = deployment.job.topology.components[component];
+  const RecordType& type = own.isSink() ? *own.inputs.types.front() : *own.outputs.front();
+  if (type.print == nullptr) {
+    throw Error{fmt::format(
+        "the records of {} cannot be shown, since their type {} needs an operator<< or OSPREY_FIELDS",
+        deployment.labels[component], type.name())};
+  }
+  std::atomic<std::int64_t>& wanted = *deployment.board.station(component, 0).wanted;
+  if (wanted < records) wanted = records;
+}
+
+void Taps::add(const std::string& label, std::size_t task, std::string text) {
+  constexpr std::chrono::seconds fetchedWithin{2};
+  const Timestamp now = std::chrono::system_clock::now();
+  const std::scoped_lock lock{mutex_};
+  std::deque<Sample>& own = samples_[label];
+  own.push_back({++latest_, now, task, std::move(text)});
+  while (own.size() > kept && own.front().seen < now - fetchedWithin) own.pop_front();
+}
+
+std::uint64_t Taps::latest() const {
+  const std::scoped_lock lock{mutex_};
+  return latest_;
+}
+
+std::vector<Taps::Sample> Taps::after(const std::string& label, std::uint64_t number) const {
+  const std::scoped_lock lock{mutex_};
+  const auto own = samples_.find(label);
+  if (own == samples_.end()) return {};
+  return {std::ranges::upper_bound(own->second, number, {}, &Sample::number), own->second.end()};
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,237 @@
+"""Drives each of the osprey command's commands against a live job."""
+
+import json
+import os
+import pty
+import signal
+import stat
+import subprocess
+import unittest
+from xml.etree import ElementTree
+
+from harness import TIMEOUT, program, run
+from jobs import is_running, workers_of
+from watching import WatchCase, defined, operator
+
+
+class OnThreads(WatchCase):
+    flags = ["--parallelism", 2]
+
+    def test_list_status_and_top_name_the_slow_operator(self):
+        job = self.launch(*defined(delays__price="5ms", osprey__name="shop"))
+        status = self.await_status(lambda status: status["bottleneck"] and operator(status, "orders")["blocked"] > 0.25)
+        self.assertEqual((status["health"], status["bottleneck"]["operator"]), ("back-pressured", "price"))
+        self.assertGreater(operator(status, "price")["recordsQueued"], 0)
+        self.assertEqual([task["heldBy"]["operator"] for task in operator(status, "perSecond")["tasks"]], ["perSecond (combiner)"] * 2)
+        self.assertEqual(status["watermark"]["heldBy"]["operator"], "time")
+        self.assertRegex(self.osprey("list"), rf"{job.pid} +shop +back-pressured")
+        self.assertEqual([each["id"] for each in json.loads(self.osprey("--json", "list"))], [str(job.pid)])
+        self.assertRegex(self.osprey("status", "shop"), r"(?m)^price .*<- bottleneck$")
+        self.assertEqual(self.osprey("status", job.pid, "--tasks").count("\nprice "), 2)
+        self.assertRegex(self.osprey("top", "--count", 1), r"OPERATOR.*\nprice ")
+        before, after = map(json.loads, self.osprey("top", "--json", "--count", 2, "--interval", "500ms").splitlines())
+        self.assertGreater(after["recordsRead"], before["recordsRead"])
+
+        self.osprey("set", "delays.price", "0ms")
+        self.await_status(lambda status: status["health"] == "healthy")
+
+    def test_plan_is_what_print_dag_prints(self):
+        self.launch()
+        for format in "text", "dot", "json", "svg":
+            self.assertEqual(self.osprey("plan", "--format", format), run("watched", *self.flags, f"--print-dag={format}").stdout)
+        self.assertIn("stages", json.loads(self.osprey("plan", "--json")))
+        logical = ElementTree.fromstring(self.osprey("plan", "--format=svg", "--view=logical"))
+        self.assertIn("GroupBy", "".join(logical.itertext()))
+
+    def test_tap_shows_every_record_below_its_rate_and_a_sample_above(self):
+        self.launch(*defined(rate=200, note="\x1b[2Jtwo\nlines"))
+        lines = self.osprey("tap", "check", "--count", 30, "--rate", 1000).splitlines()
+        first = int(lines[0].split()[0])
+        self.assertEqual([line.split()[:3] for line in lines], [[str(n), f"shop{n % 23}", r"\x1b[2Jtwo\nlines"] for n in range(first, first + 30)])
+
+        self.osprey("tap", "ledger", "--json", "--count", 5, "--output", file := self.folder / "tapped")
+        for number, rank in (json.loads(line)["record"].split() for line in file.read_text().splitlines()):
+            self.assertEqual(int(number) // 23, int(rank))
+        self.assertEqual(len(file.read_text().splitlines()), 5)
+        self.assertIn("some are left out", run("osprey", "tap", "check", "--rate", 5, "--count", 7, env=self.environment).stderr)
+        self.assertIn("did you mean 'check'?", self.osprey("tap", "chekc", status=2))
+
+    def test_set_reaches_the_tasks_and_a_wrong_value_changes_nothing(self):
+        job = self.launch()
+        self.assertEqual(self.osprey("set", "note", "[changed]"), "note: [changed]\n")
+        self.until(lambda: "[changed]" in self.osprey("tap", "price", "--count", 1))
+        self.assertIn("a rate cannot be negative", self.osprey("set", "rate", "-1", status=2))
+        self.assertIn("expected a duration", self.osprey("set", job.pid, "delays.price", "5", status=2))
+        self.assertIn("It has rate, note", self.osprey("set", "orders", "5", status=2))
+        self.assertEqual(self.osprey("get", "rate"), "1000\n")
+        self.assertEqual(self.osprey("get", job.pid), self.osprey("get"))
+        self.assertEqual(json.loads(self.osprey("get", "--json", job.pid, "rate")), {"rate": "1000"})
+
+    def test_rescale_under_load_leaves_exact_output(self):
+        job = self.launch(*self.checkpointed, *defined(rate=1e6, delays__price="200us"))
+        self.osprey("set", "note", "kept")
+        for parallelism in 4, 1, 3:
+            self.await_status(lambda status: status["recordsWritten"] > 300)
+            self.assertIn(f"parallelism {parallelism}", self.osprey("rescale", parallelism))
+            self.assertEqual(len(operator(self.status(), "rank")["tasks"]), parallelism)
+        self.assertIn(" kept ", self.osprey("tap", "price", "--count", 1))
+        self.assertEqual(self.osprey("drain"), f"job {job.pid} is finished\n")
+        self.end(job)
+        self.assert_ranked()
+        self.assertTrue(json.loads(self.osprey("inspect", "--json", self.checkpoints))["finished"])
+
+    def test_savepoint_stop_and_inspect(self):
+        job = self.launch(*self.checkpointed)
+        self.await_status(lambda status: operator(status, "rank")["stateBytes"] > 0)
+        self.assertEqual(self.osprey("savepoint", "--to", "mine", cwd=self.folder), f"{self.folder}/mine\n")
+        self.assertIn("replaces nothing", self.osprey("savepoint", "--to", self.folder / "mine", status=1))
+        own = json.loads(self.osprey("savepoint", "--json"))["savepoint"]
+        self.assertIn(own, self.osprey("inspect", self.checkpoints))
+        self.assertRegex(self.osprey("inspect", self.folder / "mine"), r"\nrank +MapWithState\w+ +2 ")
+        self.assertEqual(self.osprey("stop"), f"job {job.pid} is suspended\n")
+        self.end(job)
+        orders = len(self.output.read_text().splitlines()) + 100
+        self.lines("watched", *self.flags, *self.checkpointed, *defined(orders=orders), env=self.environment)
+        self.assert_ranked(orders)
+
+    def test_kill_takes_no_checkpoint_and_the_job_resumes(self):
+        job = self.launch(*self.checkpointed)
+        status = self.await_status(lambda status: status["checkpoints"]["completed"] > 1)
+        workers = workers_of(job)
+        self.osprey("kill", job.pid)
+        self.assertIn("the job has been killed", self.end(job, 1))
+        self.assertFalse(any(map(is_running, workers)))
+        self.assertFalse(json.loads(self.osprey("inspect", "--json", self.checkpoints))["files"][0]["last"])
+        orders = status["recordsRead"] + 20_000
+        self.lines("watched", *self.flags, *self.checkpointed, *defined(orders=orders, rate=1e6), env=self.environment)
+        self.assert_ranked(orders)
+
+    def test_scaling_follows_the_load(self):
+        scaling = defined(osprey__scaling__max=3, osprey__scaling__after="1s", rate=1e5, delays__price="2ms")
+        job = self.launch(*self.checkpointed, *scaling)
+        self.await_status(lambda status: status["parallelism"] == 3)
+        self.assertIn("osprey.scaling allows from 1 to 3", self.osprey("rescale", 4, status=2))
+        self.osprey("set", "rate", 20)
+        self.osprey("set", "delays.price", "0ms")
+        self.await_status(lambda status: status["parallelism"] < 3)
+        self.osprey("drain", "--no-wait")
+        self.assertIn("the parallelism goes from 2 to 3", self.end(job))
+        self.assert_ranked()
+
+
+class OnWorkers(OnThreads):
+    flags = ["--parallelism", 2, "--workers", 2]
+
+    def test_a_lost_worker_is_the_last_error_and_no_count_goes_back(self):
+        job = self.launch(*self.checkpointed, *defined(osprey__checkpoint__interval="1h"))
+        self.osprey("set", "note", "kept")
+        before = self.await_status(lambda status: status["recordsRead"] > 500)
+        os.kill(workers_of(job)[0], signal.SIGKILL)
+        after = self.await_status(lambda status: status["restarts"] == 1 and status["state"] == "running")
+        self.assertIn("was ended by signal 9", after["lastError"]["message"])
+        self.assertGreaterEqual(after["recordsRead"], before["recordsRead"])
+        self.assertIn(" kept ", self.osprey("tap", "price", "--count", 1))
+
+
+class FindingJobs(WatchCase):
+    def test_a_job_must_be_named_if_several_run(self):
+        self.assertIn("no job of this user's is running", self.osprey("status", status=1))
+        one, other = self.launch(*defined(osprey__name="one")), self.launch()
+        self.assertIn(f"say which: {one.pid} (one), {other.pid} (watched)", self.osprey("stop", status=2))
+        self.assertIn("These run:", self.osprey("stop", "three", status=1))
+        self.assertIn("found nothing", self.osprey("stop", "", status=2))
+        self.assertEqual(self.osprey("stop", "one"), f"job {one.pid} is finished\n")
+        other.kill()
+        other.wait()
+        self.assertEqual(json.loads(self.osprey("list", "--json")), [])
+        self.assertEqual(list(self.sockets.iterdir()), [])
+
+    def test_only_the_owner_can_open_the_socket(self):
+        job = self.launch()
+        self.assertEqual([stat.filemode(path.stat().st_mode) for path in (self.sockets, self.sockets / f"{job.pid}.job")], ["drwx------", "srw-------"])
+        self.sockets.chmod(0o755)
+        self.assertIn("with mode 700", self.osprey("list", status=1))
+        self.assertIn("will not find this job", run("watched", *defined(orders=1), env=self.environment).stderr)
+
+    def test_an_embedded_job_has_a_socket_only_if_asked_and_its_program_is_not_killed(self):
+        for mode in "embedded", "embedded-reachable":
+            host = self.start("watched", mode, env=self.environment)
+            self.assertEqual(self.next_line(host), "started")
+        self.assertEqual([job["pid"] for job in json.loads(self.osprey("list", "--json"))], [host.pid])
+        self.osprey("kill")
+        self.assertEqual(self.next_line(host), "the job has been killed")
+        self.assertIsNone(host.poll())
+
+    def test_an_operator_that_hangs_is_the_bottleneck_and_kill_ends_it(self):
+        job = self.launch(*defined(delays__parse="1h"))
+        self.assertEqual(self.await_status(lambda status: status["bottleneck"])["bottleneck"]["operator"], "parse")
+        self.osprey("kill")
+        self.end(job, -signal.SIGKILL)
+
+
+class Refusals(WatchCase):
+    def test_wrong_calls(self):
+        for args, message in [
+            (["stauts"], "did you mean status?"),
+            (["set", "rate"], "usage: osprey set [OPTIONS] [JOB] KEY VALUE"),
+            (["rescale", "many"], "expected a whole number from 1 to 256, found 'many'"),
+            (["plan", "--format", "png"], "expected text|dot|json|svg"),
+            (["top", "--interval", "5"], "expected a duration"),
+            (["list", "--all"], "--all"),
+            ([], "Usage: osprey"),
+        ]:
+            self.assertIn(message, self.osprey(*args, status=2))
+        self.assertIn("--rate", self.osprey("tap", "--help"))
+
+    def test_what_needs_checkpoints(self):
+        self.launch()
+        for args in ["savepoint"], ["rescale", 2]:
+            self.assertIn("the job has no --checkpoint-dir", self.osprey(*args, status=1))
+        self.assertIn("needs --checkpoint-dir", run("watched", *defined(osprey__scaling__max=4)).stderr)
+
+    def test_a_job_that_reads_stdin_is_not_rescaled(self):
+        job = self.start("readme", "--checkpoint-dir", self.checkpoints, env=self.environment)
+        self.until((self.sockets / f"{job.pid}.job").exists)
+        self.assertIn("stdin cannot be read again", self.osprey("rescale", 2, status=1))
+        self.assertEqual(job.communicate(b"ERROR a\n", timeout=TIMEOUT)[0], b"ERROR a 1\n")
+
+    def test_inspect_names_what_is_damaged_or_missing(self):
+        self.assertIn("has no checkpoints", self.osprey("inspect", self.folder, status=1))
+        self.lines("watched", *self.checkpointed, *defined(orders=10))
+        oldest, *_, newest = sorted(self.checkpoints.glob("checkpoint-*"))
+        oldest.write_bytes(oldest.read_bytes()[:-1])
+        newest.unlink()
+        result = run("osprey", "inspect", self.checkpoints)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn(f"'{oldest}' is damaged", result.stdout)
+        self.assertIn(f"'{newest}' is missing", result.stdout)
+
+
+class InATerminal(WatchCase):
+    def completions(self, *words):
+        script = 'source <("$1" completion bash); COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _osprey "$1"; printf "%s\\n" "${COMPREPLY[@]}"'
+        command = ["bash", "-c", script, "bash", program("osprey"), *words]
+        return subprocess.check_output(command, env=self.environment, cwd=self.folder, text=True, timeout=TIMEOUT).splitlines()
+
+    def test_completion_knows_commands_jobs_operators_and_properties(self):
+        job = self.launch(*defined(checkName="c $(touch ran)"))
+        self.assertEqual(self.completions("st"), ["status", "stop"])
+        self.assertEqual(self.completions("stop", ""), [str(job.pid), "watched"])
+        self.assertEqual(self.completions("plan", "--view", "l"), ["logical"])
+        self.assertEqual(self.completions("set", "watched", "de"), ["delays.parse", "delays.price"])
+        self.assertEqual(self.completions("tap", "c"), [r"c\ \$\(touch\ ran\)"])
+        self.assertFalse((self.folder / "ran").exists())
+
+    def test_top_redraws_the_screen_and_leaves_with_the_job(self):
+        job = self.launch()
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, theirs)
+        top = self.start("osprey", "top", "--interval", "100ms", stdout=theirs, env=self.environment)
+        with open(ours, "rb") as screen:
+            self.assertTrue(self.next_line(top, screen).startswith("\x1b[H"))
+            job.terminate()
+            self.assertEqual(top.wait(TIMEOUT), 0)
+
+
+if __name__ == "__main__":
+    unittest.main()
