@@ -20,11 +20,14 @@
 namespace osprey::cli {
 namespace {
 
-std::size_t wholeNumber(std::string_view what, std::string_view text, std::size_t least, std::size_t most) {
+std::size_t wholeNumber(std::string_view what, std::string_view text, std::size_t least,
+                        std::size_t most) {
   std::size_t number = 0;
   const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
-  if (problem == std::errc{} && end == text.end() && number >= least && number <= most) return number;
-  throw UsageError{fmt::format("{}: expected a whole number from {} to {}, found '{}'", what, least, most, text)};
+  if (problem == std::errc{} && end == text.end() && number >= least && number <= most)
+    return number;
+  throw UsageError{fmt::format("{}: expected a whole number from {} to {}, found '{}'", what, least,
+                               most, text)};
 }
 
 /// How many times, where 0 is for ever.
@@ -60,7 +63,8 @@ std::string asScreen(const std::string& text) {
   std::string screen = "\033[H\033[?7l";  // long lines are cut, and do not wrap
   std::istringstream lines{text};
   std::string line;
-  for (int row = 1; row != size.ws_row && std::getline(lines, line); ++row) screen += line + "\033[K\n";
+  for (int row = 1; row != size.ws_row && std::getline(lines, line); ++row)
+    screen += line + "\033[K\n";
   return screen + "\033[?7h\033[J";
 }
 
@@ -68,13 +72,16 @@ int top(const Call& call) {
   const std::string& given = call.options.at("--interval");
   const Duration interval = detail::parseDuration(given).value_or(Duration::zero());
   if (interval < std::chrono::milliseconds{100})
-    throw UsageError{fmt::format("--interval: expected a duration from 100ms, such as 2s, found '{}'", given)};
+    throw UsageError{
+        fmt::format("--interval: expected a duration from 100ms, such as 2s, found '{}'", given)};
   const std::size_t most = countIn(call);
   const Remote job = Remote::find(call.job);
   for (std::size_t shown = 1;; ++shown) {
     const Json answer = job.ask({{"command", "status"}});
     const std::string text = viewStatus(answer, !call.options.at("--tasks").empty(), true);
-    print(call.json ? jsonText(answer) + '\n' : isatty(STDOUT_FILENO) != 0 ? asScreen(text) : text + '\n');
+    print(call.json                    ? jsonText(answer) + '\n'
+          : isatty(STDOUT_FILENO) != 0 ? asScreen(text)
+                                       : text + '\n');
     if (shown == most) return 0;
     std::this_thread::sleep_for(interval);
     if (!job.running()) return 0;
@@ -83,7 +90,8 @@ int top(const Call& call) {
 
 int plan(const Call& call) {
   const std::string format = call.json ? "json" : call.options.at("--format");
-  const Json answer = Remote::find(call.job).ask({{"command", "plan"}, {"format", format}, {"view", call.options.at("--view")}}, std::nullopt);
+  const Json answer = Remote::find(call.job).ask(
+      {{"command", "plan"}, {"format", format}, {"view", call.options.at("--view")}}, std::nullopt);
   print(answer.at("plan").get<std::string>());
   return 0;
 }
@@ -95,7 +103,9 @@ class Recording {
 
   void add(std::string_view text) {
     if (path_.empty()) return print(text);
-    if (!file_) file_ = detail::Descriptor{open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)};
+    if (!file_)
+      file_ =
+          detail::Descriptor{open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)};
     const std::error_code error = file_ ? detail::writeAll(file_.get(), text) : detail::lastError();
     if (error) throw Error{fmt::format("cannot write '{}': {}", path_, error.message())};
   }
@@ -121,7 +131,8 @@ int tap(const Call& call) {
     recording.add(lines);
     const bool goesOn = most == 0 || shown < most;
     if (goesOn && part.contains("sampled"))
-      detail::say(fmt::format("more than {} records pass in a second, so some are left out; --rate takes more", rate));
+      detail::say(fmt::format(
+          "more than {} records pass in a second, so some are left out; --rate takes more", rate));
     return goesOn;
   });
   return 0;
@@ -138,12 +149,14 @@ int get(const Call& call) {
   std::string job = call.job;
   std::string key = call.words.empty() ? "" : call.words.front();
   if (job.empty() && !key.empty() && !Remote::matching(key).empty()) job.swap(key);
-  return showProperties(call, Remote::find(job).ask({{"command", "get"}, {"key", key}}), !key.empty());
+  return showProperties(call, Remote::find(job).ask({{"command", "get"}, {"key", key}}),
+                        !key.empty());
 }
 
 int set(const Call& call) {
   constexpr std::size_t longest = 1U << 15U;
-  if (call.words[1].size() > longest) throw UsageError{fmt::format("a value may have {} bytes at most", longest)};
+  if (call.words[1].size() > longest)
+    throw UsageError{fmt::format("a value may have {} bytes at most", longest)};
   const Json request{{"command", "set"}, {"key", call.words[0]}, {"value", call.words[1]}};
   return showProperties(call, Remote::find(call.job).ask(request), false);
 }
@@ -151,20 +164,26 @@ int set(const Call& call) {
 int savepoint(const Call& call) {
   const std::string& to = call.options.at("--to");
   const Json request{{"command", "savepoint"},
-                     {"path", to.empty() || to.find("://") != std::string::npos ? to : std::filesystem::absolute(to).string()}};
+                     {"path", to.empty() || to.find("://") != std::string::npos
+                                  ? to
+                                  : std::filesystem::absolute(to).string()}};
   const Json answer = Remote::find(call.job).ask(request, std::nullopt);
   return show(call, answer, plain(answer.at("savepoint")) + '\n');
 }
 
 int rescale(const Call& call) {
-  const Json request{{"command", "rescale"}, {"parallelism", wholeNumber("PARALLELISM", call.words[0], 1, 256)}};
+  const Json request{{"command", "rescale"},
+                     {"parallelism", wholeNumber("PARALLELISM", call.words[0], 1, 256)}};
   const Remote job = Remote::find(call.job);
   const Json answer = job.ask(request, std::nullopt);
-  return show(call, answer, fmt::format("job {} goes on with parallelism {}\n", job.id(), plain(answer.at("parallelism"))));
+  return show(call, answer,
+              fmt::format("job {} goes on with parallelism {}\n", job.id(),
+                          plain(answer.at("parallelism"))));
 }
 
 int showEnd(const Call& call, const Remote& job, const Json& state) {
-  return show(call, {{"id", job.id()}, {"state", state}}, fmt::format("job {} is {}\n", job.id(), plain(state)));
+  return show(call, {{"id", job.id()}, {"state", state}},
+              fmt::format("job {} is {}\n", job.id(), plain(state)));
 }
 
 int end(const Call& call, const char* how) {
@@ -183,7 +202,10 @@ int inspect(const Call& call) {
   const Json found = Json::parse(detail::inspectCheckpoints(call.words.front()));
   show(call, found, viewCheckpoints(found));
   const Json& files = found.at("files");
-  return std::all_of(files.begin(), files.end(), [](const Json& file) { return file.at("error").is_null(); }) ? 0 : 1;
+  return std::all_of(files.begin(), files.end(),
+                     [](const Json& file) { return file.at("error").is_null(); })
+             ? 0
+             : 1;
 }
 
 int completion(const Call& call) {

@@ -58,12 +58,14 @@ void addFromJobs(Candidates& found, const std::string& kind, const std::string& 
 }
 
 /// `before` has the words between the command's name and the one to complete.
-std::optional<Candidates> candidatesIn(const Command& command, std::span<const std::string> before, const std::string& last) {
+std::optional<Candidates> candidatesIn(const Command& command, std::span<const std::string> before,
+                                       const std::string& last) {
   Candidates given;
   for (auto word = before.begin(); word != before.end(); ++word) {
     const auto option = std::ranges::find(command.options, *word, &Option::name);
     if (!word->starts_with("--")) given.push_back(*word);
-    if (option == command.options.end() || option->value.empty() || ++word != before.end()) continue;
+    if (option == command.options.end() || option->value.empty() || ++word != before.end())
+      continue;
     return option->value == "FILE" ? std::nullopt : std::optional{choicesIn(option->value)};
   }
   Candidates found;
@@ -74,7 +76,8 @@ std::optional<Candidates> candidatesIn(const Command& command, std::span<const s
     if (given.empty()) addFromJobs(found, "[JOB]", "");
     const bool named = !given.empty() && !Remote::matching(given.front()).empty();
     const std::size_t place = given.size() + (named ? 0 : 1);
-    if (place < command.words.size()) addFromJobs(found, command.words[place], named ? given.front() : "");
+    if (place < command.words.size())
+      addFromJobs(found, command.words[place], named ? given.front() : "");
   } else if (given.size() < command.words.size()) {
     if (command.words[given.size()] == "PATH") return std::nullopt;
     found = choicesIn(command.words[given.size()]);
@@ -99,7 +102,8 @@ std::optional<Candidates> candidatesFor(std::span<const std::string> words) {
     if (words.size() > 1 && words.front() == command.name)
       found = candidatesIn(command, words.subspan(1, words.size() - 2), words.back());
   }
-  if (found) std::erase_if(*found, [&](const std::string& each) { return !each.starts_with(words.back()); });
+  if (found)
+    std::erase_if(*found, [&](const std::string& each) { return !each.starts_with(words.back()); });
   return found;
 }
 

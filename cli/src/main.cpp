@@ -40,12 +40,17 @@ void addCommand(CLI::App& app, const Command& command, Call& call) {
   own.formatter(std::make_shared<Help>(command));
   own.footer(command.takesJob() ? aboutJobs : "");
   own.add_flag("--json", call.json, "Print JSON");
-  // Each word is one, even if it looks like a list.
-  own.add_option("words")->expected(0, 99)->allow_extra_args(false)->take_all();
+  for (std::size_t place = 0; place < command.words.size(); ++place) {
+    own.add_option_function<std::string>(
+        fmt::format("word{}", place),
+        [&call](const std::string& word) { call.words.push_back(word); });
+  }
   for (const Option& option : command.options) {
-    CLI::Option* added = option.value.empty() ? own.add_flag(option.name)->description(option.help)
-                                              : own.add_option(option.name)->description(option.help);
-    if (!option.value.empty()) added->type_name(option.value)->default_str(option.fallback)->expected(1);
+    CLI::Option* added = option.value.empty()
+                             ? own.add_flag(option.name)->description(option.help)
+                             : own.add_option(option.name)->description(option.help);
+    if (!option.value.empty())
+      added->type_name(option.value)->default_str(option.fallback)->expected(1);
   }
 }
 
@@ -54,14 +59,15 @@ void complete(Call& call, const Command& command, const CLI::App& parsed) {
     const CLI::Option& given = *parsed.get_option(option.name);
     const std::string value = given.empty() ? option.fallback : given.results().back();
     const std::vector<std::string> choices = choicesIn(option.value);
-    if ((!given.empty() && value.empty()) || (!choices.empty() && std::ranges::count(choices, value) == 0))
-      throw UsageError{fmt::format("{}: expected {}, found '{}'", option.name, option.value, value)};
+    if ((!given.empty() && value.empty()) ||
+        (!choices.empty() && std::ranges::count(choices, value) == 0))
+      throw UsageError{
+          fmt::format("{}: expected {}, found '{}'", option.name, option.value, value)};
     call.options[option.name] = value;
   }
-  call.words = parsed.get_option("words")->results();
   const auto optional = [](const std::string& word) { return word.starts_with('['); };
   const std::size_t most = command.words.size();
-  if (call.words.size() > most || call.words.size() + std::ranges::count_if(command.words, optional) < most)
+  if (call.words.size() + std::ranges::count_if(command.words, optional) < most)
     throw UsageError{"usage: " + usageOf(command)};
   if (!command.takesJob() || call.words.size() < most) return;
   call.job = call.words.front();
@@ -76,13 +82,15 @@ void refuseUnknown(const std::string& word) {
   if (word.starts_with('-') || std::ranges::count(names, word) > 0) return;
   const std::string meant = detail::nearest(word, names);
   throw UsageError{fmt::format("unknown command '{}'; {}", word,
-                               detail::isNearMiss(word, meant) ? "did you mean " + meant + '?' : "--help lists the commands")};
+                               detail::isNearMiss(word, meant) ? "did you mean " + meant + '?'
+                                                               : "--help lists the commands")};
 }
 
 int run(const std::vector<std::string>& words) {
   if (!words.empty() && words.front() == completionRequest) {
     const auto candidates = candidatesFor(std::span{words}.subspan(1));
-    for (const std::string& each : candidates.value_or(std::vector<std::string>{})) print(each + '\n');
+    for (const std::string& each : candidates.value_or(std::vector<std::string>{}))
+      print(each + '\n');
     return candidates ? 0 : 1;
   }
   if (!words.empty()) refuseUnknown(words.front());

@@ -15,7 +15,8 @@ std::string describeAll(const std::vector<Remote>& jobs) {
   std::vector<std::string> names;
   for (const Remote& job : jobs) {
     const std::optional<Json> status = job.statusIfPrompt();
-    names.push_back(status ? fmt::format("{} ({})", job.id(), status->value("name", "")) : job.id());
+    names.push_back(status ? fmt::format("{} ({})", job.id(), status->value("name", ""))
+                           : job.id());
   }
   return fmt::to_string(fmt::join(names, ", "));
 }
@@ -34,7 +35,8 @@ std::vector<Remote> Remote::all() {
 std::vector<Remote> Remote::matching(const std::string& word) {
   std::vector<Remote> jobs = all();
   if (word.empty()) return jobs;
-  if (const auto same = std::ranges::find(jobs, word, &Remote::id); same != jobs.end()) return {*same};
+  if (const auto same = std::ranges::find(jobs, word, &Remote::id); same != jobs.end())
+    return {*same};
   std::erase_if(jobs, [&](const Remote& job) {
     return job.statusIfPrompt().value_or(Json::object()).value("name", "") != word;
   });
@@ -46,11 +48,13 @@ Remote Remote::find(const std::string& word) {
   if (found.size() == 1) return found.front();
   if (found.size() > 1) {
     throw UsageError{fmt::format("{} jobs are {}, so say which: {}", found.size(),
-                                 word.empty() ? "running" : "named '" + word + "'", describeAll(found))};
+                                 word.empty() ? "running" : "named '" + word + "'",
+                                 describeAll(found))};
   }
   const std::vector<Remote> others = all();
   if (others.empty()) throw Error{"no job of this user's is running"};
-  throw Error{fmt::format("no running job has the id or the name '{}'. These run: {}", word, describeAll(others))};
+  throw Error{fmt::format("no running job has the id or the name '{}'. These run: {}", word,
+                          describeAll(others))};
 }
 
 Json Remote::ask(const Json& request, std::optional<Duration> timeout) const {
@@ -72,8 +76,10 @@ void Remote::listen(const Json& request, std::optional<Duration> timeout,
     if (part.contains("error")) throw Error{part.at("error").get<std::string>()};
     if (!hear(part)) return;
   }
-  if (connection.ended() || !timeout) throw NoAnswer{fmt::format("job {} has gone without an answer", id())};
-  throw NoAnswer{fmt::format("job {} has not answered for {}. Its process may be stopped", id(), detail::formatDuration(*timeout))};
+  if (connection.ended() || !timeout)
+    throw NoAnswer{fmt::format("job {} has gone without an answer", id())};
+  throw NoAnswer{fmt::format("job {} has not answered for {}. Its process may be stopped", id(),
+                             detail::formatDuration(*timeout))};
 }
 
 std::optional<Json> Remote::statusIfPrompt() const {
@@ -93,12 +99,16 @@ void Remote::kill() const {
     return;
   } catch (const NoAnswer&) {
     if (place_.embedded) {
-      throw Error{fmt::format("job {} has not ended yet, since an operator has not returned or its process is stopped. "
-                              "It is part of another program, which is left running", id())};
+      throw Error{fmt::format(
+          "job {} has not ended yet, since an operator has not returned or its process is stopped. "
+          "It is part of another program, which is left running",
+          id())};
     }
   }
-  if (!process || (syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0) != 0 && errno != ESRCH))
-    throw Error{fmt::format("cannot end the process of job {}: {}", id(), detail::lastError().message())};
+  if (!process ||
+      (syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0) != 0 && errno != ESRCH))
+    throw Error{
+        fmt::format("cannot end the process of job {}: {}", id(), detail::lastError().message())};
   detail::waitReadable({process.get()}, patience);
 }
 

@@ -7,7 +7,9 @@
 namespace osprey::cli {
 namespace {
 
-std::string fact(std::string_view name, std::string_view text) { return fmt::format("{:<12} {}\n", name, text); }
+std::string fact(std::string_view name, std::string_view text) {
+  return fmt::format("{:<12} {}\n", name, text);
+}
 
 std::string holderIn(const Json& holder) {
   if (holder.is_null()) return "-";
@@ -21,29 +23,41 @@ std::string checkpointsIn(const Json& checkpoints) {
   std::string text = plain(checkpoints.at("completed")) + " taken";
   if (const Json& latest = checkpoints.at("latest"); !latest.empty()) {
     const Json& last = latest.back();
-    text += fmt::format(", the last at {}: {} in {}", plain(last.at("time")), bytes(last.at("bytes")), duration(last.at("seconds")));
+    text += fmt::format(", the last at {}: {} in {}", plain(last.at("time")),
+                        bytes(last.at("bytes")), duration(last.at("seconds")));
   }
   const Json& underWay = checkpoints.at("underWaySeconds");
-  return underWay.is_null() || underWay < 1 ? text : text + "; one has been under way for " + duration(underWay);
+  return underWay.is_null() || underWay < 1
+             ? text
+             : text + "; one has been under way for " + duration(underWay);
 }
 
 std::string factsIn(const Json& status) {
-  std::string text = fmt::format("{} ({}): {}. {}\n\n", plain(status.at("name")), plain(status.at("id")),
-                                 plain(status.at("health")), plain(status.at("summary")));
-  text += fact("running", fmt::format("for {} on the {} engine; parallelism {}, workers {}, restarts {}, rescales {}",
-                                      duration(status.at("uptimeSeconds")), plain(status.at("engine")), plain(status.at("parallelism")),
-                                      plain(status.at("workers")), plain(status.at("restarts")), plain(status.at("rescales"))));
-  text += fact("records", fmt::format("{} read ({}/s), {} written ({}/s)", count(status.at("recordsRead")), count(status.at("readPerSecond")),
-                                      count(status.at("recordsWritten")), count(status.at("writtenPerSecond"))));
+  std::string text =
+      fmt::format("{} ({}): {}. {}\n\n", plain(status.at("name")), plain(status.at("id")),
+                  plain(status.at("health")), plain(status.at("summary")));
+  text += fact(
+      "running",
+      fmt::format("for {} on the {} engine; parallelism {}, workers {}, restarts {}, rescales {}",
+                  duration(status.at("uptimeSeconds")), plain(status.at("engine")),
+                  plain(status.at("parallelism")), plain(status.at("workers")),
+                  plain(status.at("restarts")), plain(status.at("rescales"))));
+  text += fact("records",
+               fmt::format("{} read ({}/s), {} written ({}/s)", count(status.at("recordsRead")),
+                           count(status.at("readPerSecond")), count(status.at("recordsWritten")),
+                           count(status.at("writtenPerSecond"))));
   if (const Json& watermark = status.at("watermark"); !watermark.is_null()) {
     const std::string time = watermark.at("time").is_null()
                                  ? "none yet"
-                                 : fmt::format("{}, {} behind", plain(watermark.at("time")), duration(watermark.at("lagSeconds")));
-    text += fact("watermark", fmt::format("{}; held by {}", time, holderIn(watermark.at("heldBy"))));
+                                 : fmt::format("{}, {} behind", plain(watermark.at("time")),
+                                               duration(watermark.at("lagSeconds")));
+    text +=
+        fact("watermark", fmt::format("{}; held by {}", time, holderIn(watermark.at("heldBy"))));
   }
   text += fact("checkpoints", checkpointsIn(status.at("checkpoints")));
   if (const Json& error = status.at("lastError"); !error.is_null())
-    text += fact("last error", fmt::format("{}: {}", plain(error.at("time")), plain(error.at("message"))));
+    text += fact("last error",
+                 fmt::format("{}: {}", plain(error.at("time")), plain(error.at("message"))));
   if (!status.at("dashboard").is_null()) text += fact("dashboard", plain(status.at("dashboard")));
   return text;
 }
@@ -66,26 +80,32 @@ std::vector<Json> linesOf(const Json& status, bool byTask) {
 }  // namespace
 
 std::string viewJobs(const Json& jobs) {
-  return table({column("ID", "id"), column("NAME", "name"), column("HEALTH", "health"),
-                column("UP", "uptimeSeconds", duration), column("PARALLELISM", "parallelism", count),
-                column("READ/S", "readPerSecond", count), column("DASHBOARD", "dashboard")},
-               jobs);
+  return table(
+      {column("ID", "id"), column("NAME", "name"), column("HEALTH", "health"),
+       column("UP", "uptimeSeconds", duration), column("PARALLELISM", "parallelism", count),
+       column("READ/S", "readPerSecond", count), column("DASHBOARD", "dashboard")},
+      jobs);
 }
 
 std::string viewStatus(const Json& status, bool byTask, bool busiestFirst) {
   std::vector<Json> rows = linesOf(status, byTask);
   if (busiestFirst)
-    std::ranges::stable_sort(rows, std::greater{}, [](const Json& row) { return row.at("busy").get<double>(); });
-  std::vector<Column> columns{column("OPERATOR", "name"),
-                              byTask ? column("TASK", "task", count) : column("TASKS", "parallelism", count),
-                              column("IN/S", "inPerSecond", count),
-                              column("OUT/S", "outPerSecond", count),
-                              column("BUSY", "busy", percent),
-                              column("BLOCKED", "blocked", percent),
-                              column("IDLE", "idle", percent),
-                              column("QUEUED", "recordsQueued", count)};
-  const auto addIfAny = [&](const char* title, const char* field, std::string (*show)(const Json&)) {
-    const auto has = [&](const Json& row) { return row.contains(field) && !row.at(field).is_null() && row.at(field) != 0; };
+    std::ranges::stable_sort(rows, std::greater{},
+                             [](const Json& row) { return row.at("busy").get<double>(); });
+  std::vector<Column> columns{
+      column("OPERATOR", "name"),
+      byTask ? column("TASK", "task", count) : column("TASKS", "parallelism", count),
+      column("IN/S", "inPerSecond", count),
+      column("OUT/S", "outPerSecond", count),
+      column("BUSY", "busy", percent),
+      column("BLOCKED", "blocked", percent),
+      column("IDLE", "idle", percent),
+      column("QUEUED", "recordsQueued", count)};
+  const auto addIfAny = [&](const char* title, const char* field,
+                            std::string (*show)(const Json&)) {
+    const auto has = [&](const Json& row) {
+      return row.contains(field) && !row.at(field).is_null() && row.at(field) != 0;
+    };
     if (std::ranges::any_of(rows, has)) columns.push_back(column(title, field, show));
   };
   addIfAny("DROPPED", "recordsDropped", count);
@@ -97,7 +117,9 @@ std::string viewStatus(const Json& status, bool byTask, bool busiestFirst) {
 
   std::string text = factsIn(status) + '\n' + table(columns, rows);
   if (const Json& metrics = status.at("metrics"); !metrics.empty()) {
-    text += '\n' + table({column("METRIC", "name"), column("KIND", "kind"), column("VALUE", "value", count), column("UPDATES", "count", count)}, metrics);
+    text += '\n' + table({column("METRIC", "name"), column("KIND", "kind"),
+                          column("VALUE", "value", count), column("UPDATES", "count", count)},
+                         metrics);
   }
   return text;
 }
@@ -109,8 +131,13 @@ std::string viewCheckpoints(const Json& inspection) {
     return file.at("last") ? "its run ended with it" : "";
   };
   std::string text = inspection.at("finished") ? "The job has finished.\n\n" : "";
-  text += table({column("FILE", "path"), column("TAKEN", "time"), column("SIZE", "bytes", bytes), {"", noteOn, false}}, files);
-  const auto whole = std::find_if(files.begin(), files.end(), [](const Json& file) { return file.at("error").is_null(); });
+  text += table({column("FILE", "path"),
+                 column("TAKEN", "time"),
+                 column("SIZE", "bytes", bytes),
+                 {"", noteOn, false}},
+                files);
+  const auto whole = std::find_if(files.begin(), files.end(),
+                                  [](const Json& file) { return file.at("error").is_null(); });
   if (whole == files.end()) return text;
 
   const auto tablesOf = [](const Json& saved) {
@@ -119,8 +146,12 @@ std::string viewCheckpoints(const Json& inspection) {
     return fmt::to_string(fmt::join(names, ", "));
   };
   return text + fmt::format("\nIn {}:\n", plain(whole->at("path"))) +
-         table({column("OPERATOR", "name"), column("KIND", "kind"), column("TASKS", "parallelism", count),
-                column("FINISHED", "finishedTasks", count), column("STATE", "bytes", bytes), column("WATERMARK", "watermark"),
+         table({column("OPERATOR", "name"),
+                column("KIND", "kind"),
+                column("TASKS", "parallelism", count),
+                column("FINISHED", "finishedTasks", count),
+                column("STATE", "bytes", bytes),
+                column("WATERMARK", "watermark"),
                 {"TABLES", tablesOf, false}},
                whole->at("operators"));
 }

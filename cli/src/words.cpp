@@ -19,12 +19,15 @@ std::string scaled(const Json& json, Units units) {
     if (std::abs(number) >= unit.second) std::tie(name, size) = unit;
   }
   const double amount = number / size;
-  return fmt::format("{}{}", std::abs(amount) < 100 ? std::round(amount * 10) / 10 : std::round(amount), name);
+  return fmt::format(
+      "{}{}", std::abs(amount) < 100 ? std::round(amount * 10) / 10 : std::round(amount), name);
 }
 
 }  // namespace
 
-std::string count(const Json& number) { return scaled(number, {{"", 1}, {"k", 1e3}, {"M", 1e6}, {"G", 1e9}}); }
+std::string count(const Json& number) {
+  return scaled(number, {{"", 1}, {"k", 1e3}, {"M", 1e6}, {"G", 1e9}});
+}
 
 std::string bytes(const Json& size) {
   return scaled(size, {{"B", 1}, {"KB", 1U << 10U}, {"MB", 1U << 20U}, {"GB", 1U << 30U}});
@@ -47,7 +50,7 @@ std::string plain(const Json& value) {
     // The controls from U+0080 to U+009F take two bytes.
     const bool wide = byte == 0xc2 && static_cast<unsigned char>(text[at + 1]) < 0xa0;
     if (wide) byte = text[++at];
-    shown += byte == '\n'                          ? "\\n"
+    shown += byte == '\n'                         ? "\\n"
              : wide || byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte)
                                                   : std::string{text[at]};
   }
@@ -55,7 +58,8 @@ std::string plain(const Json& value) {
 }
 
 Column column(std::string title, const char* field, std::string (*show)(const Json&)) {
-  return {std::move(title), [=](const Json& row) { return show(row.value(field, Json{})); }, show != plain};
+  return {std::move(title), [=](const Json& row) { return show(row.value(field, Json{})); },
+          show != plain};
 }
 
 std::string table(const std::vector<Column>& columns, const Json& rows) {
@@ -65,11 +69,13 @@ std::string table(const std::vector<Column>& columns, const Json& rows) {
     for (const Json& row : rows) cells.push_back(each.cell(row));
     const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
     for (std::size_t line = 0; line < lines.size(); ++line) {
-      lines[line] += each.numeric ? fmt::format("{:>{}}  ", cells[line], width) : fmt::format("{:<{}}  ", cells[line], width);
+      lines[line] += each.numeric ? fmt::format("{:>{}}  ", cells[line], width)
+                                  : fmt::format("{:<{}}  ", cells[line], width);
     }
   }
   std::string text;
-  for (const std::string& line : lines) text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  for (const std::string& line : lines)
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   return text;
 }
 

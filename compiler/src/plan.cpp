@@ -68,9 +68,9 @@ Topology emitTopology(const Plan& plan) {
          .recovery = node.recovery,
          .servesProgram =
              node.handsBack || (node.staysInLauncher() && node.role == Node::Role::Source),
- .kind = node.kind,
-.signature = node.signature,
-.followsJob = node.followsJob});
+         .kind = node.kind,
+         .signature = node.signature,
+         .followsJob = node.followsJob});
   }
   for (const Edge& edge : graph.edges) {
     topology.links.push_back({.from = indexOf(edge.from),

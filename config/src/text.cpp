@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <cctype>
 #include <numeric>
-#include <boost/locale/encoding_utf.hpp>
 #include <osprey/config/text.hpp>
 #include <vector>
 

@@ -30,7 +30,8 @@ detail::JobSpec specOf(const detail::Pipeline& pipeline, const detail::Plan& pla
   if (settings.workers.count > 0) job.plan = pipeline.givenInWords;
   if (pipeline.worker != nullptr || settings.spread())
     job.plan += detail::printInFull(plan) + pipeline.instruments->describe();
-  job.portray = [kept = std::make_shared<const detail::Plan>(plan)](std::string_view format, std::string_view view) {
+  job.portray = [kept = std::make_shared<const detail::Plan>(plan)](std::string_view format,
+                                                                    std::string_view view) {
     return print(*kept, detail::formatNamed(format), view);
   };
   job.rescaled = [&pipeline, settings, config](std::size_t parallelism) {

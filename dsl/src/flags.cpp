@@ -79,10 +79,11 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
       ->description("Serve the dashboard and /metrics on loopback; =PORT chooses the port")
       ->trigger_on_parse()
       ->each([&](const std::string& port) {
-        if (!inherited) ConfigAccess::addFlag(config, "--ui", "osprey.ui.port", port == "true" ? "auto" : port);
+        if (!inherited)
+          ConfigAccess::addFlag(config, "--ui", "osprey.ui.port", port == "true" ? "auto" : port);
       });
-  const CLI::Option* dag =
-      app.add_flag("--print-dag")->description("Print the plan and exit; also =dot, =json and =svg");
+  const CLI::Option* dag = app.add_flag("--print-dag")
+                               ->description("Print the plan and exit; also =dot, =json and =svg");
   app.add_flag("--print-config", pipeline.printConfig,
                "Print each configuration value with its origin, and exit");
   app.footer("Other arguments, and all after --, are the program's own.");

@@ -6,12 +6,12 @@ import { bytes, clock, count, duration, percent, rate } from "./format.js";
 /** @type {(title: string, field: string) => import("./dom.js").Column} */
 const shareColumn = (title, field) => ({ title, look: "share", text: (row) => percent(row[field]), share: (row) => row[field] });
 
-/** @type {(status: Object, rows: Object[]) => import("./dom.js").Column[]} */
-function numberColumns(status, rows) {
+/** @type {(status: Object, rows: Object[], roleOf: (row: Object) => string) => import("./dom.js").Column[]} */
+function numberColumns(status, rows, roleOf) {
   const ifAny = (has, column) => (rows.some(has) ? [column] : []);
   return [
-    { title: "In", text: (row) => rate(row.inPerSecond) },
-    { title: "Out", text: (row) => rate(row.outPerSecond) },
+    { title: "In", text: (row) => (roleOf(row) === "source" ? count(null) : rate(row.inPerSecond)) },
+    { title: "Out", text: (row) => (roleOf(row) === "sink" ? count(null) : rate(row.outPerSecond)) },
     shareColumn("Busy", "busy"),
     { title: "Blocked", text: (row) => percent(row.blocked) },
     { title: "Idle", text: (row) => percent(row.idle) },
@@ -35,7 +35,7 @@ export function showOperators(status, choose) {
   const columns = [
     { title: "Operator", look: "name", text: (row) => row.name },
     { title: "Tasks", text: (row) => row.parallelism },
-    ...numberColumns(status, operators),
+    ...numberColumns(status, operators, (row) => row.role),
   ];
   fill(byId("operators"), columns, operators).forEach((line, index) => {
     const { name } = operators[index];
@@ -53,7 +53,7 @@ export function showTasks(status, operator) {
   const { tasks } = operator;
   const columns = [
     { title: "Task", look: "words", text: (row) => row.task + (row.worker > 0 ? ` on worker ${row.worker}` : "") },
-    ...numberColumns(status, tasks),
+    ...numberColumns(status, tasks, () => operator.role),
     ...(tasks.some((task) => task.heldBy) ? [{ title: "Held back by", look: "name", text: (row) => describeHolder(row.heldBy) }] : []),
   ];
   const slowest = status.bottleneck?.operator === operator.name ? status.bottleneck.task : -1;

@@ -64,7 +64,7 @@ export class Plan {
     this.#frame.replaceChildren(this.#svg);
     for (const node of this.#svg.querySelectorAll("[data-operators]")) {
       node.setAttribute("tabindex", 0);
-      draw(node, "rect", { class: "meter", x: 10, y: 52, height: 2.5, rx: 1, width: 0 });
+      draw(node, "rect", { class: "meter", x: 10, y: 53, height: 2.5, rx: 1, width: 0 });
     }
     this.#shown = "";
     this.#zoom(Math.max(legible, this.#fitting()));

@@ -87,14 +87,17 @@ std::string Instruments::describe() const {
 void Instruments::record(const Instrument& instrument, double value) {
   constexpr auto relaxed = std::memory_order_relaxed;
   if (instrument.kind == Instrument::Kind::Counter && (value < 0 || std::isnan(value))) {
-    throw Error{fmt::format("the counter '{}' cannot add {}: it only goes up", instrument.name, value)};
+    throw Error{
+        fmt::format("the counter '{}' cannot add {}: it only goes up", instrument.name, value)};
   }
   if (instrument.kind == Instrument::Kind::Histogram && std::isnan(value)) return;
   const Timesheet* sheet = Timesheet::ofThisThread();
   if (MetricCell* row = sheet == nullptr ? nullptr : sheet->cellsOf(this)) {
     MetricCell* const own = row + instrument.first;
     const auto set = [&](std::size_t cell, double to) { own[cell].store(to, relaxed); };
-    const auto add = [&](std::size_t cell, double more) { set(cell, own[cell].load(relaxed) + more); };
+    const auto add = [&](std::size_t cell, double more) {
+      set(cell, own[cell].load(relaxed) + more);
+    };
     return update(instrument, value, add, set);
   }
   const auto at = [&, row = shared_.load()](std::size_t cell) -> MetricCell& {

@@ -14,6 +14,8 @@ Json toJson(Timestamp time) {
                      (milliseconds - second).count());
 }
 
-std::string textOf(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string textOf(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 }  // namespace osprey::detail

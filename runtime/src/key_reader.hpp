@@ -24,7 +24,8 @@ class KeyReader {
   }
 
   /// Each `osprey.operators.<pattern>.parallelism`, weakest first.
-  void forEachOverride(const std::function<void(const std::string& pattern, const Setting&)>& visit);
+  void forEachOverride(
+      const std::function<void(const std::string& pattern, const Setting&)>& visit);
   /// Any keys at all, with their values as text.
   std::map<std::string, std::string> readSection(const std::string& key);
   void refuseUnknown();

@@ -27,7 +27,8 @@ std::shared_ptr<PropertySlot> Properties::declare(std::shared_ptr<PropertySlot> 
                                                   const Config& config) {
   const std::scoped_lock lock{mutex_};
   if (slot->key.starts_with("osprey.")) {
-    throw Error{fmt::format("{} cannot be a property: the keys under osprey are the engine's", slot->key)};
+    throw Error{
+        fmt::format("{} cannot be a property: the keys under osprey are the engine's", slot->key)};
   }
   for (const Declared& known : declared_) {
     if (known.slot->key != slot->key) continue;
@@ -77,9 +78,9 @@ std::size_t Properties::placeOf(const std::string& key) const {
     if (each.slot->key == key) return keys.size();
     keys.push_back(each.slot->key);
   }
-  throw UsageError{fmt::format(
-      "'{}' is not a property that can change while the job runs. {}", key,
-      keys.empty() ? "The program declares none" : fmt::format("It has {}", fmt::join(keys, ", ")))};
+  throw UsageError{fmt::format("'{}' is not a property that can change while the job runs. {}", key,
+                               keys.empty() ? "The program declares none"
+                                            : fmt::format("It has {}", fmt::join(keys, ", ")))};
 }
 
 }  // namespace osprey::detail

@@ -156,10 +156,12 @@ void fitToScaling(Settings& settings) {
   const ScalingSettings& scaling = settings.scaling;
   if (!scaling.on() && scaling.least == 1) return;
   if (scaling.most < scaling.least) {
-    throw UsageError{fmt::format("osprey.scaling.min is {}, so osprey.scaling.max must be at least that", scaling.least)};
+    throw UsageError{fmt::format(
+        "osprey.scaling.min is {}, so osprey.scaling.max must be at least that", scaling.least)};
   }
   if (!settings.checkpoint.on())
-    throw UsageError{"osprey.scaling.max needs --checkpoint-dir, since a job is rescaled through a checkpoint"};
+    throw UsageError{
+        "osprey.scaling.max needs --checkpoint-dir, since a job is rescaled through a checkpoint"};
   if (settings.flink.chosen) throw UsageError{"osprey.scaling.max is for the local engine"};
   settings.parallelism = std::clamp(settings.parallelism, scaling.least, scaling.most);
 }

@@ -11,6 +11,7 @@ import chart
 import growth
 import kafka
 import latency
+import monitoring
 import on_flink
 import recovery
 import throughput
@@ -36,7 +37,7 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("binaries", type=Path, help=argparse.SUPPRESS)
     add("--only", choices=WORKLOADS, help="run one workload")
-    add("--records", type=positive, metavar="N", help="default: 20000000, 5000000 with --growth or --kafka, 200000000 with --cluster")
+    add("--records", type=positive, metavar="N", help="default: 20000000, 5000000 with --growth or --kafka, 200000000 with --cluster or --monitoring")
     add("--rounds", type=positive, metavar="N", help="default: 5, or 3 with --growth, --latency, --recovery or --cluster")
     add("--flink-rounds", type=positive, metavar="N", default=1, help="Flink's rounds of the workloads (default: 1)")
     add("--seconds", type=positive, metavar="N", default=10, help="how long --latency measures (default: 10)")
@@ -52,13 +53,15 @@ def parse() -> argparse.Namespace:
     mode("--latency", action="store_true", help="measure the delay through one shuffle, beside Flink")
     mode("--growth", action="store_true", help="try more events, keys, operators and tasks, and a hot key")
     mode("--recovery", action="store_true", help="compare checkpoints and workers with plain threads")
+    mode("--monitoring", action="store_true", help="run ads while its dashboard is asked, politely and greedily")
     mode("--kafka", action="store_true", help="count a topic by key, beside kcat reading it")
     mode("--cluster", action="store_true", help="run ads and keyed on a Flink cluster, as Osprey's jobs and as Java's")
+    add("--baseline", type=Path, metavar="FILE", help="for --monitoring: the program `workloads` of another commit")
     args = parser.parse_args()
     if args.chart and (args.chart.is_dir() or not os.access(args.chart.parent, os.W_OK)):
         parser.error(f"--chart needs a file in a folder that can be written, not '{args.chart}'")
-    args.workloads = [args.only] if args.only else ("ads", "keyed") if args.cluster else WORKLOADS
-    args.records = args.records or (5_000_000 if args.growth or args.kafka else 200_000_000 if args.cluster else 20_000_000)
+    args.workloads = [args.only] if args.only else ("ads", "keyed") if args.cluster else ("ads",) if args.monitoring else WORKLOADS
+    args.records = args.records or (5_000_000 if args.growth or args.kafka else 200_000_000 if args.cluster or args.monitoring else 20_000_000)
     args.rounds = args.rounds or (3 if args.growth or args.latency or args.recovery or args.cluster else 5)
     return args
 
@@ -89,6 +92,8 @@ def main() -> None:
             kafka.compare(args.binaries, args.records, args.rounds)
         elif args.cluster:
             on_flink.compare(programs, args.workloads, args.records, args.rounds)
+        elif args.monitoring:
+            monitoring.compare(programs, args.workloads, args.records, args.rounds, args.baseline)
         elif args.recovery:
             recovery.compare(programs, args.workloads, args.records, args.rounds)
         else:

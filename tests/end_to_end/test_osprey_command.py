@@ -54,7 +54,7 @@ class OnThreads(WatchCase):
             self.assertEqual(int(number) // 23, int(rank))
         self.assertEqual(len(file.read_text().splitlines()), 5)
         self.assertIn("some are left out", run("osprey", "tap", "check", "--rate", 5, "--count", 7, env=self.environment).stderr)
-        self.assertIn("did you mean 'check'?", self.osprey("tap", "chekc", status=2))
+        self.assertIn("did you mean 'check'?", self.osprey("tap", "chek", status=2))
 
     def test_set_reaches_the_tasks_and_a_wrong_value_changes_nothing(self):
         job = self.launch()
@@ -172,7 +172,7 @@ class FindingJobs(WatchCase):
 class Refusals(WatchCase):
     def test_wrong_calls(self):
         for args, message in [
-            (["stauts"], "did you mean status?"),
+            (["statu"], "did you mean status?"),
             (["set", "rate"], "usage: osprey set [OPTIONS] [JOB] KEY VALUE"),
             (["rescale", "many"], "expected a whole number from 1 to 256, found 'many'"),
             (["plan", "--format", "png"], "expected text|dot|json|svg"),

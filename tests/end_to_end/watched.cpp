@@ -39,12 +39,15 @@ auto ordersOf(osprey::Environment& env) {
   const auto notNegative = [](double rate) {
     if (rate < 0) throw osprey::Error{"a rate cannot be negative"};
   };
-  return env.from(Orders{env.config().get<std::uint64_t>("orders", -1), env.property("rate", 1000.0, notNegative), env.property("note", "none")})
+  return env
+      .from(Orders{env.config().get<std::uint64_t>("orders", -1),
+                   env.property("rate", 1000.0, notNegative), env.property("note", "none")})
       .name("orders");
 }
 
 /// Sleeps for `delays.<name>` on each order. The note `fail` fails the job.
-auto delayed(osprey::Environment& env, const osprey::StreamProducer<Order>& orders, const std::string& name) {
+auto delayed(osprey::Environment& env, const osprey::StreamProducer<Order>& orders,
+             const std::string& name) {
   return orders
       .peek([delay = env.property("delays." + name, microseconds{0})](const Order& order) {
         if (order.note == "fail") throw std::runtime_error{"an order says <b>fail</b>"};
@@ -53,25 +56,35 @@ auto delayed(osprey::Environment& env, const osprey::StreamProducer<Order>& orde
       .name(name);
 }
 
-/// Writes each order's number with its place among its shop's, which a loss or a repeat would change.
+/// Writes each order's number with its place among its shop's, which a loss or a repeat would
+/// change.
 void shop(osprey::Environment& env) {
   const auto seen = env.counter("orders_seen", "Orders that have been checked.");
   const auto latest = env.gauge("latest_order", "The number of a task's latest order.");
   const auto digits = env.histogram("last_digit", {2, 5}, "The last digit of an order's number.");
-  const auto checked = delayed(env, ordersOf(env).eventTime(&Order::time, osprey::outOfOrder(1s)).name("time"), "parse")
-                           .peek([=](const Order& order) {
-                             seen.add();
-                             latest.set(order.number);
-                             digits.observe(order.number % 10);
-                           })
-                           .name(env.config().get("checkName", "check"));
+  const auto checked =
+      delayed(env, ordersOf(env).eventTime(&Order::time, osprey::outOfOrder(1s)).name("time"),
+              "parse")
+          .peek([=](const Order& order) {
+            seen.add();
+            latest.set(order.number);
+            digits.observe(order.number % 10);
+          })
+          .name(env.config().get("checkName", "check"));
   const auto priced = delayed(env, checked.groupByKey(&Order::shop), "price");
   priced.groupByKey(&Order::shop)
-      .mapWithState(std::uint64_t{0}, [](std::uint64_t& count, const Order& order) { return std::pair{order.number, count++}; })
+      .mapWithState(
+          std::uint64_t{0},
+          [](std::uint64_t& count, const Order& order) { return std::pair{order.number, count++}; })
       .name("rank")
       .to(osprey::writeLines(env.config().get("output", "/dev/null")))
       .name("ledger");
-  checked.groupByKey(&Order::shop).window(osprey::tumbling(1s)).count().name("perSecond").forEach([](const auto&) {}).name("board");
+  checked.groupByKey(&Order::shop)
+      .window(osprey::tumbling(1s))
+      .count()
+      .name("perSecond")
+      .forEach([](const auto&) {})
+      .name("board");
 }
 
 /// A hundred operators, in nine branches.
@@ -80,7 +93,8 @@ void wide(osprey::Environment& env) {
   for (int branch = 0; branch < 9; ++branch) {
     osprey::StreamProducer<Order> orders = source;
     for (int step = 0; step < 10; ++step) {
-      orders = delayed(env, step == 5 ? orders.shuffle() : orders, "step" + std::to_string((10 * branch) + step));
+      orders = delayed(env, step == 5 ? orders.shuffle() : orders,
+                       "step" + std::to_string((10 * branch) + step));
     }
     orders.forEach([](const Order&) {});
   }

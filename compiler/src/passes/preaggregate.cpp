@@ -28,7 +28,7 @@ void split(Graph& graph, NodeId id, const Preaggregation& halves) {
                      .signature = graph.at(id).signature,
                      .name = graph.at(id).name,
                      .parallelism = graph.at(edge.from).parallelism,
- .followsJob = graph.at(edge.from).followsJob,
+                     .followsJob = graph.at(edge.from).followsJob,
                      .factory = halves.combiner,
                      .outputs = {halves.partial},
                      .inputs = {.keys = inputs.keys,

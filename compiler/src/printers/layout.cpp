@@ -17,20 +17,26 @@ constexpr double pixelsPerInch = 72;
 
 /// A label that only takes room. With text, Graphviz would load fonts, and differ between machines.
 std::string blank(double width, double height) {
-  return fmt::format(R"(<<table border="0" fixedsize="true" width="{:.0f}" height="{:.0f}"><tr><td></td></tr></table>>)",
-                     width, height);
+  return fmt::format(
+      R"(<<table border="0" fixedsize="true" width="{:.0f}" height="{:.0f}"><tr><td></td></tr></table>>)",
+      width, height);
 }
 
 std::string inDot(const Drawing& layout) {
-  std::string dot = "digraph { nodesep=0.3; ranksep=0.15; labeljust=l; node [shape=box, fixedsize=true, label=\"\"]; edge [arrowsize=0.7];\n";
+  std::string dot =
+      "digraph { nodesep=0.3; ranksep=0.15; labeljust=l; node [shape=box, fixedsize=true, "
+      "label=\"\"]; edge [arrowsize=0.7];\n";
   for (std::size_t index = 0; const Box& box : layout.boxes) {
-    dot += fmt::format("{} [width={:f}, height={:f}];\n", index++, box.width / pixelsPerInch, box.height / pixelsPerInch);
+    dot += fmt::format("{} [width={:f}, height={:f}];\n", index++, box.width / pixelsPerInch,
+                       box.height / pixelsPerInch);
   }
   for (std::size_t index = 0; const Drawing::Group& group : layout.groups) {
-    dot += fmt::format("subgraph cluster{} {{ label={}; margin=10; {} }}\n", index++, blank(40, 10), fmt::join(group.members, "; "));
+    dot += fmt::format("subgraph cluster{} {{ label={}; margin=10; {} }}\n", index++, blank(40, 10),
+                       fmt::join(group.members, "; "));
   }
   for (std::size_t index = 0; const Drawing::Arrow& arrow : layout.arrows) {
-    dot += fmt::format("{} -> {} [key={}, label={}];\n", arrow.from, arrow.to, index++, blank(arrow.label.width, arrow.label.height));
+    dot += fmt::format("{} -> {} [key={}, label={}];\n", arrow.from, arrow.to, index++,
+                       blank(arrow.label.width, arrow.label.height));
   }
   return dot + '}';
 }
@@ -38,24 +44,32 @@ std::string inDot(const Drawing& layout) {
 void readPlaces(Agraph_t* graph, Drawing& layout) {
   const boxf whole = GD_bb(graph);
   const auto spot = [&](pointf at) { return Spot{at.x - whole.LL.x, whole.UR.y - at.y}; };
-  const auto framed = [&](boxf at) { return Box{spot({at.LL.x, at.UR.y}), at.UR.x - at.LL.x, at.UR.y - at.LL.y}; };
-  const auto centre = [&](Box& box, pointf at) { box.corner = spot({at.x - (box.width / 2), at.y + (box.height / 2)}); };
-  const auto nodeOf = [&](std::size_t index) { return agnode(graph, std::to_string(index).data(), 0); };
+  const auto framed = [&](boxf at) {
+    return Box{spot({at.LL.x, at.UR.y}), at.UR.x - at.LL.x, at.UR.y - at.LL.y};
+  };
+  const auto centre = [&](Box& box, pointf at) {
+    box.corner = spot({at.x - (box.width / 2), at.y + (box.height / 2)});
+  };
+  const auto nodeOf = [&](std::size_t index) {
+    return agnode(graph, std::to_string(index).data(), 0);
+  };
 
   layout.whole = framed(whole);
-  for (std::size_t index = 0; Box& box : layout.boxes) {
-Agnode_t* const node = nodeOf(index++);
-centre(box, ND_coord(node));
-}
-  for (std::size_t index = 0; Drawing::Group& group : layout.groups) {
+  for (std::size_t index = 0; Box & box : layout.boxes) {
+    Agnode_t* const node = nodeOf(index++);
+    centre(box, ND_coord(node));
+  }
+  for (std::size_t index = 0; Drawing::Group & group : layout.groups) {
     Agraph_t* const cluster = agsubg(graph, fmt::format("cluster{}", index++).data(), 0);
     group.frame = framed(GD_bb(cluster));
   }
-  for (std::size_t index = 0; Drawing::Arrow& arrow : layout.arrows) {
-    Agedge_t* const edge = agedge(graph, nodeOf(arrow.from), nodeOf(arrow.to), std::to_string(index++).data(), 0);
+  for (std::size_t index = 0; Drawing::Arrow & arrow : layout.arrows) {
+    Agedge_t* const edge =
+        agedge(graph, nodeOf(arrow.from), nodeOf(arrow.to), std::to_string(index++).data(), 0);
     if (ED_spl(edge) == nullptr) throw Error{"Graphviz could not route an edge of the plan"};
     const bezier& curve = *ED_spl(edge)->list;
-    for (const pointf at : std::span{curve.list, static_cast<std::size_t>(curve.size)}) arrow.path.push_back(spot(at));
+    for (const pointf at : std::span{curve.list, static_cast<std::size_t>(curve.size)})
+      arrow.path.push_back(spot(at));
     arrow.tip = spot(curve.ep);
     centre(arrow.label, ED_label(edge)->pos);
   }
@@ -72,7 +86,8 @@ void arrange(Drawing& layout) {
     agclose(done);
   };
   const std::unique_ptr<Agraph_t, decltype(release)> graph{agmemread(inDot(layout).c_str())};
-  if (!graph || gvLayout(context, graph.get(), "dot") != 0) throw Error{"Graphviz could not lay the plan out"};
+  if (!graph || gvLayout(context, graph.get(), "dot") != 0)
+    throw Error{"Graphviz could not lay the plan out"};
   readPlaces(graph.get(), layout);
 }
 

@@ -13,7 +13,8 @@ std::string CheckpointFolder::pathOf(std::string_view kind, std::uint64_t number
   return std::filesystem::path{folder_} / fmt::format("{}-{:06}", kind, number);
 }
 
-std::vector<std::uint64_t> CheckpointFolder::numbersOf(std::string_view kind, std::string_view suffix) const {
+std::vector<std::uint64_t> CheckpointFolder::numbersOf(std::string_view kind,
+                                                       std::string_view suffix) const {
   std::vector<std::uint64_t> numbers;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator{folder_, error}) {

@@ -12,12 +12,11 @@ namespace osprey::detail {
 class CheckpointFolder {
  public:
   // The kinds of file.
-static constexpr std::string_view checkpointFile = "checkpoint";
-static constexpr std::string_view savepointFile = "savepoint";
-static constexpr std::string_view latestMark = "latest";
-static constexpr std::string_view finishedMark = "finished";
-static constexpr std::string_view flinkRun = "flink";
-
+  static constexpr std::string_view checkpointFile = "checkpoint";
+  static constexpr std::string_view savepointFile = "savepoint";
+  static constexpr std::string_view latestMark = "latest";
+  static constexpr std::string_view finishedMark = "finished";
+  static constexpr std::string_view flinkRun = "flink";
 
   explicit CheckpointFolder(std::string path) : folder_{std::move(path)} {}
 

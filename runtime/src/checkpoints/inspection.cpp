@@ -25,7 +25,10 @@ Json inspectOperator(const OperatorState& saved) {
   }
   Json tables = Json::array();
   for (const auto& [name, entry] : byName) {
-    tables.push_back({{"name", name}, {"keyType", entry.first->keyType}, {"valueType", entry.first->valueType}, {"bytes", entry.second}});
+    tables.push_back({{"name", name},
+                      {"keyType", entry.first->keyType},
+                      {"valueType", entry.first->valueType},
+                      {"bytes", entry.second}});
   }
   return {{"name", saved.name},
           {"kind", saved.kind},
@@ -41,7 +44,8 @@ Json inspectFile(const std::string& path) {
   const Checkpoint checkpoint = readCheckpoint(path);
   std::error_code pruned;
   Json operators = Json::array();
-  for (const OperatorState& saved : checkpoint.operators) operators.push_back(inspectOperator(saved));
+  for (const OperatorState& saved : checkpoint.operators)
+    operators.push_back(inspectOperator(saved));
   const std::uintmax_t bytes = std::filesystem::file_size(path, pruned);
   return {{"path", path},
           {"error", nullptr},
@@ -58,14 +62,18 @@ Json inspectFolder(const CheckpointFolder& folder) {
     return numbers.empty() ? 0 : numbers.front();
   };
   if (newest(CheckpointFolder::flinkRun) > 0) {
-    throw Error{fmt::format("'{}' has the checkpoints of a job on Flink, which are in Flink's format", folder.folder())};
+    throw Error{
+        fmt::format("'{}' has the checkpoints of a job on Flink, which are in Flink's format",
+                    folder.folder())};
   }
   const std::uint64_t finished = newest(CheckpointFolder::finishedMark);
   const std::uint64_t marked = std::max(finished, newest(CheckpointFolder::latestMark));
   Json files = Json::array();
-  for (const std::string_view kind : {CheckpointFolder::checkpointFile, CheckpointFolder::savepointFile}) {
+  for (const std::string_view kind :
+       {CheckpointFolder::checkpointFile, CheckpointFolder::savepointFile}) {
     std::vector<std::uint64_t> numbers = folder.numbersOf(kind);
-    const bool lost = kind == CheckpointFolder::checkpointFile && marked > (numbers.empty() ? 0 : numbers.front());
+    const bool lost = kind == CheckpointFolder::checkpointFile &&
+                      marked > (numbers.empty() ? 0 : numbers.front());
     if (lost) numbers.insert(numbers.begin(), marked);
     for (const std::uint64_t number : numbers) {
       const std::string path = folder.pathOf(kind, number);
@@ -79,7 +87,8 @@ Json inspectFolder(const CheckpointFolder& folder) {
     }
   }
   if (files.empty()) throw Error{fmt::format("'{}' has no checkpoints", folder.folder())};
-  return {{"finished", finished > 0 && finished >= newest(CheckpointFolder::checkpointFile)}, {"files", files}};
+  return {{"finished", finished > 0 && finished >= newest(CheckpointFolder::checkpointFile)},
+          {"files", files}};
 }
 
 }  // namespace

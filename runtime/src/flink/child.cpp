@@ -77,7 +77,8 @@ class Child final : public Worker {
     try {
       std::rethrow_exception(cause);
     } catch (...) {
-      write(frameOfFailure(newsOfFailure(), "a copy of the program on the cluster could not begin: "));
+      write(frameOfFailure(newsOfFailure(),
+                           "a copy of the program on the cluster could not begin: "));
     }
     while (next()) {
     }

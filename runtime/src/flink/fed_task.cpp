@@ -23,7 +23,8 @@ FedTask::FedTask(Crew& crew, std::size_t stage, std::size_t index,
 }
 
 void FedTask::add(Item item) {
-  if (const Frame* data = std::get_if<Frame>(&item)) station(head()).counters->arrived += data->number;
+  if (const Frame* data = std::get_if<Frame>(&item))
+    station(head()).counters->arrived += data->number;
   {
     const std::scoped_lock lock{mutex_};
     items_.push_back(std::move(item));

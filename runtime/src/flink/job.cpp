@@ -42,8 +42,8 @@ class FlinkJob final : public SupervisedJob {
       fmt::print("{}\n", id_);
       return concludeAtOnce(false);
     }
-    attachment_ =
-        std::make_unique<Attachment>(job, id_, run_, desk, deployment()->board, [this] { suspendIfDraining(); });
+    attachment_ = std::make_unique<Attachment>(job, id_, run_, desk, deployment()->board,
+                                               [this] { suspendIfDraining(); });
     supervise([this] { conclude(awaitEnd()); });
   }
 

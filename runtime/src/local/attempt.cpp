@@ -4,7 +4,8 @@
 
 namespace osprey::detail {
 
-Attempt::Attempt(Deployment& deployment, Contacts contacts, Store* store, Ledger& ledger, Start start)
+Attempt::Attempt(Deployment& deployment, Contacts contacts, Store* store, Ledger& ledger,
+                 Start start)
     : job_{&deployment.job},
       desk_{&contacts.desk},
       states_{std::move(start.states)},
@@ -27,10 +28,12 @@ Attempt::Attempt(Deployment& deployment, Contacts contacts, Store* store, Ledger
   crew_ = std::make_unique<LocalCrew>(job, board, std::move(site));
   if (pool_) pool_->launch(board.descriptor(), store == nullptr ? -1 : store->lock());
   if (store != nullptr) {
-    coordinator_.emplace(job, *store, *desk_, contacts.journal, ledger, start, [this](const Control& message) {
-      crew_->pass(message);
-      if (pool_) pool_->sendToAll({.kind = Order::Kind::Pass, .control = message});
-    });
+    coordinator_.emplace(job, *store, *desk_, contacts.journal, ledger, start,
+                         [this](const Control& message) {
+                           crew_->pass(message);
+                           if (pool_)
+                             pool_->sendToAll({.kind = Order::Kind::Pass, .control = message});
+                         });
   }
   desk_->attach(crew_.get());
 }
@@ -109,7 +112,8 @@ std::optional<Duration> Attempt::tick() {
       begun && coordinator_ ? coordinator_->tick() : std::nullopt;
   if (!pool_) return untilCheckpoint;
   if (begun) sendChanges();
-  if (const auto ending = desk_->endingOfTasks(); begun && ending && !std::exchange(endingSent_, true)) {
+  if (const auto ending = desk_->endingOfTasks();
+      begun && ending && !std::exchange(endingSent_, true)) {
     pool_->sendToAll({.kind = Order::Kind::End, .ending = *ending});
   }
   const Duration untilCheck = pool_->check();

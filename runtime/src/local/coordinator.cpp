@@ -11,8 +11,8 @@ constexpr std::chrono::seconds longWait{60};
 
 }  // namespace
 
-Coordinator::Coordinator(const JobSpec& job, Store& store, Desk& desk, Journal& journal, Ledger& ledger,
-                         const Start& start, Send send)
+Coordinator::Coordinator(const JobSpec& job, Store& store, Desk& desk, Journal& journal,
+                         Ledger& ledger, const Start& start, Send send)
     : job_{&job},
       store_{&store},
       desk_{&desk},

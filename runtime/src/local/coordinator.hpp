@@ -29,8 +29,8 @@ class Coordinator {
   using Send = std::function<void(const Control&)>;
 
   /// The references must outlive it. `send` gives a message to every spout.
-  Coordinator(const JobSpec& job, Store& store, Desk& desk, Journal& journal, Ledger& ledger, const Start& start,
-              Send send);
+  Coordinator(const JobSpec& job, Store& store, Desk& desk, Journal& journal, Ledger& ledger,
+              const Start& start, Send send);
 
   /// Starts a checkpoint if one is due, and says how long it is until it should be asked again.
   std::optional<Duration> tick();

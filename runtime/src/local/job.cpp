@@ -66,7 +66,8 @@ class LocalJob final : public SupervisedJob {
     }
   }
 
-  /// The tasks have ended with a checkpoint. If that does not fit the new plan, the old one goes on.
+  /// The tasks have ended with a checkpoint. If that does not fit the new plan, the old one goes
+  /// on.
   Start goOnRescaled(const Deployment& now) {
     journal.enter(JobPhase::Rescaling);
     Desk::Rescale asked = desk.takeRescale();
@@ -96,9 +97,9 @@ class LocalJob final : public SupervisedJob {
         fmt::format("{}; the job goes back to its checkpoint in {}", loss, formatDuration(*pause)));
     const Steady::time_point end = Steady::now() + *pause;
     while (!desk.ending() && Steady::now() < end) {
-desk.checkAlive();
-desk.take(end - Steady::now());
-}
+      desk.checkAlive();
+      desk.take(end - Steady::now());
+    }
     suspendIfDraining();
     amend([](RunReport& report) { ++report.restarts; });
   }

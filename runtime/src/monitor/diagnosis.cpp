@@ -21,7 +21,8 @@ struct ThreadLoad {
   TaskId heaviest;
 };
 
-ThreadLoad loadOf(const Snapshot& snapshot, const std::vector<std::size_t>& stage, std::size_t task) {
+ThreadLoad loadOf(const Snapshot& snapshot, const std::vector<std::size_t>& stage,
+                  std::size_t task) {
   ThreadLoad load{.heaviest = {stage.front(), task}};
   for (const std::size_t component : stage) {
     const double busy = snapshot.at({component, task}).rates.busy;
@@ -51,10 +52,12 @@ std::string describeBottleneck(const Snapshot& snapshot, TaskId id) {
 std::string describeStall(const Snapshot& snapshot, TaskId behind) {
   const TaskId holder = snapshot.firstHolderOf(behind);
   const std::optional<SplitId> split = snapshot.slowestSplit(holder);
-  return fmt::format("Records have come for {:.0f} s, and the watermark has not moved. {}task {} of {} holds it back.",
-                     secondsIn(snapshot.watermarkStill),
-                     split ? fmt::format("Split {} in ", *split) : "The input of ", holder.task,
-                     snapshot.deployment->labels[holder.component]);
+  return fmt::format(
+      "Records have come for {:.0f} s, and the watermark has not moved. {}task {} of {} holds it "
+      "back.",
+      secondsIn(snapshot.watermarkStill),
+      split ? fmt::format("Split {} in ", *split) : "The input of ", holder.task,
+      snapshot.deployment->labels[holder.component]);
 }
 
 }  // namespace
@@ -89,7 +92,8 @@ Diagnosis diagnose(const Snapshot& snapshot) {
     found.summary = fmt::format("The source {} sets the pace, and the rest keeps up.",
                                 snapshot.deployment->labels[spouts.heaviest.component]);
   } else {
-    found.summary = snapshot.ends().rates.out > 0 ? "It keeps up with its input." : "It is waiting for input.";
+    found.summary =
+        snapshot.ends().rates.out > 0 ? "It keeps up with its input." : "It is waiting for input.";
   }
   return found;
 }

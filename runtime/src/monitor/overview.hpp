@@ -21,7 +21,7 @@ struct Overview {
 /// Its state, its health and a summary.
 Json healthOf(const Overview& job);
 Json statusOf(const Overview& job);
-Json configurationOf(const JobSpec& job);
+Json configurationOf(const JobSpec& job, bool rescaled);
 Json toJson(const std::deque<Monitor::Point>& history);
 Json toJson(std::span<const Taps::Sample> samples);
 /// In Prometheus's text format.

@@ -10,7 +10,8 @@ namespace osprey::detail {
 namespace {
 
 std::string forHelp(const std::string& text) {
-  return boost::replace_all_copy(boost::replace_all_copy(validUtf8(text), "\\", "\\\\"), "\n", "\\n");
+  return boost::replace_all_copy(boost::replace_all_copy(validUtf8(text), "\\", "\\\\"), "\n",
+                                 "\\n");
 }
 
 std::string labelled(std::string_view name, const std::string& value) {
@@ -86,7 +87,9 @@ class Exposition {
 void exposeJob(Exposition& out, const Overview& job) {
   const Settings& settings = job.snapshot.deployment->job.settings;
   out.engine("job_info", "The job's name and state.");
-  out.sample(fmt::format("{},state=\"{}\"", labelled("name", settings.name), nameOf(job.journal.phase)), 1);
+  out.sample(
+      fmt::format("{},state=\"{}\"", labelled("name", settings.name), nameOf(job.journal.phase)),
+      1);
   out.ofJob("uptime_seconds", "Time since the job started.", secondsIn(job.report.elapsed));
   out.ofJob("parallelism", "The job's parallelism.", settings.parallelism);
   out.ofJob("restarts_total", "Returns to a checkpoint after a lost process.", job.report.restarts);
@@ -94,9 +97,11 @@ void exposeJob(Exposition& out, const Overview& job) {
   out.ofJob("checkpoints_total", "Completed checkpoints.", job.report.checkpoints);
   if (!job.journal.checkpoints.empty()) {
     const Journal::CheckpointTaken& last = job.journal.checkpoints.back();
-    out.ofJob("checkpoint_duration_seconds", "How long the latest checkpoint took.", secondsIn(last.duration));
+    out.ofJob("checkpoint_duration_seconds", "How long the latest checkpoint took.",
+              secondsIn(last.duration));
     out.ofJob("checkpoint_size_bytes", "The state in the latest checkpoint.", last.bytes);
-    out.ofJob("checkpoint_timestamp_seconds", "When the latest checkpoint was taken.", secondsIn(last.time.time_since_epoch()));
+    out.ofJob("checkpoint_timestamp_seconds", "When the latest checkpoint was taken.",
+              secondsIn(last.time.time_since_epoch()));
   }
   const std::optional<TaskId> bottleneck = diagnose(job.snapshot).bottleneck;
   out.engine("bottleneck", "1 for the operator that holds the job up.");
@@ -111,14 +116,18 @@ void exposeTasks(Exposition& out) {
   out.ofTasks("records_in_total", "Records taken in.", &Counts::in, isBolt);
   out.ofTasks("records_out_total", "Records given out.", &Counts::out,
               [](const Component& component) { return !component.isSink(); });
-  out.ofTasks("records_dropped_total", "Records that came too late, or too far ahead.", &Counts::dropped,
-              [](const Component& component) { return !component.isSpout() && !component.dropsBecause.empty(); });
-  out.ofTasks("records_bad_total", "Input that a source could not make a record of.", &Counts::dropped,
+  out.ofTasks("records_dropped_total", "Records that came too late, or too far ahead.",
+              &Counts::dropped, [](const Component& component) {
+                return !component.isSpout() && !component.dropsBecause.empty();
+              });
+  out.ofTasks("records_bad_total", "Input that a source could not make a record of.",
+              &Counts::dropped,
               [](const Component& component) { return component.inputs.badRecords.has_value(); });
   out.ofTasks("records_queued", "Records that wait for the task.", &Counts::queued, isBolt);
   out.ofTasks("busy_seconds_total", "Time in the operator itself.", &Counts::busy);
   out.ofTasks("idle_seconds_total", "Time that its thread has waited for input.", &Counts::idle);
-  out.ofTasks("blocked_seconds_total", "Time that its thread has waited to send.", &Counts::blocked);
+  out.ofTasks("blocked_seconds_total", "Time that its thread has waited to send.",
+              &Counts::blocked);
   out.ofTasks("state_bytes", "Its state in the latest checkpoint.", &Counts::stateBytes,
               [](const Component& component) { return component.stateful(); });
 }
@@ -131,20 +140,23 @@ void exposeWatermarks(Exposition& out, const Snapshot& snapshot) {
   });
   out.engine("watermark_lag_seconds", "How far that is behind the clock.");
   out.forEachTask([&](TaskId id, const std::string& labels) {
-    if (const auto lag = snapshot.lagOf(snapshot.at(id).counts.watermark)) out.sample(labels, secondsIn(*lag));
+    if (const auto lag = snapshot.lagOf(snapshot.at(id).counts.watermark))
+      out.sample(labels, secondsIn(*lag));
   });
   out.engine("watermark_holder", "1 for the task that the job's least watermark comes from.");
   const std::optional<TaskId> behind = snapshot.furthestBehind();
   const TaskId holder = snapshot.firstHolderOf(behind.value_or(TaskId{}));
   out.forEachTask([&](TaskId id, const std::string& labels) {
     if (!snapshot.topology().components[id.component].assignsTime) return;
-    out.sample(labels, behind && id.component == holder.component && id.task == holder.task ? 1 : 0);
+    out.sample(labels,
+               behind && id.component == holder.component && id.task == holder.task ? 1 : 0);
   });
 }
 
 void exposeRow(Exposition& out, const Instrument& instrument, const std::string& labels,
                std::span<const double> cells) {
-  if (instrument.kind != Instrument::Kind::Histogram) return out.sample(labels, cells[Instrument::value]);
+  if (instrument.kind != Instrument::Kind::Histogram)
+    return out.sample(labels, cells[Instrument::value]);
   const std::vector<double>& bounds = instrument.bounds;
   double count = 0;
   for (std::size_t bucket = 0; bucket <= bounds.size(); ++bucket) {
@@ -166,7 +178,9 @@ void exposeOwn(Exposition& out, const Snapshot& snapshot) {
       exposeRow(out, each, labels, row.subspan(each.first));
       shown = true;
     };
-    out.forEachTask([&](TaskId id, const std::string& labels) { show(labels, snapshot.at(id).counts.cells, false); });
+    out.forEachTask([&](TaskId id, const std::string& labels) {
+      show(labels, snapshot.at(id).counts.cells, false);
+    });
     show({}, outside, !shown && each.kind != Instrument::Kind::Gauge);
   }
 }

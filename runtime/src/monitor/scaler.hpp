@@ -14,7 +14,8 @@ class Scaler {
 
   explicit Scaler(ScalingSettings settings) : settings_{settings} {}
 
-  /// Gives double or half, within the limits, once the load has been heavy or light for long enough.
+  /// Gives double or half, within the limits, once the load has been heavy or light for long
+  /// enough.
   std::optional<std::size_t> advise(std::chrono::steady_clock::time_point now,
                                     std::size_t parallelism, Load load) {
     if (load != load_ || parallelism != parallelism_) since_ = now;
@@ -22,8 +23,9 @@ class Scaler {
     parallelism_ = parallelism;
     if (load == Load::Fitting || now - since_ < settings_.after) return std::nullopt;
     since_ = now;
-    const std::size_t next = std::clamp(load == Load::Heavy ? 2 * parallelism : (parallelism + 1) / 2,
-                                        settings_.least, settings_.most);
+    const std::size_t next =
+        std::clamp(load == Load::Heavy ? 2 * parallelism : (parallelism + 1) / 2, settings_.least,
+                   settings_.most);
     return next == parallelism ? std::nullopt : std::optional{next};
   }
 

@@ -20,7 +20,8 @@ Json describeHolder(const Snapshot& snapshot, TaskId id) {
 }
 
 /// What an operator and each of its tasks have alike.
-void addNumbers(Json& json, const Snapshot& snapshot, const Component& component, const TaskView& view) {
+void addNumbers(Json& json, const Snapshot& snapshot, const Component& component,
+                const TaskView& view) {
   const auto& [counts, rates] = view;
   json.update({{"recordsIn", counts.in},
                {"recordsOut", counts.out},
@@ -52,11 +53,14 @@ Json describeOperator(const Snapshot& snapshot, std::size_t index) {
   Json json{{"name", snapshot.deployment->labels[index]},
             {"kind", component.kind},
             {"type", component.signature},
-            {"role", component.isSpout() ? "source" : component.isSink() ? "sink" : "step"},
+            {"role", component.isSpout()  ? "source"
+                     : component.isSink() ? "sink"
+                                          : "step"},
             {"stage", snapshot.topology().stageOf(index) + 1},
             {"parallelism", component.parallelism}};
   addNumbers(json, snapshot, component, whole);
-  const std::array outputs{whole.rates.out - whole.rates.aside, whole.rates.aside + whole.rates.dropped};
+  const std::array outputs{whole.rates.out - whole.rates.aside,
+                           whole.rates.aside + whole.rates.dropped};
   json["outputsPerSecond"] = Json::array();
   for (std::size_t output = 0; output < component.outputs.size(); ++output) {
     json["outputsPerSecond"].push_back(rounded(outputs.at(output)));
@@ -80,7 +84,10 @@ Json describeCheckpoints(const Overview& job) {
   if (!job.snapshot.deployment->job.settings.checkpoint.on()) return {};
   Json latest = Json::array();
   for (const auto& [number, time, duration, bytes] : job.journal.checkpoints) {
-    latest.push_back({{"number", number}, {"time", toJson(time)}, {"seconds", secondsIn(duration)}, {"bytes", bytes}});
+    latest.push_back({{"number", number},
+                      {"time", toJson(time)},
+                      {"seconds", secondsIn(duration)},
+                      {"bytes", bytes}});
   }
   const std::optional<Timestamp>& began = job.journal.checkpointBegan;
   return {{"completed", job.report.checkpoints},
@@ -96,11 +103,12 @@ Json describeMetrics(const Snapshot& snapshot) {
   }
   Json metrics = Json::array();
   for (const Instrument& each : snapshot.topology().instruments->all()) {
-    metrics.push_back({{"name", each.name},
-                       {"kind", each.kindName()},
-                       {"help", each.help},
-                       {"value", sums[each.first + Instrument::value]},
-                       {"count", static_cast<std::uint64_t>(sums[each.first + Instrument::updates])}});
+    metrics.push_back(
+        {{"name", each.name},
+         {"kind", each.kindName()},
+         {"help", each.help},
+         {"value", sums[each.first + Instrument::value]},
+         {"count", static_cast<std::uint64_t>(sums[each.first + Instrument::updates])}});
   }
   return metrics;
 }
@@ -108,12 +116,14 @@ Json describeMetrics(const Snapshot& snapshot) {
 std::string summaryOf(const Overview& job, const Diagnosis& diagnosis) {
   using enum JobPhase;
   const Journal::Page& journal = job.journal;
-  if (journal.phase == Running || (journal.phase < Finished && diagnosis.bottleneck && journal.phase != Restarting))
+  if (journal.phase == Running ||
+      (journal.phase < Finished && diagnosis.bottleneck && journal.phase != Restarting))
     return diagnosis.summary;
   if (journal.phase == Rescaling) return "Its tasks are finishing the records already read.";
   if (journal.phase == Stopping) return "It is finishing the records already read.";
   if (journal.phase == Suspended) return "The same command resumes it.";
-  return journal.phase == Finished || !journal.lastError ? "It has ended." : journal.lastError->message;
+  return journal.phase == Finished || !journal.lastError ? "It has ended."
+                                                         : journal.lastError->message;
 }
 
 }  // namespace
@@ -138,25 +148,29 @@ Json statusOf(const Overview& job) {
   const JobSpec& spec = snapshot.deployment->job;
   const TaskView ends = snapshot.ends();
   const std::optional<Journal::Trouble>& error = job.journal.lastError;
-  Json status{{"id", job.id.empty() ? Json{} : Json(job.id)}, {"name", spec.settings.name}, {"pid", getpid()}};
+  Json status{{"id", job.id.empty() ? Json{} : Json(job.id)},
+              {"name", spec.settings.name},
+              {"pid", getpid()}};
   status.update(healthOf(job));
-  status.update({{"time", toJson(snapshot.time)},
-                 {"uptimeSeconds", rounded(secondsIn(job.report.elapsed))},
-                 {"engine", spec.settings.flink.chosen ? "flink" : "local"},
-                 {"parallelism", spec.settings.parallelism},
-                 {"workers", spec.settings.workers.count},
-                 {"restarts", job.report.restarts},
-                 {"rescales", job.report.rescales},
-                 {"dashboard", job.dashboardUrl.empty() ? Json{} : Json(job.dashboardUrl)},
-                 {"recordsRead", ends.counts.out},
-                 {"recordsWritten", ends.counts.in},
-                 {"readPerSecond", rounded(ends.rates.out)},
-                 {"writtenPerSecond", rounded(ends.rates.in)},
-                 {"watermark", describeWatermark(snapshot)},
-                 {"checkpoints", describeCheckpoints(job)},
-                 {"lastError", error ? Json{{"time", toJson(error->time)}, {"message", error->message}} : Json{}},
-                 {"properties", Json::object()},
-                 {"metrics", describeMetrics(snapshot)}});
+  status.update(
+      {{"time", toJson(snapshot.time)},
+       {"uptimeSeconds", rounded(secondsIn(job.report.elapsed))},
+       {"engine", spec.settings.flink.chosen ? "flink" : "local"},
+       {"parallelism", spec.settings.parallelism},
+       {"workers", spec.settings.workers.count},
+       {"restarts", job.report.restarts},
+       {"rescales", job.report.rescales},
+       {"dashboard", job.dashboardUrl.empty() ? Json{} : Json(job.dashboardUrl)},
+       {"recordsRead", ends.counts.out},
+       {"recordsWritten", ends.counts.in},
+       {"readPerSecond", rounded(ends.rates.out)},
+       {"writtenPerSecond", rounded(ends.rates.in)},
+       {"watermark", describeWatermark(snapshot)},
+       {"checkpoints", describeCheckpoints(job)},
+       {"lastError",
+        error ? Json{{"time", toJson(error->time)}, {"message", error->message}} : Json{}},
+       {"properties", Json::object()},
+       {"metrics", describeMetrics(snapshot)}});
   for (const auto& [key, value] : spec.properties->values()) status["properties"][key] = value;
   for (std::size_t index = 0; index < snapshot.tasks.size(); ++index) {
     status["operators"].push_back(describeOperator(snapshot, index));
@@ -164,15 +178,19 @@ Json statusOf(const Overview& job) {
   return status;
 }
 
-Json configurationOf(const JobSpec& job) {
+Json configurationOf(const JobSpec& job, bool rescaled) {
   const std::vector<Properties::Change> changes = job.properties->changesAfter(0);
   std::map<std::string, std::pair<std::string, std::string>> inForce;
-  for (const auto& [key, value, origin] : ConfigAccess::list(job.config)) inForce[key] = {value, origin};
+  for (const auto& [key, value, origin] : ConfigAccess::list(job.config))
+    inForce[key] = {value, origin};
   for (const auto& [key, value] : job.properties->values()) {
     if (std::ranges::count(changes, key, &Properties::Change::key) == 0) continue;
-    std::erase_if(inForce, [under = key + '.'](const auto& each) { return each.first.starts_with(under); });
+    std::erase_if(inForce,
+                  [under = key + '.'](const auto& each) { return each.first.starts_with(under); });
     inForce[key] = {value, "set while running"};
   }
+  if (rescaled)
+    inForce["osprey.parallelism"] = {std::to_string(job.settings.parallelism), "rescaled"};
   Json values = Json::array();
   for (const auto& [key, shown] : inForce)
     values.push_back({{"key", key}, {"value", shown.first}, {"origin", shown.second}});
@@ -193,7 +211,8 @@ Json toJson(const std::deque<Monitor::Point>& history) {
 Json toJson(std::span<const Taps::Sample> samples) {
   Json records = Json::array();
   for (const Taps::Sample& sample : samples)
-    records.push_back({{"seen", toJson(sample.seen)}, {"task", sample.task}, {"record", sample.text}});
+    records.push_back(
+        {{"seen", toJson(sample.seen)}, {"task", sample.task}, {"record", sample.text}});
   return records;
 }
 

@@ -30,7 +30,8 @@ std::optional<std::string> Connection::readThrough(std::string_view end, std::si
 bool Connection::write(std::string_view bytes, Duration timeout) {
   const Deadline deadline = Deadline::clock::now() + timeout;
   while (!bytes.empty()) {
-    const ssize_t count = send(socket_.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    const ssize_t count =
+        send(socket_.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (count < 0 && (errno != EAGAIN || await(POLLOUT, deadline).value_or(0) == 0)) return false;
     if (count > 0) bytes.remove_prefix(count);
   }
@@ -45,7 +46,8 @@ std::optional<int> Connection::await(short events, Deadline deadline) const {
   using std::chrono::milliseconds;
   for (Deadline now = Deadline::clock::now(); now < deadline; now = Deadline::clock::now()) {
     std::array watched{pollfd{socket_.get(), events, 0}, pollfd{closing_, POLLIN, 0}};
-    const auto left = std::chrono::ceil<milliseconds>(std::min<Duration>(deadline - now, std::chrono::hours{1}));
+    const auto left =
+        std::chrono::ceil<milliseconds>(std::min<Duration>(deadline - now, std::chrono::hours{1}));
     if (poll(watched.data(), watched.size(), static_cast<int>(left.count())) <= 0) continue;
     return watched[1].revents != 0 ? std::nullopt : std::optional<int>{watched[0].revents};
   }

@@ -15,7 +15,9 @@ constexpr std::chrono::seconds commandTimeout{5};
 /// The reader of a tap may be a pager.
 constexpr std::chrono::hours answerTimeout{24};
 
-bool reply(Connection& client, const Json& part) { return client.write(textOf(part) + '\n', answerTimeout); }
+bool reply(Connection& client, const Json& part) {
+  return client.write(textOf(part) + '\n', answerTimeout);
+}
 
 Json propertiesOf(const Properties& properties, const std::string& only) {
   if (!only.empty()) properties.expect(only);
@@ -56,7 +58,8 @@ Json ControlSocket::answer(const Json& request, Connection& client) const {
   const auto text = [&](const char* name) { return request.value(name, std::string{}); };
   const std::string command = text("command");
   if (command == "status") return statusOf(services_->overview());
-  if (command == "plan") return {{"plan", job.deployment()->job.portray(text("format"), text("view"))}};
+  if (command == "plan")
+    return {{"plan", job.deployment()->job.portray(text("format"), text("view"))}};
   if (command == "tap") return tap(request, client);
   if (command == "savepoint") return {{"savepoint", job.savepoint(text("path"))}};
   if (command == "stop" || command == "drain" || command == "kill") return end(request, client);
@@ -77,7 +80,8 @@ Json ControlSocket::end(const Json& request, Connection& client) const {
   } else {
     command == "stop" ? job.stop() : job.drain();
     const bool suspends = job.ending() == Ending::Suspend;
-    if (suspends && command == "drain") throw Error{"cannot drain: the job is being suspended already"};
+    if (suspends && command == "drain")
+      throw Error{"cannot drain: the job is being suspended already"};
     job.tell(fmt::format("{} after the records already read, as the osprey command asks",
                          suspends ? "suspending" : "stopping"));
   }

@@ -14,7 +14,9 @@ HttpResponse asJson(const Json& json, unsigned status = 200) {
   return HttpResponse::of(status, "application/json", textOf(json) + '\n');
 }
 
-HttpResponse refusal(unsigned status, const std::string& why) { return asJson({{"error", why}}, status); }
+HttpResponse refusal(unsigned status, const std::string& why) {
+  return asJson({{"error", why}}, status);
+}
 
 std::string_view mediaTypeOf(std::string_view name) {
   static const std::map<std::string_view, std::string_view> types{{"html", "text/html"},
@@ -64,13 +66,15 @@ void Dashboard::linger() {
 
 void Dashboard::serve(Connection& client) {
   const std::optional<HttpRequest> request = readRequest(client);
-  if (!request) return respond(client, refusal(400, "that is not an HTTP request within the limits"), true);
+  if (!request)
+    return respond(client, refusal(400, "that is not an HTTP request within the limits"), true);
   const std::optional<HttpResponse> refused = refusalOf(*request, client);
   respond(client, refused ? *refused : answer(*request), request->method != "HEAD");
 }
 
 /// A foreign page can have a browser send a request here, but only under its own name or origin.
-std::optional<HttpResponse> Dashboard::refusalOf(const HttpRequest& request, const Connection& client) const {
+std::optional<HttpResponse> Dashboard::refusalOf(const HttpRequest& request,
+                                                 const Connection& client) const {
   const std::string authority = request.header("host");
   const std::size_t lastColon = authority.find_last_not_of("0123456789");
   const bool hasPort = lastColon != std::string::npos && authority[lastColon] == ':';
@@ -78,13 +82,16 @@ std::optional<HttpResponse> Dashboard::refusalOf(const HttpRequest& request, con
   std::vector<std::string> own = settings_.hosts;
   own.insert(own.end(), {"localhost", "127.0.0.1", "[::1]", localAddressOf(client)});
   if (!settings_.token.empty()) own.push_back(hostName());
-  if (std::ranges::none_of(own, [&](const std::string& name) { return boost::iequals(name, host); }))
+  if (std::ranges::none_of(own,
+                           [&](const std::string& name) { return boost::iequals(name, host); }))
     return refusal(403, "the Host is not this server's. osprey.ui.hosts lists other names for it");
   const std::string origin = request.header("origin");
-  if (request.headers.contains("origin") && origin != "http://" + authority && origin != "https://" + authority)
+  if (request.headers.contains("origin") && origin != "http://" + authority &&
+      origin != "https://" + authority)
     return refusal(403, "the Origin is not this server's");
   if (!settings_.token.empty() && !isSameSecret(request.token(), settings_.token))
-    return refusal(401, "this needs osprey.ui.token, as a bearer token or as the password of any user");
+    return refusal(401,
+                   "this needs osprey.ui.token, as a bearer token or as the password of any user");
   if (request.method != "GET" && request.method != "HEAD")
     return refusal(405, "this server only reads. The osprey command steers the job");
   return std::nullopt;
@@ -97,29 +104,37 @@ HttpResponse Dashboard::answer(const HttpRequest& request) {
   };
   if (path == "/metrics") {
     return cached(path, [&] {
-      return HttpResponse::of(200, "text/plain; version=0.0.4", expositionOf(services_->overview()));
+      return HttpResponse::of(200, "text/plain; version=0.0.4",
+                              expositionOf(services_->overview()));
     });
   }
   if (path == "/healthz") {
     return cached(path, [&] {
       const Overview job = services_->overview();
-      const bool down = job.journal.phase == JobPhase::Restarting || job.journal.phase == JobPhase::Failed;
+      const bool down =
+          job.journal.phase == JobPhase::Restarting || job.journal.phase == JobPhase::Failed;
       return asJson(healthOf(job), down ? 503 : 200);
     });
   }
-  if (path == "/api/status") return cached(path, [&] { return asJson(statusOf(services_->overview())); });
+  if (path == "/api/status")
+    return cached(path, [&] { return asJson(statusOf(services_->overview())); });
   if (path == "/api/history") {
     pageAsked_ = Steady::now();
     return cached(path, [&] { return asJson(toJson(services_->monitor().history())); });
   }
-  if (path == "/api/config")
-    return cached(path, [&] { return asJson(configurationOf(services_->job().deployment()->job)); });
+  if (path == "/api/config") {
+    const SupervisedJob& job = services_->job();
+    return cached(path, [&] {
+      return asJson(configurationOf(job.deployment()->job, job.outline().rescales > 0));
+    });
+  }
   if (path == "/api/plan") return plan(parameter("format", "json"), parameter("view", "physical"));
   if (path == "/api/samples") return samples(parameter("operator", ""));
 
   const std::string name = path == "/" ? "index.html" : path.substr(1);
   const std::optional<std::string_view> file = pageFile(name);
-  return file ? HttpResponse::of(200, mediaTypeOf(name), std::string{*file}) : refusal(404, "there is no such page");
+  return file ? HttpResponse::of(200, mediaTypeOf(name), std::string{*file})
+              : refusal(404, "there is no such page");
 }
 
 HttpResponse Dashboard::cached(const std::string& key, const std::function<HttpResponse()>& make) {
@@ -129,12 +144,14 @@ HttpResponse Dashboard::cached(const std::string& key, const std::function<HttpR
     return found->second.response;
   const Duration spent = threadTime();
   HttpResponse response = make();
-  kept_.insert_or_assign(key, Kept{response, start + std::max<Duration>(200ms, 50 * (threadTime() - spent))});
+  kept_.insert_or_assign(
+      key, Kept{response, start + std::max<Duration>(200ms, 50 * (threadTime() - spent))});
   return response;
 }
 
 HttpResponse Dashboard::plan(const std::string& format, const std::string& view) {
-  if (std::ranges::count(planViews, view) == 0) return refusal(400, "view must be logical, expanded or physical");
+  if (std::ranges::count(planViews, view) == 0)
+    return refusal(400, "view must be logical, expanded or physical");
   if (format != "json" && format != "text" && format != "dot" && format != "svg")
     return refusal(400, "format must be json, text, dot or svg");
   const std::scoped_lock lock{mutex_};
@@ -142,7 +159,8 @@ HttpResponse Dashboard::plan(const std::string& format, const std::string& view)
   if (std::exchange(drawn_, now) != now) plans_.clear();
   const auto [entry, isNew] = plans_.try_emplace({format, view});
   try {
-    if (isNew) entry->second = HttpResponse::of(200, mediaTypeOf(format), now->job.portray(format, view));
+    if (isNew)
+      entry->second = HttpResponse::of(200, mediaTypeOf(format), now->job.portray(format, view));
   } catch (const Error& error) {
     entry->second = refusal(501, error.what());
   }
@@ -168,9 +186,11 @@ HttpResponse Dashboard::samples(const std::string& label) {
   }
   return cached("samples of " + label, [&] {
     std::vector<Taps::Sample> latest = job.taps.after(label, 0);
-    latest.erase(latest.begin(), latest.end() - static_cast<std::ptrdiff_t>(std::min(latest.size(), Taps::kept)));
+    latest.erase(latest.begin(),
+                 latest.end() - static_cast<std::ptrdiff_t>(std::min(latest.size(), Taps::kept)));
     for (Taps::Sample& sample : latest) {
-      if (sample.text.size() > longestShown) sample.text.replace(longestShown, sample.text.size(), "...");
+      if (sample.text.size() > longestShown)
+        sample.text.replace(longestShown, sample.text.size(), "...");
     }
     return asJson(toJson(latest));
   });

@@ -34,7 +34,8 @@ class Dashboard {
 
   void serve(Connection& client);
   /// Nothing if the request may be answered.
-  [[nodiscard]] std::optional<HttpResponse> refusalOf(const HttpRequest& request, const Connection& client) const;
+  [[nodiscard]] std::optional<HttpResponse> refusalOf(const HttpRequest& request,
+                                                      const Connection& client) const;
   HttpResponse answer(const HttpRequest& request);
   /// However many ask, `make` gets at most a fiftieth of the time.
   HttpResponse cached(const std::string& key, const std::function<HttpResponse()>& make);

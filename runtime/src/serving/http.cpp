@@ -24,7 +24,9 @@ std::string percentDecoded(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     const std::string_view digits = text.substr(at + 1, 2);
     unsigned char byte = 0;
-    const bool escaped = text[at] == '%' && std::from_chars(digits.begin(), digits.end(), byte, 16).ptr - digits.begin() == 2;
+    const bool escaped =
+        text[at] == '%' &&
+        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr - digits.begin() == 2;
     plain += escaped ? static_cast<char>(byte) : text[at] == '+' ? ' ' : text[at];
     if (escaped) at += 2;
   }
@@ -46,16 +48,19 @@ std::pair<std::string, std::string> nameOfSocket(int socket) {
   std::array<char, NI_MAXHOST> host{};
   std::array<char, NI_MAXSERV> port{};
   getsockname(socket, general, &size);
-  getnameinfo(general, size, host.data(), host.size(), port.data(), port.size(), NI_NUMERICHOST | NI_NUMERICSERV);
+  getnameinfo(general, size, host.data(), host.size(), port.data(), port.size(),
+              NI_NUMERICHOST | NI_NUMERICSERV);
   std::string_view name = host.data();
   if (name.starts_with("::ffff:")) name.remove_prefix(name.rfind(':') + 1);
-  return {name.find(':') == std::string::npos ? std::string{name} : fmt::format("[{}]", name), port.data()};
+  return {name.find(':') == std::string::npos ? std::string{name} : fmt::format("[{}]", name),
+          port.data()};
 }
 
 bool isLoopback(const sockaddr* address) {
   if (address->sa_family == AF_INET6)
     return IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr);
-  return ntohl(reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr) >> 24U == IN_LOOPBACKNET;
+  return ntohl(reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr) >> 24U ==
+         IN_LOOPBACKNET;
 }
 
 /// Gives no descriptor if the port is in use.
@@ -70,15 +75,19 @@ Descriptor listenAt(const UiSettings& settings, std::uint16_t port) {
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> address{found, freeaddrinfo};
   if (!isLoopback(address->ai_addr) && settings.token.empty()) {
-    throw UsageError{fmt::format("osprey.ui.address is {}, which other machines can reach, so it needs osprey.ui.token", host)};
+    throw UsageError{fmt::format(
+        "osprey.ui.address is {}, which other machines can reach, so it needs osprey.ui.token",
+        host)};
   }
   Descriptor made{socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
   const int yes = 1;
   if (made && setsockopt(made.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
-      bind(made.get(), address->ai_addr, address->ai_addrlen) == 0 && listen(made.get(), SOMAXCONN) == 0)
+      bind(made.get(), address->ai_addr, address->ai_addrlen) == 0 &&
+      listen(made.get(), SOMAXCONN) == 0)
     return made;
   if (errno == EADDRINUSE) return Descriptor{};
-  throw Error{fmt::format("cannot serve the dashboard on port {} of {}: {}", port, host, lastError().message())};
+  throw Error{fmt::format("cannot serve the dashboard on port {} of {}: {}", port, host,
+                          lastError().message())};
 }
 
 }  // namespace
@@ -93,7 +102,8 @@ std::string HttpRequest::token() const {
   const std::string authorization = header("authorization");
   std::string_view given = authorization;
   const std::string_view scheme = takeUpTo(given, ' ');
-  if (!boost::iequals(scheme, "basic")) return std::string{boost::iequals(scheme, "bearer") ? given : ""};
+  if (!boost::iequals(scheme, "basic"))
+    return std::string{boost::iequals(scheme, "bearer") ? given : ""};
   std::string both(given.size(), '\0');
   both.resize(base64::decode(both.data(), given.data(), given.size()).first);
   return both.substr(both.find(':') + 1);
@@ -135,7 +145,8 @@ void respond(Connection& client, const HttpResponse& response, bool withBody) {
       "Cross-Origin-Resource-Policy: same-origin\r\n"
       "X-Content-Type-Options: nosniff\r\n"
       "{}\r\n",
-      response.status, std::string_view{http::obsolete_reason(status)}, response.type, response.body->size(),
+      response.status, std::string_view{http::obsolete_reason(status)}, response.type,
+      response.body->size(),
       status == http::status::unauthorized         ? "WWW-Authenticate: Basic realm=\"Osprey\"\r\n"
       : status == http::status::method_not_allowed ? "Allow: GET, HEAD\r\n"
                                                    : "");
@@ -151,12 +162,15 @@ HttpSocket listenForHttp(const UiSettings& settings) {
     return {std::move(socket), fmt::format("http://{}:{}/", host, port)};
   }
   const std::vector<std::uint16_t>& ports = settings.ports;
-  throw Error{fmt::format("cannot serve the dashboard: {} in use. --ui=0 takes any free port",
-                          ports.size() == 1 ? fmt::format("port {} is", ports.front())
-                                            : fmt::format("the ports from {} to {} are", ports.front(), ports.back()))};
+  throw Error{fmt::format(
+      "cannot serve the dashboard: {} in use. --ui=0 takes any free port",
+      ports.size() == 1 ? fmt::format("port {} is", ports.front())
+                        : fmt::format("the ports from {} to {} are", ports.front(), ports.back()))};
 }
 
-std::string localAddressOf(const Connection& client) { return nameOfSocket(client.descriptor()).first; }
+std::string localAddressOf(const Connection& client) {
+  return nameOfSocket(client.descriptor()).first;
+}
 
 std::string hostName() {
   std::array<char, NI_MAXHOST> name{};

@@ -19,10 +19,12 @@ Listener::~Listener() { closing_.set(); }
 
 void Listener::run() {
   pthread_setname_np(pthread_self(), "osprey-serving");
-  while (waitReadable({socket_.get(), closing_.descriptor()}, std::nullopt), !closing_.isSet()) {
+  while (!waitReadable({closing_.descriptor()}, betweenClients)) {
+    waitReadable({socket_.get(), served_.descriptor(), closing_.descriptor()}, std::nullopt);
+    served_.reset();
     clients_.remove_if([](const Client& client) { return client.done.load(); });
-    if (Descriptor socket{accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) admit(std::move(socket));
-    waitReadable({closing_.descriptor()}, betweenClients);
+    if (Descriptor socket{accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)})
+      admit(std::move(socket));
   }
 }
 
@@ -42,6 +44,7 @@ void Listener::admit(Descriptor socket) {
       }
       client.connection.cut();
       client.done = true;
+      served_.set();
     }};
   } catch (const std::system_error&) {
     clients_.pop_back();

@@ -39,6 +39,7 @@ class Listener {
   Descriptor socket_;
   Serve serve_;
   Event closing_;
+  Event served_;               // a client is done
   std::list<Client> clients_;  // oldest first
   std::jthread thread_;
 };

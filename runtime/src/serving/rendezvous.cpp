@@ -38,12 +38,13 @@ Rendezvous::Rendezvous() {
     folder_ = Descriptor{open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)};
   struct stat status{};
   if (!folder_ || fstat(folder_.get(), &status) != 0)
-    throw Error{fmt::format("cannot use '{}' for the jobs' sockets: {}", path_, lastError().message())};
+    throw Error{
+        fmt::format("cannot use '{}' for the jobs' sockets: {}", path_, lastError().message())};
   if (status.st_uid != geteuid() || (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
-    throw Error{fmt::format(
-        "cannot use '{}' for the jobs' sockets: it must be this user's, with mode 700. "
-        "OSPREY_RUN_DIR names another folder",
-        path_)};
+    throw Error{
+        fmt::format("cannot use '{}' for the jobs' sockets: it must be this user's, with mode 700. "
+                    "OSPREY_RUN_DIR names another folder",
+                    path_)};
   }
 }
 
@@ -52,17 +53,20 @@ std::pair<Rendezvous::Place, Descriptor> Rendezvous::listen(bool embedded) const
   const std::vector<Place> taken = places();
   Descriptor socket = localSocket();
   for (int number = 1;; ++number) {
-    const Place place{number == 1 ? fmt::to_string(getpid()) : fmt::format("{}-{}", getpid(), number), embedded};
+    const Place place{
+        number == 1 ? fmt::to_string(getpid()) : fmt::format("{}-{}", getpid(), number), embedded};
     if (std::ranges::count(taken, place.id, &Place::id) > 0) continue;
     // Until it listens it would look like that of a job that has gone, so it gets its name last.
     const std::string draft = fmt::format("{}.{}", pathOf(place), socket.get());
     unlink(draft.c_str());
-    const bool placed = callAt(::bind, socket, draft) && chmod(draft.c_str(), S_IRUSR | S_IWUSR) == 0 &&
-                        ::listen(socket.get(), SOMAXCONN) == 0 && link(draft.c_str(), pathOf(place).c_str()) == 0;
+    const bool placed =
+        callAt(::bind, socket, draft) && chmod(draft.c_str(), S_IRUSR | S_IWUSR) == 0 &&
+        ::listen(socket.get(), SOMAXCONN) == 0 && link(draft.c_str(), pathOf(place).c_str()) == 0;
     const std::error_code error = lastError();
     unlink(draft.c_str());
     if (placed) return {place, std::move(socket)};
-    if (error != std::errc::file_exists) throw Error{fmt::format("cannot make a socket in '{}': {}", path_, error.message())};
+    if (error != std::errc::file_exists)
+      throw Error{fmt::format("cannot make a socket in '{}': {}", path_, error.message())};
     socket = localSocket();
   }
 }
@@ -72,12 +76,14 @@ void Rendezvous::remove(const Place& place) const { unlink(pathOf(place).c_str()
 std::vector<Rendezvous::Place> Rendezvous::places() const {
   std::vector<Place> places;
   std::error_code gone;
-  for (const auto& entry : std::filesystem::directory_iterator{fmt::format("/proc/self/fd/{}", folder_.get()), gone}) {
+  for (const auto& entry :
+       std::filesystem::directory_iterator{fmt::format("/proc/self/fd/{}", folder_.get()), gone}) {
     const std::string ending = entry.path().extension();
     if (entry.is_socket(gone) && (ending == ofProgram || ending == ofEmbedded))
       places.push_back({entry.path().stem(), ending == ofEmbedded});
   }
-  std::ranges::sort(places, {}, [](const Place& place) { return std::pair{place.id.size(), place.id}; });
+  std::ranges::sort(places, {},
+                    [](const Place& place) { return std::pair{place.id.size(), place.id}; });
   return places;
 }
 
@@ -90,7 +96,8 @@ Descriptor Rendezvous::connect(const Place& place) const {
 
 /// A socket's path may have only 107 bytes, and this is short wherever the folder is.
 std::string Rendezvous::pathOf(const Place& place) const {
-  return fmt::format("/proc/self/fd/{}/{}{}", folder_.get(), place.id, place.embedded ? ofEmbedded : ofProgram);
+  return fmt::format("/proc/self/fd/{}/{}{}", folder_.get(), place.id,
+                     place.embedded ? ofEmbedded : ofProgram);
 }
 
 int trustedPeerOf(int socket) {

@@ -67,7 +67,8 @@ void Services::scale(const Snapshot& snapshot) {
   const bool judged = job_->news().phase == JobPhase::Running && snapshot.span >= Monitor::interval;
   Scaler::Load load = judged && diagnosis.scalableLoad < Scaler::lightBelow ? Light : Fitting;
   if (judged && diagnosis.bottleneck)
-    load = snapshot.topology().components[diagnosis.bottleneck->component].followsJob ? Heavy : Fitting;
+    load = snapshot.topology().components[diagnosis.bottleneck->component].followsJob ? Heavy
+                                                                                      : Fitting;
   const std::optional<std::size_t> advice = scaler_->advise(
       std::chrono::steady_clock::now(), snapshot.deployment->job.settings.parallelism, load);
 

@@ -41,7 +41,8 @@ class Services {
   Event dismissed_;
   std::jthread watcher_;
   std::unique_ptr<ControlSocket> control_;
-  std::unique_ptr<Dashboard> dashboard_;  // goes first, so that its port is free once a stop is answered
+  std::unique_ptr<Dashboard>
+      dashboard_;  // goes first, so that its port is free once a stop is answered
 };
 
 }  // namespace osprey::detail

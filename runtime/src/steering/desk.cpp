@@ -99,7 +99,8 @@ void Desk::checkAlive() const {
 void Desk::close() {
   const std::scoped_lock lock{mutex_};
   closed_ = true;
-  if (auto rescale = std::exchange(rescale_, {})) rescale->answer.set_value({.failure = "the job has ended"});
+  if (auto rescale = std::exchange(rescale_, {}))
+    rescale->answer.set_value({.failure = "the job has ended"});
   refuseRequests();
 }
 

@@ -11,7 +11,15 @@
 namespace osprey::detail {
 
 /// The job has ended in those from `Finished` on.
-enum class JobPhase : std::uint8_t { Running, Restarting, Rescaling, Stopping, Finished, Suspended, Failed };
+enum class JobPhase : std::uint8_t {
+  Running,
+  Restarting,
+  Rescaling,
+  Stopping,
+  Finished,
+  Suspended,
+  Failed
+};
 
 constexpr std::string_view nameOf(JobPhase phase) {
   constexpr std::array names{"running",  "restarting", "rescaling", "stopping",

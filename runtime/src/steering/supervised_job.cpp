@@ -198,7 +198,9 @@ void SupervisedJob::conclude(std::exception_ptr failure) {
   }
   {
     const std::scoped_lock lock{planning_};
-    journal.enter(failure ? JobPhase::Failed : suspended ? JobPhase::Suspended : JobPhase::Finished);
+    journal.enter(failure     ? JobPhase::Failed
+                  : suspended ? JobPhase::Suspended
+                              : JobPhase::Finished);
     job.topology.retire();
   }
   if (!failure) std::ranges::for_each(tally().warnings(job.topology), warn);

@@ -49,8 +49,8 @@ class SupervisedJob : public Execution {
   explicit SupervisedJob(JobSpec spec);
   ~SupervisedJob() override;
 
-  /// Takes the sockets of its services. Handles signals and shows progress from now on, if it may. `beforeAbort` is called
-  /// before a second signal ends the process.
+  /// Takes the sockets of its services. Handles signals and shows progress from now on, if it may.
+  /// `beforeAbort` is called before a second signal ends the process.
   void attend(std::function<void()> beforeAbort = {});
   /// Calls `work` on a thread that lasts as long as the job, which ends when that returns or
   /// throws.

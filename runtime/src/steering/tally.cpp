@@ -7,7 +7,8 @@ namespace osprey::detail {
 Tally::Tally(const Deployment& deployment, const Tally& earlier) : Tally{earlier} {
   const Topology& topology = deployment.job.topology;
   const std::vector<Component>& components = topology.components;
-  const auto own = std::ranges::count_if(components, [](const Component& each) { return !each.helps; });
+  const auto own =
+      std::ranges::count_if(components, [](const Component& each) { return !each.helps; });
   operators_.resize(own);
   unread_.resize(own);
   cells_.resize(topology.instruments->cells());
@@ -45,7 +46,9 @@ std::vector<MetricReport> Tally::metrics(const Instruments& instruments) const {
   const std::vector<double> outside = instruments.readOutside();
   std::vector<MetricReport> reports;
   for (const Instrument& each : instruments.all()) {
-    const auto cell = [&](std::size_t at) { return cells_[each.first + at] + outside[each.first + at]; };
+    const auto cell = [&](std::size_t at) {
+      return cells_[each.first + at] + outside[each.first + at];
+    };
     reports.push_back({each.name, cell(Instrument::value),
                        static_cast<std::uint64_t>(cell(Instrument::updates))});
   }

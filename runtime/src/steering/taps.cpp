@@ -5,13 +5,15 @@
 namespace osprey::detail {
 
 void Taps::want(const Deployment& deployment, std::size_t component, std::int64_t records) {
-  if (deployment.job.settings.flink.chosen) throw Error{"records cannot be shown from a job on Flink"};
+  if (deployment.job.settings.flink.chosen)
+    throw Error{"records cannot be shown from a job on Flink"};
   const Component& own = deployment.job.topology.components[component];
   const RecordType& type = own.isSink() ? *own.inputs.types.front() : *own.outputs.front();
   if (type.print == nullptr) {
-    throw Error{fmt::format(
-        "the records of {} cannot be shown, since their type {} needs an operator<< or OSPREY_FIELDS",
-        deployment.labels[component], type.name())};
+    throw Error{
+        fmt::format("the records of {} cannot be shown, since their type {} needs an operator<< or "
+                    "OSPREY_FIELDS",
+                    deployment.labels[component], type.name())};
   }
   std::atomic<std::int64_t>& wanted = *deployment.board.station(component, 0).wanted;
   if (wanted < records) wanted = records;

@@ -44,7 +44,8 @@ class Board {
   };
 
   [[nodiscard]] std::span<MetricCell> row(std::size_t slot) const {
-    return {reinterpret_cast<MetricCell*>(slots_.data() + slots_.size()) + (slot * stride_), cells_};
+    return {reinterpret_cast<MetricCell*>(slots_.data() + slots_.size()) + (slot * stride_),
+            cells_};
   }
 
   std::size_t cells_;   // in a row. The rows lie behind the slots.

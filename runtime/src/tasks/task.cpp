@@ -35,7 +35,9 @@ void Task::run(std::vector<TaskState> states) noexcept {
   const JobSpec& job = crew_->spec();
   const Component& first = job.topology.components[head()];
   const Station own = station(head());
-  Timesheet timesheet{{&own.counters->busy, own.cells}, own.counters->idle, own.counters->blocked,
+  Timesheet timesheet{{&own.counters->busy, own.cells},
+                      own.counters->idle,
+                      own.counters->blocked,
                       job.topology.instruments.get()};
   try {
     nameThread(first.name);
@@ -97,9 +99,10 @@ void Task::send(std::size_t link, std::size_t target, const Control& message) {
 void Task::show(std::size_t component, std::string_view record) {
   constexpr std::size_t longest = 1U << 16U;
   if (record.ends_with('\n')) record.remove_suffix(1);
-  crew_->tell({.kind = News::Kind::Shown,
-               .text = std::string{record.substr(0, longest)} + (record.size() > longest ? "..." : ""),
-               .saved = {{component, index_}}});
+  crew_->tell(
+      {.kind = News::Kind::Shown,
+       .text = std::string{record.substr(0, longest)} + (record.size() > longest ? "..." : ""),
+       .saved = {{component, index_}}});
 }
 
 void Task::rearm() {

@@ -42,8 +42,8 @@ WorkerPool::~WorkerPool() {
 
 void WorkerPool::launch(int board, int lock) {
   for (std::size_t host = 1; host < heard_.size(); ++host) {
-    processes_.emplace_back(job_->folder,
-                            Summons{host, getpid(), folder_.descriptor(), board, lock, job_->settings.parallelism});
+    processes_.emplace_back(job_->folder, Summons{host, getpid(), folder_.descriptor(), board, lock,
+                                                  job_->settings.parallelism});
   }
 }
 

@@ -67,8 +67,9 @@ Process::Process(const std::string& folder, const Summons& summons) {
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
 
-  std::string variable = fmt::format("{}={} {} {} {} {} {}", summonsVariable, summons.host,
-                                     summons.launcher, summons.folder, summons.board, summons.lock, summons.parallelism);
+  std::string variable =
+      fmt::format("{}={} {} {} {} {} {}", summonsVariable, summons.host, summons.launcher,
+                  summons.folder, summons.board, summons.lock, summons.parallelism);
   std::vector<char*> environment{variable.data()};
   for (char** each = environ; *each != nullptr; ++each) environment.push_back(*each);
   environment.push_back(nullptr);

@@ -24,7 +24,9 @@ class WorkerProcess final : public Worker {
                        .tick = [this] { beat(); }});
   }
 
-  [[nodiscard]] std::optional<std::size_t> parallelism() const override { return summons_.parallelism; }
+  [[nodiscard]] std::optional<std::size_t> parallelism() const override {
+    return summons_.parallelism;
+  }
 
   void serve(JobSpec job) override {
     std::unique_lock lock{mutex_};

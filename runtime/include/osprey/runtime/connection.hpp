@@ -11,7 +11,8 @@ namespace osprey::detail {
 class Connection {
  public:
   /// Every wait also ends once `closing` is readable.
-  explicit Connection(Descriptor socket, int closing = -1) : socket_{std::move(socket)}, closing_{closing} {}
+  explicit Connection(Descriptor socket, int closing = -1)
+      : socket_{std::move(socket)}, closing_{closing} {}
 
   /// What comes up to and with `end`. Nothing if the peer leaves, is too slow or sends too much.
   std::optional<std::string> readThrough(std::string_view end, std::size_t mostBytes,

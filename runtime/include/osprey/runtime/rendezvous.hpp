@@ -36,8 +36,8 @@ class Rendezvous {
   Descriptor folder_;
 };
 
-/// The process at the other end of a local socket, or -1 unless it is this user's or root's. It is 0
-/// if that process cannot be seen from here, as in another container.
+/// The process at the other end of a local socket, or -1 unless it is this user's or root's. It is
+/// 0 if that process cannot be seen from here, as in another container.
 int trustedPeerOf(int socket);
 
 }  // namespace osprey::detail

@@ -37,7 +37,9 @@ class SplitWatch {
   Split& enter(SplitId id);
   void leave(SplitId id);
 
-  [[nodiscard]] SplitId slowest() const { return splits_.size() > 1 ? frontier_.slowest() : noSplit; }
+  [[nodiscard]] SplitId slowest() const {
+    return splits_.size() > 1 ? frontier_.slowest() : noSplit;
+  }
   [[nodiscard]] bool diverts() const { return options_.maxJump.has_value(); }
 
   /// Whether a record at this time is to be passed on, and not diverted.

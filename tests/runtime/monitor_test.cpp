@@ -1,0 +1,152 @@
+#include "monitor/monitor.hpp"
+
+#include <rapidcheck.h>
+
+#include "monitor/diagnosis.hpp"
+#include "monitor/scaler.hpp"
+#include "support/checks.hpp"
+
+namespace monitor_test {
+
+using namespace osprey::detail;
+using osprey::Duration;
+using osprey::Timestamp;
+
+constexpr std::size_t source = 0;
+constexpr std::size_t stamp = 1;
+constexpr std::size_t first = 2;
+constexpr std::size_t second = 3;
+constexpr RecordType anyType{1, 1, nullptr, nullptr, nullptr, nullptr, true};
+
+/// Two stages of two operators and two tasks, whose board the test writes.
+struct Watched {
+  static JobSpec spec() {
+    JobSpec job{};
+    for (const char* name : {"source", "stamp", "first", "second"}) {
+      job.topology.components.push_back({.name = name,
+                                         .parallelism = 2,
+                                         .outputs = {&anyType},
+                                         .inputs = {.types = {&anyType}},
+                                         .carriage = {.times = true},
+                                         .followsJob = true});
+    }
+    job.topology.components[source].inputs = {};
+    job.topology.components[source].carriage = {};
+    job.topology.components[stamp].assignsTime = true;
+    job.topology.links = {{.from = source, .to = stamp, .chained = true},
+                          {.from = stamp, .to = first, .grouping = Grouping::Key},
+                          {.from = first, .to = second, .chained = true}};
+    job.topology.stages = {{source, stamp}, {first, second}};
+    return job;
+  }
+
+  Watched() { monitor.record(deployment, now); }
+
+  Counters& at(std::size_t component, std::size_t task = 0) const {
+    return deployment->board.counters(component, task);
+  }
+
+  Snapshot afterOneSecond() {
+    now = {now.time + 1s, now.steady + 1s};
+    return monitor.record(deployment, now);
+  }
+
+  std::shared_ptr<Deployment> deployment = std::make_shared<Deployment>(spec());
+  Monitor monitor;
+  Monitor::Moment now;
+};
+
+TEST_CASE("the bottleneck is the heaviest operator of the busiest thread") {
+  Watched job;
+  job.at(stamp).busy.set(600ms);
+  job.at(source).blocked.set(400ms);
+  job.at(first, 1).busy.set(450ms);
+  job.at(second, 1).busy.set(500ms);
+  const Diagnosis found = diagnose(job.afterOneSecond());
+  CHECK(found.health == Health::BackPressured);
+  CHECK(found.summary ==
+        "second is the bottleneck: its task 1 is busy 50% of the time, and no other more than 0%, "
+        "so the work is spread unevenly.");
+}
+
+TEST_CASE("a busy source, or a bolt with time to spare, is no bottleneck") {
+  Watched job;
+  job.at(source).busy.set(1s);
+  job.at(first).busy.set(800ms);
+  const Diagnosis found = diagnose(job.afterOneSecond());
+  CHECK(!found.bottleneck);
+  CHECK(found.summary == "The source source sets the pace, and the rest keeps up.");
+}
+
+TEST_CASE("a watermark is stalled if records come and it stands, and its holder is named") {
+  Watched job;
+  job.at(stamp, 0).watermark = Timestamp{9s};
+  job.at(stamp, 1).watermark = Timestamp{5s};
+  job.at(stamp, 1).slowestSplit = 7;
+  for (const std::size_t task : {0, 1})
+    job.at(first, task).watermark = job.at(second, task).watermark = Timestamp{4s};
+  for (int quiet = 0; quiet < 40; ++quiet)
+    REQUIRE(diagnose(job.afterOneSecond()).health == Health::Healthy);
+  for (int busy = 0; busy < 30; ++busy) {
+    ++job.at(source).out;
+    job.afterOneSecond();
+  }
+  CHECK(test::contains(diagnose(job.afterOneSecond()).summary,
+                       "Split 7 in task 1 of stamp holds it back"));
+
+  job.at(stamp, 1).silent = true;
+  CHECK(job.afterOneSecond().firstHolderOf({second, 1}).task == 0);
+}
+
+TEST_CASE("counts never go back, and count again what a restart replays") {
+  CHECK(rc::check([](const std::vector<std::pair<std::uint16_t, bool>>& steps) {
+    Watched job;
+    std::uint64_t done = 0;
+    for (const auto& [records, restarts] : steps) {
+      job.at(first).in += records;
+      done += records;
+      RC_ASSERT(job.afterOneSecond().at({first, 0}).counts.in == done);
+      if (restarts) job.deployment->board.reset({});
+      RC_ASSERT(job.afterOneSecond().at({first, 0}).counts.in == done);
+    }
+  }));
+}
+
+TEST_CASE("a rate is taken over the last five seconds") {
+  Watched job;
+  job.at(source).out = 1000;
+  CHECK(job.afterOneSecond().ends().rates.out == 1000);
+  for (int more = 0; more < 3; ++more) job.afterOneSecond();
+  CHECK(job.afterOneSecond().ends().rates.out == 200);
+  CHECK(job.afterOneSecond().ends().rates.out == 0);
+}
+
+TEST_CASE("a stopwatch can be read while it runs") {
+  Stopwatch watch;
+  watch.start(5s);
+  watch.stop(7s);
+  CHECK(watch.read() == 2s);
+  watch.start(coarseNow() - 1h);
+  CHECK(watch.read() >= 1h + 2s);
+}
+
+TEST_CASE("the scaler waits for a load to last, and keeps to its limits") {
+  using enum Scaler::Load;
+  Scaler scaler{{.least = 2, .most = 6, .after = 10s}};
+  const auto advice = [&](Duration time, std::size_t parallelism, Scaler::Load load) {
+    return scaler.advise(std::chrono::steady_clock::time_point{time}, parallelism, load)
+        .value_or(0);
+  };
+  CHECK(advice(0s, 2, Heavy) == 0);
+  CHECK(advice(9s, 2, Fitting) == 0);
+  CHECK(advice(10s, 2, Heavy) == 0);
+  CHECK(advice(20s, 2, Heavy) == 4);
+  CHECK(advice(31s, 4, Heavy) == 0);
+  CHECK(advice(41s, 4, Heavy) == 6);
+  CHECK(advice(42s, 6, Heavy) + advice(99s, 6, Heavy) + advice(100s, 6, Light) == 0);
+  CHECK(advice(110s, 6, Light) == 3);
+  CHECK(advice(111s, 3, Light) == 0);
+  CHECK(advice(121s, 3, Light) == 2);
+}
+
+}  // namespace monitor_test
