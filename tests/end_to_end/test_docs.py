@@ -32,6 +32,15 @@ class Docs(Case):
         for yaml in blocks(page, "yaml"):
             self.lines("entities", "--config", self.write("example.yaml", yaml))
 
+    def test_each_command_and_option_is_documented(self):
+        page = PAGES[ROOT / "docs/command.md"]
+        commands = run("osprey", "__complete", "").stdout.split()
+        self.assertIn("status", commands)
+        for command in commands:
+            self.assertIn(f"`{command}", page)
+            for option in set(run("osprey", "__complete", command, "-").stdout.split()) - {"--help"}:
+                self.assertIn(f"`{option}", page)
+
     def test_links(self):
         for page, text in PAGES.items():
             for target in re.findall(r"\]\(([\w./-]+)[)#]", text):

@@ -41,6 +41,8 @@ class Package(Case):
             with self.assertRaisesRegex(AssertionError, "osprey::kafka needs librdkafka"):
                 self.configure(prefix, "-DCOMPONENTS=kafka", name="lacking")
         self.assertIn("d 3 2\n", self.call(build / "app"))
+        script = (self.folder / "moved/share/bash-completion/completions/osprey").read_text()
+        self.assertEqual(self.call(self.folder / "moved/bin/osprey", "completion", "bash"), script)
 
         source = "tests/end_to_end/consumer/components.cpp"
         build = self.configure(prefix, "-DCOMPONENTS=kafka;tables", source=source, name="components")
@@ -56,6 +58,7 @@ class Package(Case):
         self.call(*git, "add", ".")
         self.call(*git, "commit", "--no-gpg-sign", "--message=Test")
         with self.without_components():
+            (self.folder / "pkgconfig/libgvc.pc").unlink()
             build = self.configure(f"-DOSPREY_URL=file://{repository}")
         # Building all the layers once more takes minutes, so this builds the program's own
         # source and the smallest layer, and reads the rest from the plan.

@@ -1,6 +1,7 @@
 """The short version of the tests on Flink: the same results, exactly once, and clear failures."""
 
 import http.server
+import json
 import os
 import re
 import signal
@@ -48,6 +49,22 @@ class Results(FlinkCase):
         self.end(job)
         self.assert_written(self.folder)
         self.assertIn("the job has already finished", self.outcome(*command)[1])
+
+
+class Watching(FlinkCase):
+    def test_the_osprey_command_sees_the_bottleneck_and_kills_the_job(self):
+        job = self.submit("-D", "delays.price=5ms", "--parallelism", 2, name="watched")
+
+        def status():
+            return json.loads(run("osprey", "status", "--json", job.pid).stdout)
+
+        self.until(lambda: (status()["bottleneck"] or {}).get("operator") == "price", pause=0.2)
+        self.assertGreater(status()["metrics"][0]["value"], 0)
+        for command in ["tap", job.pid, "price"], ["set", job.pid, "rate", 1], ["rescale", job.pid, 3]:
+            self.assertIn("on Flink", run("osprey", *command).stderr)
+        self.lines("osprey", "kill", job.pid)
+        self.assertIn("the job has been killed", self.end(job, 1)[1])
+        self.await_status(job.id, "CANCELED")
 
 
 class Failures(FlinkCase):

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 
-from harness import BUILD, TIMEOUT
+from harness import BUILD, ROOT, TIMEOUT
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from watching import WatchCase, defined
@@ -110,6 +110,8 @@ class Metrics(WatchCase):
         self.until(settled, pause=0.3)
         checked = subprocess.run([promtool(), "check", "metrics"], input=self.text, text=True, capture_output=True, timeout=TIMEOUT)
         self.assertEqual((checked.returncode, checked.stdout + checked.stderr), (0, ""))
+        page = (ROOT / "docs/monitoring.md").read_text()
+        self.assertEqual(set(re.findall(r"(?m)^osprey_\w+", self.text)) - set(re.findall(r"osprey_\w+", page)), set())
         orders = int(total('osprey_records_out_total{operator="orders"'))
         labels = r'operator="odd \"name\\",task="0"'
         self.assertEqual(self.samples[f"orders_seen_total{{{labels}}}"], orders)
