@@ -24,7 +24,7 @@ class Flags(Case):
         self.refused(2, "--parallelism: osprey.parallelism: expected a whole number", "--parallelism", "two")
         self.refused(2, "--parallelism", "--parallelism")
         self.refused(2, "expected KEY=VALUE", "-D", "x")
-        self.refused(2, "expected text, dot or json", "--print-dag=svg")
+        self.refused(2, "expected text, dot, json or svg", "--print-dag=png")
         self.refused(2, "absent.yaml", "--config", "absent.yaml")
         wrong = self.write("app.yaml", "osprey:\n  batch:\n    sise: 2\n")
         self.refused(2, "app.yaml:3: unknown key osprey.batch.sise; did you mean osprey.batch.size?", "--config", wrong)

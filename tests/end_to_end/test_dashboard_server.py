@@ -52,6 +52,12 @@ class Api(WatchCase):
         for one in boxes:
             self.assertEqual([box for box in boxes if box[0] < one[2] and one[0] < box[2] and box[1] < one[3] and one[1] < box[3]], [one])
 
+    def test_tangled_plans_are_drawn(self):
+        for seed in range(20):
+            result = run("watched", "--print-dag=svg", "--parallelism", 1 + seed % 2, *defined(job="tangled", seed=seed))
+            self.assertEqual((result.returncode, result.stderr), (0, ""), seed)
+            self.assertEqual(len(ElementTree.fromstring(result.stdout).findall("{*}g[@data-operators]")), 82)
+
 
 class Guards(WatchCase):
     def connect(self):

@@ -1,6 +1,7 @@
 // Jobs to watch and steer. `-D job=NAME` chooses one.
 #include <iostream>
 #include <osprey/osprey.hpp>
+#include <random>
 #include <thread>
 
 namespace {
@@ -100,6 +101,19 @@ void wide(osprey::Environment& env) {
   }
 }
 
+/// Forty steps that are merged and shuffled at random.
+void tangled(osprey::Environment& env) {
+  std::mt19937 random{env.config().get<unsigned>("seed")};
+  std::vector<osprey::StreamProducer<Order>> streams{ordersOf(env)};
+  for (int step = 0; step < 40; ++step) {
+    osprey::StreamProducer<Order> orders = streams[random() % streams.size()];
+    if (random() % 3 == 0) orders = orders.merge(streams[random() % streams.size()]);
+    if (random() % 3 == 0) orders = orders.shuffle();
+    streams.push_back(delayed(env, orders, "step" + std::to_string(step)));
+  }
+  for (const auto& orders : streams) orders.forEach([](const Order&) {});
+}
+
 /// Runs the shop as a part of a program, which goes on until stdin ends.
 void embedded(bool reachable) {
   osprey::Environment env;
@@ -124,6 +138,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     return 0;
   }
   return osprey::run(argc, argv, [](osprey::Environment& env) {
-    env.config().get("job", "shop") == "wide" ? wide(env) : shop(env);
+    const std::string job = env.config().get("job", "shop");
+    job == "wide" ? wide(env) : job == "tangled" ? tangled(env) : shop(env);
   });
 }

@@ -22,9 +22,11 @@ std::string blank(double width, double height) {
       width, height);
 }
 
+/// Without `newrank`, Graphviz 2.42 corrupts the heap on some plans whose stages are tangled.
 std::string inDot(const Drawing& layout) {
   std::string dot =
-      "digraph { nodesep=0.3; ranksep=0.15; labeljust=l; node [shape=box, fixedsize=true, "
+      "digraph { newrank=true; nodesep=0.3; ranksep=0.15; labeljust=l; node [shape=box, "
+      "fixedsize=true, "
       "label=\"\"]; edge [arrowsize=0.7];\n";
   for (std::size_t index = 0; const Box& box : layout.boxes) {
     dot += fmt::format("{} [width={:f}, height={:f}];\n", index++, box.width / pixelsPerInch,
