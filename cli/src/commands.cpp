@@ -63,7 +63,7 @@ std::string asScreen(const std::string& text) {
   std::string screen = "\033[H\033[?7l";  // long lines are cut, and do not wrap
   std::istringstream lines{text};
   std::string line;
-  for (int row = 1; row != size.ws_row && std::getline(lines, line); ++row)
+  for (unsigned row = 1; row != size.ws_row && std::getline(lines, line); ++row)
     screen += line + "\033[K\n";
   return screen + "\033[?7h\033[J";
 }
@@ -202,8 +202,7 @@ int inspect(const Call& call) {
   const Json found = Json::parse(detail::inspectCheckpoints(call.words.front()));
   show(call, found, viewCheckpoints(found));
   const Json& files = found.at("files");
-  return std::all_of(files.begin(), files.end(),
-                     [](const Json& file) { return file.at("error").is_null(); })
+  return std::ranges::all_of(files, [](const Json& file) { return file.at("error").is_null(); })
              ? 0
              : 1;
 }

@@ -136,8 +136,8 @@ std::string viewCheckpoints(const Json& inspection) {
                  column("SIZE", "bytes", bytes),
                  {"", noteOn, false}},
                 files);
-  const auto whole = std::find_if(files.begin(), files.end(),
-                                  [](const Json& file) { return file.at("error").is_null(); });
+  const auto whole =
+      std::ranges::find_if(files, [](const Json& file) { return file.at("error").is_null(); });
   if (whole == files.end()) return text;
 
   const auto tablesOf = [](const Json& saved) {

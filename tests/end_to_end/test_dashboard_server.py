@@ -53,7 +53,7 @@ class Api(WatchCase):
             self.assertEqual([box for box in boxes if box[0] < one[2] and one[0] < box[2] and box[1] < one[3] and one[1] < box[3]], [one])
 
     def test_tangled_plans_are_drawn(self):
-        for seed in range(20):
+        for seed in 25, 91, 107:  # Graphviz crashes on these if it ranks them stage by stage
             result = run("watched", "--print-dag=svg", "--parallelism", 1 + seed % 2, *defined(job="tangled", seed=seed))
             self.assertEqual((result.returncode, result.stderr), (0, ""), seed)
             self.assertEqual(len(ElementTree.fromstring(result.stdout).findall("{*}g[@data-operators]")), 82)

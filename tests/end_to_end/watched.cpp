@@ -105,9 +105,14 @@ void wide(osprey::Environment& env) {
 void tangled(osprey::Environment& env) {
   std::mt19937 random{env.config().get<unsigned>("seed")};
   std::vector<osprey::StreamProducer<Order>> streams{ordersOf(env)};
+  const auto pick = [&] {
+    const std::size_t among =
+        random() % 3 == 0 ? streams.size() : std::min<std::size_t>(3, streams.size());
+    return streams[streams.size() - 1 - (random() % among)];
+  };
   for (int step = 0; step < 40; ++step) {
-    osprey::StreamProducer<Order> orders = streams[random() % streams.size()];
-    if (random() % 3 == 0) orders = orders.merge(streams[random() % streams.size()]);
+    osprey::StreamProducer<Order> orders = pick();
+    while (random() % 3 == 0) orders = orders.merge(pick());
     if (random() % 3 == 0) orders = orders.shuffle();
     streams.push_back(delayed(env, orders, "step" + std::to_string(step)));
   }

@@ -4,7 +4,7 @@
 
 namespace osprey::detail {
 
-Tally::Tally(const Deployment& deployment, const Tally& earlier) : Tally{earlier} {
+Tally::Tally(const Deployment& deployment, Tally earlier) : Tally{std::move(earlier)} {
   const Topology& topology = deployment.job.topology;
   const std::vector<Component>& components = topology.components;
   const auto own =

@@ -11,7 +11,7 @@ class Tally {
  public:
   Tally() = default;
   /// What the deployment has done, with what `earlier` ones have.
-  Tally(const Deployment& deployment, const Tally& earlier);
+  Tally(const Deployment& deployment, Tally earlier);
 
   /// The user's operators. One that has a helper is credited with the records that the helper took.
   [[nodiscard]] const std::vector<OperatorReport>& operators() const { return operators_; }

@@ -23,7 +23,7 @@ void setRecords(Counters& live, const Counts& to) {
 
 Board::Board(const Topology& topology, Descriptor memory)
     : cells_{topology.instruments->cells()},
-      stride_{(cells_ * sizeof(MetricCell) + cacheLine - 1) / cacheLine * cacheLine /
+      stride_{((cells_ * sizeof(MetricCell)) + cacheLine - 1) / cacheLine * cacheLine /
               sizeof(MetricCell)},
       memory_{std::move(memory)} {
   std::size_t count = 0;
