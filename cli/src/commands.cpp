@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include <charconv>
-#include <filesystem>
 #include <osprey/config/text.hpp>
+#include <osprey/runtime/disk.hpp>
 #include <osprey/runtime/inspection.hpp>
+#include <osprey/runtime/key_group.hpp>
 #include <osprey/runtime/log.hpp>
 #include <sstream>
 #include <thread>
@@ -77,14 +78,19 @@ int top(const Call& call) {
   const std::size_t most = countIn(call);
   const Remote job = Remote::find(call.job);
   for (std::size_t shown = 1;; ++shown) {
-    const Json answer = job.ask({{"command", "status"}});
+    Json answer;
+    try {
+      answer = job.ask({{"command", "status"}});
+    } catch (const NoAnswer&) {
+      if (shown == 1 || job.running()) throw;
+      return 0;
+    }
     const std::string text = viewStatus(answer, !call.options.at("--tasks").empty(), true);
     print(call.json                    ? jsonText(answer) + '\n'
           : isatty(STDOUT_FILENO) != 0 ? asScreen(text)
                                        : text + '\n');
     if (shown == most) return 0;
     std::this_thread::sleep_for(interval);
-    if (!job.running()) return 0;
   }
 }
 
@@ -129,11 +135,11 @@ int tap(const Call& call) {
       if (++shown == most) break;
     }
     recording.add(lines);
-    const bool goesOn = most == 0 || shown < most;
-    if (goesOn && part.contains("sampled"))
+    if (part.contains("sampled"))
       detail::say(fmt::format(
-          "more than {} records pass in a second, so some are left out; --rate takes more", rate));
-    return goesOn;
+          "some records are left out, since more pass than --rate {} or 10 MB a second allows",
+          rate));
+    return most == 0 || shown < most;
   });
   return 0;
 }
@@ -162,18 +168,16 @@ int set(const Call& call) {
 }
 
 int savepoint(const Call& call) {
-  const std::string& to = call.options.at("--to");
   const Json request{{"command", "savepoint"},
-                     {"path", to.empty() || to.find("://") != std::string::npos
-                                  ? to
-                                  : std::filesystem::absolute(to).string()}};
+                     {"path", detail::fromAnywhere(call.options.at("--to"))}};
   const Json answer = Remote::find(call.job).ask(request, std::nullopt);
   return show(call, answer, plain(answer.at("savepoint")) + '\n');
 }
 
 int rescale(const Call& call) {
-  const Json request{{"command", "rescale"},
-                     {"parallelism", wholeNumber("PARALLELISM", call.words[0], 1, 256)}};
+  const Json request{
+      {"command", "rescale"},
+      {"parallelism", wholeNumber("PARALLELISM", call.words[0], 1, detail::maxParallelism)}};
   const Remote job = Remote::find(call.job);
   const Json answer = job.ask(request, std::nullopt);
   return show(call, answer,

@@ -11,9 +11,9 @@ using Candidates = std::vector<std::string>;
 
 // A name comes from a job, so no script lets the shell expand it. Status 1 asks for a path.
 constexpr std::string_view bashScript = R"(_osprey() {
-  local found word
+  local found word words=("${COMP_WORDS[@]:1:COMP_CWORD}")
   COMPREPLY=()
-  if ! found=$("$1" __complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null); then
+  if ! found=$("$1" __complete "${words[@]//\\/}" 2>/dev/null); then
     compopt -o default 2>/dev/null
     return
   fi

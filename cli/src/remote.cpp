@@ -15,8 +15,9 @@ std::string describeAll(const std::vector<Remote>& jobs) {
   std::vector<std::string> names;
   for (const Remote& job : jobs) {
     const std::optional<Json> status = job.statusIfPrompt();
-    names.push_back(status ? fmt::format("{} ({})", job.id(), status->value("name", ""))
-                           : job.id());
+    names.push_back(fmt::format(
+        "{} ({})", job.id(),
+        status ? status->value("name", "") : "does not answer, so only its id finds it"));
   }
   return fmt::to_string(fmt::join(names, ", "));
 }
@@ -53,7 +54,7 @@ Remote Remote::find(const std::string& word) {
   }
   const std::vector<Remote> others = all();
   if (others.empty()) throw Error{"no job of this user's is running"};
-  throw Error{fmt::format("no running job has the id or the name '{}'. These run: {}", word,
+  throw Error{fmt::format("no job answers to the id or the name '{}'. These run: {}", word,
                           describeAll(others))};
 }
 

@@ -18,6 +18,17 @@ std::string holderIn(const Json& holder) {
                      split.is_null() ? "" : ", split " + plain(split));
 }
 
+std::string lagIn(const Json& seconds) {
+  return seconds < 0 ? duration(-seconds.get<double>()) + " ahead of the clock"
+                     : duration(seconds) + " behind";
+}
+
+std::string valueOfMetric(const Json& metric) {
+  if (!metric.contains("min")) return count(metric.at("value"));
+  return count(metric.at("min")) +
+         (metric.at("min") == metric.at("max") ? "" : " to " + count(metric.at("max")));
+}
+
 std::string checkpointsIn(const Json& checkpoints) {
   if (checkpoints.is_null()) return "none are taken";
   std::string text = plain(checkpoints.at("completed")) + " taken";
@@ -47,10 +58,10 @@ std::string factsIn(const Json& status) {
                            count(status.at("readPerSecond")), count(status.at("recordsWritten")),
                            count(status.at("writtenPerSecond"))));
   if (const Json& watermark = status.at("watermark"); !watermark.is_null()) {
-    const std::string time = watermark.at("time").is_null()
-                                 ? "none yet"
-                                 : fmt::format("{}, {} behind", plain(watermark.at("time")),
-                                               duration(watermark.at("lagSeconds")));
+    const std::string time =
+        watermark.at("time").is_null()
+            ? "none yet"
+            : fmt::format("{}, {}", plain(watermark.at("time")), lagIn(watermark.at("lagSeconds")));
     text +=
         fact("watermark", fmt::format("{}; held by {}", time, holderIn(watermark.at("heldBy"))));
   }
@@ -117,8 +128,10 @@ std::string viewStatus(const Json& status, bool byTask, bool busiestFirst) {
 
   std::string text = factsIn(status) + '\n' + table(columns, rows);
   if (const Json& metrics = status.at("metrics"); !metrics.empty()) {
-    text += '\n' + table({column("METRIC", "name"), column("KIND", "kind"),
-                          column("VALUE", "value", count), column("UPDATES", "count", count)},
+    text += '\n' + table({column("METRIC", "name"),
+                          column("KIND", "kind"),
+                          {"VALUE", valueOfMetric},
+                          column("UPDATES", "count", count)},
                          metrics);
   }
   return text;

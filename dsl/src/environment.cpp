@@ -26,10 +26,8 @@ detail::JobSpec specOf(const detail::Pipeline& pipeline, const detail::Plan& pla
                       .disk = pipeline.disk,
                       .properties = pipeline.properties};
   job.topology.instruments = pipeline.instruments;
-  // Workers read the configuration for themselves, and so could come to another.
-  if (settings.workers.count > 0) job.plan = pipeline.givenInWords;
   if (pipeline.worker != nullptr || settings.spread())
-    job.plan += detail::printInFull(plan) + pipeline.instruments->describe();
+    job.plan = detail::printInFull(plan) + pipeline.instruments->describe();
   job.portray = [kept = std::make_shared<const detail::Plan>(plan)](std::string_view format,
                                                                     std::string_view view) {
     return print(*kept, detail::formatNamed(format), view);

@@ -41,9 +41,8 @@ DagFormat formatNamed(std::string_view name) {
 
 bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
   Config& config = pipeline.config;
-  const std::optional<Config> inherited =
-      pipeline.worker == nullptr ? std::nullopt : pipeline.worker->given();
-  if (inherited) config = *inherited;
+  const bool inherited = pipeline.worker != nullptr;
+  if (inherited) config = pipeline.worker->given();
   CLI::App app;
   app.allow_extras();
   // Each takes effect as it is read, so that the later of two wins.

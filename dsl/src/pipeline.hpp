@@ -23,7 +23,6 @@ struct Pipeline {
   std::string folder;        // the working one, when `run` was called
   Worker* worker = nullptr;  // if this process is one
   Config given;              // what the flags and their files have said
-  std::string givenInWords;
   std::optional<DagFormat> printDag;
   bool printConfig = false;
   std::vector<std::string> args;

@@ -46,7 +46,6 @@ int run(int argc, const char* const* argv, const std::function<void(Environment&
     pipeline->folder = std::filesystem::current_path(gone);
     if (!detail::readFlags(argc, argv, *pipeline)) return Succeeded;
     pipeline->given = pipeline->config;
-    pipeline->givenInWords = detail::ConfigAccess::describe(pipeline->config);
     buildAndExecute(pipeline, build);
     return Succeeded;
   } catch (const detail::NothingToRun&) {

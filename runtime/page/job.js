@@ -4,7 +4,7 @@ import { byId, fill, write } from "./dom.js";
 import { bytes, clock, count, duration, rate } from "./format.js";
 import { describeHolder } from "./operators.js";
 
-const tones = { healthy: "good", finished: "good", "back-pressured": "bad", "watermark-stalled": "bad", failed: "bad", "no answer": "bad" };
+const tones = { healthy: "good", finished: "good", stuck: "bad", "back-pressured": "bad", dropping: "bad", "watermark-stalled": "bad", failed: "bad", "no answer": "bad" };
 
 /** @type {(health: string, summary: string) => void} */
 export function showHealth(health, summary) {
@@ -32,12 +32,13 @@ export function showJob(status) {
 function showFigures(status) {
   const { watermark, checkpoints } = status;
   const total = (field) => status.operators.reduce((sum, each) => sum + each[field], 0);
+  const lag = watermark?.lagSeconds;
   const last = checkpoints?.latest.at(-1);
   const age = last && Math.max(0, Date.parse(status.time) - Date.parse(last.time)) / 1000;
   const figures = [
     ["Read", rate(status.readPerSecond), `${count(status.recordsRead)} in all`],
     ["Written", rate(status.writtenPerSecond), `${count(status.recordsWritten)} in all`],
-    ["Watermark lag", duration(watermark?.lagSeconds), watermark ? `held by ${describeHolder(watermark.heldBy)}` : "no event time"],
+    ["Watermark lag", lag < 0 ? `${duration(-lag)} ahead` : duration(lag), watermark ? `held by ${describeHolder(watermark.heldBy)}` : "no event time"],
     ["Dropped or bad", count(total("recordsDropped") + total("recordsBad")), `${count(total("recordsDropped"))} dropped, ${count(total("recordsBad"))} bad`],
     ["Last checkpoint", last ? `${duration(age)} ago` : duration(null), last ? `${bytes(last.bytes)} in ${duration(last.seconds)}` : checkpoints ? `${checkpoints.completed} taken` : "none are taken"],
     ["Restarts", count(status.restarts), `and ${status.rescales} rescale${status.rescales === 1 ? "" : "s"}`],
@@ -71,7 +72,10 @@ function showCheckpoints(checkpoints) {
 /** @type {(metrics: Object[]) => void} */
 function showMetrics(metrics) {
   byId("metrics-card").hidden = metrics.length === 0;
-  const valueOf = (row) => (row.kind === "histogram" && row.count > 0 ? `mean ${count(row.value / row.count)} of ${count(row.count)}` : count(row.value));
+  const valueOf = (row) => {
+    if (row.kind === "gauge") return row.min === row.max ? count(row.min) : `${count(row.min)} to ${count(row.max)}`;
+    return row.kind === "histogram" && row.count > 0 ? `mean ${count(row.value / row.count)} of ${count(row.count)}` : count(row.value);
+  };
   const columns = [
     { title: "Name", look: "code", text: (row) => row.name },
     { title: "Kind", look: "words", text: (row) => row.kind },

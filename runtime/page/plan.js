@@ -32,6 +32,7 @@ export class Plan {
       const node = target.closest("[data-operators]");
       if (node) choose(this.#operatorsOf(node)[0].name);
     };
+    addEventListener("resize", () => (this.#shown = ""));
     this.#frame.onclick = pick;
     this.#frame.onkeydown = (event) => event.key === "Enter" && pick(event);
   }

@@ -40,4 +40,9 @@ std::error_code Disk::makeFolder(const std::string& path) {
   return error == std::errc::file_exists ? make_error_code(std::errc::not_a_directory) : error;
 }
 
+std::string fromAnywhere(const std::string& path) {
+  if (path.empty() || path.find("://") != std::string::npos) return path;
+  return std::filesystem::absolute(path);
+}
+
 }  // namespace osprey::detail

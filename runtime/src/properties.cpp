@@ -52,12 +52,18 @@ void Properties::set(const Change& change) {
   }
   publish(*property.slot, std::move(value));
   property.shown = ConfigAccess::show(config, change.key);
-  changes_.push_back(change);
+  property.text = change.text;
+  property.number = ++changes_;
 }
 
-std::vector<Properties::Change> Properties::changesAfter(std::size_t known) const {
+std::vector<Properties::Change> Properties::changesSince(std::uint64_t& known) const {
   const std::scoped_lock lock{mutex_};
-  return {changes_.begin() + static_cast<std::ptrdiff_t>(known), changes_.end()};
+  std::vector<Change> changes;
+  for (const Declared& each : declared_) {
+    if (each.number > known) changes.push_back({each.slot->key, each.text});
+  }
+  known = changes_;
+  return changes;
 }
 
 std::vector<Properties::Change> Properties::values() const {

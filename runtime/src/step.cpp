@@ -190,7 +190,7 @@ void Step::flush(Flush what) {
 }
 
 void Step::offer(const Batch& batch) const {
-  std::atomic<std::int64_t>& wanted = *station_.wanted;
+  std::atomic<std::int64_t>& wanted = station_.wanted->records;
   for (std::size_t row = 0; wanted.load(std::memory_order_relaxed) > 0; ++row) {
     if (row == batch.size() || batch.type().print == nullptr || wanted-- <= 0) return;
     std::string text;
@@ -200,6 +200,7 @@ void Step::offer(const Batch& batch) const {
       text = "cannot print this record: " + describeCurrentException();
     }
     host_->show(number_, text);
+    if ((station_.wanted->bytes -= std::ssize(text)) <= 0) wanted = 0;
   }
 }
 

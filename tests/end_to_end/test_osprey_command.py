@@ -53,7 +53,7 @@ class OnThreads(WatchCase):
         for number, rank in (json.loads(line)["record"].split() for line in file.read_text().splitlines()):
             self.assertEqual(int(number) // 23, int(rank))
         self.assertEqual(len(file.read_text().splitlines()), 5)
-        self.assertIn("some are left out", run("osprey", "tap", "check", "--rate", 5, "--count", 7, env=self.environment).stderr)
+        self.assertIn("some records are left out", run("osprey", "tap", "check", "--rate", 5, "--count", 15, env=self.environment).stderr)
         self.assertIn("did you mean 'check'?", self.osprey("tap", "chek", status=2))
 
     def test_set_reaches_the_tasks_and_a_wrong_value_changes_nothing(self):
@@ -68,12 +68,15 @@ class OnThreads(WatchCase):
         self.assertEqual(json.loads(self.osprey("get", "--json", job.pid, "rate")), {"rate": "1000"})
 
     def test_rescale_under_load_leaves_exact_output(self):
-        job = self.launch(*self.checkpointed, *defined(rate=1e6, delays__price="200us"))
+        job = self.launch(*self.checkpointed, "--config", self.write("job.yaml", "rate: 1e6\ndelays.price: 200us"))
+        self.write("job.yaml", "[edited, and broken")
         self.osprey("set", "note", "kept")
         for parallelism in 4, 1, 3:
-            self.await_status(lambda status: status["recordsWritten"] > 300)
+            written = self.await_status(lambda status: operator(status, "ledger")["recordsIn"] > 300)["recordsWritten"]
             self.assertIn(f"parallelism {parallelism}", self.osprey("rescale", parallelism))
-            self.assertEqual(len(operator(self.status(), "rank")["tasks"]), parallelism)
+            status = self.status()
+            self.assertEqual(len(operator(status, "rank")["tasks"]), parallelism)
+            self.assertGreaterEqual(min(status["recordsWritten"], status["metrics"][0]["value"]), written)
         self.assertIn(" kept ", self.osprey("tap", "price", "--count", 1))
         self.assertEqual(self.osprey("drain"), f"job {job.pid} is finished\n")
         self.end(job)
@@ -131,6 +134,12 @@ class OnWorkers(OnThreads):
         self.assertIn("was ended by signal 9", after["lastError"]["message"])
         self.assertGreaterEqual(after["recordsRead"], before["recordsRead"])
         self.assertIn(" kept ", self.osprey("tap", "price", "--count", 1))
+
+    def test_a_worker_that_is_stopped_is_named(self):
+        worker = self.until(lambda job=self.launch(): workers_of(job))[0]
+        self.await_status(lambda status: status["recordsRead"] > 0)
+        os.kill(worker, signal.SIGSTOP)
+        self.assertRegex(self.await_status(lambda status: status["health"] == "stuck")["summary"], r"Worker \d has not answered")
 
 
 class FindingJobs(WatchCase):
@@ -195,6 +204,15 @@ class Refusals(WatchCase):
         self.assertIn("stdin cannot be read again", self.osprey("rescale", 2, status=1))
         self.assertEqual(job.communicate(b"ERROR a\n", timeout=TIMEOUT)[0], b"ERROR a 1\n")
 
+    def test_a_job_whose_input_has_moved_is_not_rescaled_and_goes_on(self):
+        lines = self.write("log", "ERROR a\n" * 1000)
+        job = self.launch("--checkpoint-dir", self.checkpoints, *defined(job="lines", input=lines, delay="50ms", osprey__checkpoint__interval="1h"))
+        self.await_status(lambda status: status["recordsWritten"] > 0)
+        lines.rename(self.folder / "moved")
+        self.assertIn("cannot rescale: cannot resume", self.osprey("rescale", 2, status=1))
+        self.osprey("set", "delay", "0ms")
+        self.end(job)
+
     def test_inspect_names_what_is_damaged_or_missing(self):
         self.assertIn("has no checkpoints", self.osprey("inspect", self.folder, status=1))
         self.lines("watched", *self.checkpointed, *defined(orders=10))
@@ -214,11 +232,11 @@ class InATerminal(WatchCase):
         return subprocess.check_output(command, env=self.environment, cwd=self.folder, text=True, timeout=TIMEOUT).splitlines()
 
     def test_completion_knows_commands_jobs_operators_and_properties(self):
-        job = self.launch(*defined(checkName="c $(touch ran)"))
+        job = self.launch(*defined(checkName="c $(touch ran)", osprey__name="my job"))
         self.assertEqual(self.completions("st"), ["status", "stop"])
-        self.assertEqual(self.completions("stop", ""), [str(job.pid), "watched"])
+        self.assertEqual(self.completions("stop", ""), [str(job.pid), r"my\ job"])
         self.assertEqual(self.completions("plan", "--view", "l"), ["logical"])
-        self.assertEqual(self.completions("set", "watched", "de"), ["delays.parse", "delays.price"])
+        self.assertEqual(self.completions("set", r"my\ job", "de"), ["delays.parse", "delays.price"])
         self.assertEqual(self.completions("tap", "c"), [r"c\ \$\(touch\ ran\)"])
         self.assertFalse((self.folder / "ran").exists())
 

@@ -119,6 +119,13 @@ void tangled(osprey::Environment& env) {
   for (const auto& orders : streams) orders.forEach([](const Order&) {});
 }
 
+void lines(osprey::Environment& env) {
+  env.from(osprey::readLines(env.config().get<std::string>("input")))
+      .forEach([delay = env.property("delay", microseconds{0})](const std::string& /*line*/) {
+        std::this_thread::sleep_for(*delay);
+      });
+}
+
 /// Runs the shop as a part of a program, which goes on until stdin ends.
 void embedded(bool reachable) {
   osprey::Environment env;
@@ -143,7 +150,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     return 0;
   }
   return osprey::run(argc, argv, [](osprey::Environment& env) {
-    const std::string job = env.config().get("job", "shop");
-    job == "wide" ? wide(env) : job == "tangled" ? tangled(env) : shop(env);
+    const std::map<std::string, void (*)(osprey::Environment&)> jobs{
+        {"shop", shop}, {"wide", wide}, {"tangled", tangled}, {"lines", lines}};
+    jobs.at(env.config().get("job", "shop"))(env);
   });
 }

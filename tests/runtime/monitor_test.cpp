@@ -78,6 +78,38 @@ TEST_CASE("a busy source, or a bolt with time to spare, is no bottleneck") {
   CHECK(found.summary == "The source source sets the pace, and the rest keeps up.");
 }
 
+TEST_CASE("more tasks are advised only where they would share the work") {
+  using enum Scaler::Load;
+  const auto fitWith = [](std::size_t component, Duration one, Duration other) {
+    Watched job;
+    job.at(component, 0).busy.set(one);
+    job.at(component, 1).busy.set(other);
+    return diagnose(job.afterOneSecond()).load;
+  };
+  CHECK(fitWith(first, 1s, 900ms) == Heavy);
+  CHECK(fitWith(source, 1s, 900ms) == Heavy);
+  CHECK(fitWith(first, 1s, 0s) == Fitting);
+  CHECK(fitWith(first, 400ms, 0s) == Fitting);
+  CHECK(fitWith(first, 200ms, 200ms) == Light);
+}
+
+TEST_CASE("a job is not healthy if it is blocked for no work, or drops most of its records") {
+  Watched blocked;
+  for (int seconds = 0; seconds < 3; ++seconds) blocked.afterOneSecond();
+  blocked.at(source).blocked.set(4s);
+  CHECK(diagnose(blocked.afterOneSecond()).health == Health::Stuck);
+
+  Watched late;
+  late.at(second).in = 10;
+  late.at(second).dropped = 9;
+  for (const std::size_t component : {stamp, first, second}) {
+    late.at(component, 0).watermark = late.at(component, 1).watermark = late.now.time + 24h;
+  }
+  const Diagnosis found = diagnose(late.afterOneSecond());
+  CHECK(found.health == Health::Dropping);
+  CHECK(test::contains(found.summary, "maxJump"));
+}
+
 TEST_CASE("a watermark is stalled if records come and it stands, and its holder is named") {
   Watched job;
   job.at(stamp, 0).watermark = Timestamp{9s};

@@ -46,7 +46,7 @@ class Child final : public Worker {
   Child& operator=(const Child&) = delete;
   ~Child() override { leaving_.set(); }
 
-  [[nodiscard]] std::optional<Config> given() const override {
+  [[nodiscard]] Config given() const override {
     Config config;
     ConfigAccess::entries(config) = brief_.config;
     return config;

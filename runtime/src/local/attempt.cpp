@@ -8,6 +8,7 @@ Attempt::Attempt(Deployment& deployment, Contacts contacts, Store* store, Ledger
                  Start start)
     : job_{&deployment.job},
       desk_{&contacts.desk},
+      journal_{&contacts.journal},
       states_{std::move(start.states)},
       unready_{job_->settings.workers.count},
       running_{unready_ + 1} {
@@ -70,6 +71,8 @@ void Attempt::begin() {
     pool_->send(host, Order{.kind = Order::Kind::Start, .states = std::move(byHost[host])});
   }
   crew_->start(std::move(byHost.front()));
+  journal_->enter(JobPhase::Running);
+  desk_->noteStart();
 }
 
 void Attempt::hear(News news) {
@@ -117,13 +120,14 @@ std::optional<Duration> Attempt::tick() {
     pool_->sendToAll({.kind = Order::Kind::End, .ending = *ending});
   }
   const Duration untilCheck = pool_->check();
+  const auto longest = std::ranges::max_element(pool_->silence());
+  journal_->note({static_cast<std::size_t>(longest - pool_->silence().begin()), *longest});
   return std::min(untilCheck, untilCheckpoint.value_or(untilCheck));
 }
 
 void Attempt::sendChanges() {
-  for (const Properties::Change& change : job_->properties->changesAfter(changesSent_)) {
+  for (const Properties::Change& change : job_->properties->changesSince(changesSent_)) {
     pool_->sendToAll({.kind = Order::Kind::Set, .change = change});
-    ++changesSent_;
   }
 }
 

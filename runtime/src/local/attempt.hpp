@@ -35,10 +35,11 @@ class Attempt {
 
   const JobSpec* job_;
   Desk* desk_;
+  Journal* journal_;
   JobStates states_;
   std::size_t unready_;  // workers
   std::size_t running_;  // crews
-  std::size_t changesSent_ = 0;
+  std::uint64_t changesSent_ = 0;
   bool endingSent_ = false;
   std::optional<Coordinator> coordinator_;
   std::unique_ptr<LocalCrew> crew_;

@@ -62,29 +62,42 @@ class LocalJob final : public SupervisedJob {
         backOff(restarts, loss.what());
         start = recall(now->job.topology);
       }
-      journal.enter(JobPhase::Running);
     }
   }
 
-  /// The tasks have ended with a checkpoint. If that does not fit the new plan, the old one goes
-  /// on.
+  /// The tasks have ended with a checkpoint. If it does not fit the new plan, the old one goes on.
   Start goOnRescaled(const Deployment& now) {
     journal.enter(JobPhase::Rescaling);
-    Desk::Rescale asked = desk.takeRescale();
+    const std::shared_ptr<Deployment> next = desk.takeRescale();
     try {
-      Start start = recall(asked.next->job.topology);
+      Start start = recall(next->job.topology);
       tell(fmt::format("the parallelism goes from {} to {}", now.job.settings.parallelism,
-                       asked.next->job.settings.parallelism));
-      redeploy(std::move(asked.next));
+                       next->job.settings.parallelism));
+      redeploy(next);
       ledger_.counts.clear();
-      journal.enter(JobPhase::Running);
-      asked.answer.set_value({});
       return start;
     } catch (const Error& error) {
+      Start start = recall(now.job.topology);
       journal.addError(fmt::format("cannot rescale: {}", error.what()));
-      journal.enter(JobPhase::Running);
-      asked.answer.set_value({.failure = error.what()});
-      return recall(now.job.topology);
+      desk.refuseRescale(error.what());
+      return start;
+    }
+  }
+
+  /// A source that could not go on from the latest checkpoint, as when its file has been moved,
+  /// would fail the job once its tasks had ended.
+  void checkCanResume(const Topology& topology) const override {
+    const CheckpointFolder folder{job.settings.checkpoint.folder};
+    const std::vector<std::uint64_t> numbers = folder.numbersOf(CheckpointFolder::checkpointFile);
+    if (numbers.empty()) return;
+    try {
+      Checkpoint latest =
+          readCheckpoint(folder.pathOf(CheckpointFolder::checkpointFile, numbers.front()));
+      latest.moment = Checkpoint::Moment::Running;  // what a blank one lacks would be let pass
+      const auto quietly = [](const std::string& /*warning*/) {};
+      checkSources({topology, job.settings.checkpoint, job.config, *job.disk, quietly},
+                   std::move(latest));
+    } catch (const DamagedCheckpoint&) {  // NOLINT(bugprone-empty-catch): it has just been pruned
     }
   }
 

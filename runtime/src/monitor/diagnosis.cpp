@@ -11,8 +11,10 @@ using namespace std::chrono_literals;
 constexpr double saturated = 0.9;
 constexpr double heavy = 0.5;
 constexpr double heldUp = 0.25;
+constexpr double light = 0.3;  // half the tasks can carry it, and be well short of saturated
 constexpr Duration shortestSpan = 500ms;
 constexpr Duration stalledAfter = 30s;
+constexpr Duration stuckAfter = 3s;
 
 /// One task of one stage.
 struct ThreadLoad {
@@ -32,70 +34,136 @@ ThreadLoad loadOf(const Snapshot& snapshot, const std::vector<std::size_t>& stag
   return load;
 }
 
-std::string describeBottleneck(const Snapshot& snapshot, TaskId id) {
+/// The most that any thread has of each.
+struct Loads {
+  ThreadLoad bolts;   // among the threads that a bolt takes the most of
+  ThreadLoad spouts;  // the same for a spout
+  double scalable = 0;
+  double blocked = 0;
+};
+
+Loads loadsOf(const Snapshot& snapshot) {
+  const Topology& topology = snapshot.topology();
+  Loads loads;
+  for (const std::vector<std::size_t>& stage : topology.stages) {
+    const Component& head = topology.components[stage.front()];
+    for (std::size_t task = 0; task < head.parallelism; ++task) {
+      const ThreadLoad load = loadOf(snapshot, stage, task);
+      ThreadLoad& most =
+          topology.components[load.heaviest.component].isSpout() ? loads.spouts : loads.bolts;
+      if (load.busy > most.busy) most = load;
+      if (head.followsJob) loads.scalable = std::max(loads.scalable, load.busy);
+      loads.blocked = std::max(loads.blocked, snapshot.at({stage.front(), task}).rates.blocked);
+    }
+  }
+  return loads;
+}
+
+/// The busy share of the operator's next busiest task, if that has less than half of this one's.
+std::optional<double> unevenness(const Snapshot& snapshot, TaskId id) {
   const std::vector<TaskView>& tasks = snapshot.tasks[id.component];
-  const std::string& label = snapshot.deployment->labels[id.component];
-  const double own = snapshot.at(id).rates.busy;
   double others = 0;
   for (const TaskView& task : tasks) {
     if (&task != &tasks[id.task]) others = std::max(others, task.rates.busy);
   }
-  if (tasks.size() == 1 || others > own / 2) {
+  if (tasks.size() == 1 || others > snapshot.at(id).rates.busy / 2) return std::nullopt;
+  return others;
+}
+
+/// `limit` is the task that the job can go no faster than, if any.
+Scaler::Load fitOf(const Snapshot& snapshot, const Loads& loads, std::optional<TaskId> limit) {
+  using enum Scaler::Load;
+  if (!limit) return loads.scalable < light ? Light : Fitting;
+  const bool follows = snapshot.topology().components[limit->component].followsJob;
+  return follows && !unevenness(snapshot, *limit) ? Heavy : Fitting;
+}
+
+std::string describeBottleneck(const Snapshot& snapshot, TaskId id) {
+  const std::string& label = snapshot.deployment->labels[id.component];
+  const double own = snapshot.at(id).rates.busy;
+  const std::optional<double> others = unevenness(snapshot, id);
+  if (!others)
     return fmt::format("{} is the bottleneck: it is busy {:.0f}% of the time.", label, 100 * own);
-  }
   return fmt::format(
       "{} is the bottleneck: its task {} is busy {:.0f}% of the time, and no other more than "
       "{:.0f}%, so the work is spread unevenly.",
-      label, id.task, 100 * own, 100 * others);
+      label, id.task, 100 * own, 100 * *others);
+}
+
+/// Empty unless an operator drops most of its input.
+std::string describeDropping(const Snapshot& snapshot) {
+  for (std::size_t index = 0; index < snapshot.tasks.size(); ++index) {
+    const Component& component = snapshot.topology().components[index];
+    const Rates rates = snapshot.whole(index).rates;
+    const double input = component.isSpout() ? rates.out + rates.dropped : rates.in;
+    if (rates.dropped <= input / 2) continue;
+    return fmt::format("{} drops most of its records {}.", snapshot.deployment->labels[index],
+                       component.dropsBecause);
+  }
+  return {};
+}
+
+/// Empty unless the watermark is well ahead of the clock.
+std::string describeLeap(const Snapshot& snapshot, std::optional<TaskId> behind) {
+  if (!behind || snapshot.lagOf(snapshot.at(*behind).counts.watermark).value_or(0s) > -1min)
+    return {};
+  return " The watermark is ahead of the clock. If a wrong time has moved it there, maxJump "
+         "prevents that.";
 }
 
 std::string describeStall(const Snapshot& snapshot, TaskId behind) {
   const TaskId holder = snapshot.firstHolderOf(behind);
   const std::optional<SplitId> split = snapshot.slowestSplit(holder);
-  return fmt::format(
-      "Records have come for {:.0f} s, and the watermark has not moved. {}task {} of {} holds it "
-      "back.",
-      secondsIn(snapshot.watermarkStill),
-      split ? fmt::format("Split {} in ", *split) : "The input of ", holder.task,
-      snapshot.deployment->labels[holder.component]);
+  const std::string leap = describeLeap(snapshot, behind);
+  return fmt::format("Records have come for {:.0f} s, and the watermark has not moved.{}",
+                     secondsIn(snapshot.watermarkStill),
+                     !leap.empty()
+                         ? leap
+                         : fmt::format(" {} task {} of {} holds it back.",
+                                       split ? fmt::format("Split {} in", *split) : "The input of",
+                                       holder.task, snapshot.deployment->labels[holder.component]));
+}
+
+std::string describeHealthy(const Snapshot& snapshot, const Loads& loads) {
+  if (loads.spouts.busy >= saturated) {
+    return fmt::format("The source {} sets the pace, and the rest keeps up.",
+                       snapshot.deployment->labels[loads.spouts.heaviest.component]);
+  }
+  return snapshot.ends().rates.out > 0 ? "It keeps up with its input." : "It is waiting for input.";
 }
 
 }  // namespace
 
-Diagnosis diagnose(const Snapshot& snapshot) {
+Diagnosis diagnose(const Snapshot& snapshot, Journal::Silence silence) {
+  using enum Health;
+  if (silence.lasted >= stuckAfter) {
+    return {Stuck, fmt::format("Worker {} has not answered for {:.0f} s.", silence.worker,
+                               secondsIn(silence.lasted))};
+  }
   if (snapshot.span < shortestSpan) return {.summary = "Its tasks have just started."};
-  const Topology& topology = snapshot.topology();
-  Diagnosis found;
-  ThreadLoad bolts;   // the busiest thread that a bolt takes the most of
-  ThreadLoad spouts;  // the same for a spout
-  double blocked = 0;
-  for (const std::vector<std::size_t>& stage : topology.stages) {
-    const Component& head = topology.components[stage.front()];
-    for (std::size_t task = 0; task < head.parallelism; ++task) {
-      const ThreadLoad load = loadOf(snapshot, stage, task);
-      ThreadLoad& most = topology.components[load.heaviest.component].isSpout() ? spouts : bolts;
-      if (load.busy > most.busy) most = load;
-      if (head.followsJob) found.scalableLoad = std::max(found.scalableLoad, load.busy);
-      blocked = std::max(blocked, snapshot.at({stage.front(), task}).rates.blocked);
-    }
+
+  const Loads loads = loadsOf(snapshot);
+  if (loads.bolts.busy >= saturated || (loads.bolts.busy >= heavy && loads.blocked >= heldUp)) {
+    const TaskId slowest = loads.bolts.heaviest;
+    return {BackPressured, describeBottleneck(snapshot, slowest), slowest,
+            fitOf(snapshot, loads, slowest)};
+  }
+  const bool paced = loads.spouts.busy >= saturated;
+  if (!paced && loads.blocked >= saturated && snapshot.span >= stuckAfter &&
+      snapshot.ends().rates.out == 0) {
+    return {Stuck, "Tasks are blocked, none is busy, and nothing is read."};
   }
 
+  const bool pacedByScalable =
+      paced && snapshot.topology().components[loads.spouts.heaviest.component].followsJob;
+  const Scaler::Load fit =
+      fitOf(snapshot, loads, pacedByScalable ? std::optional{loads.spouts.heaviest} : std::nullopt);
   const std::optional<TaskId> behind = snapshot.furthestBehind();
-  if (bolts.busy >= saturated || (bolts.busy >= heavy && blocked >= heldUp)) {
-    found.health = Health::BackPressured;
-    found.bottleneck = bolts.heaviest;
-    found.summary = describeBottleneck(snapshot, bolts.heaviest);
-  } else if (behind && snapshot.watermarkStill >= stalledAfter) {
-    found.health = Health::WatermarkStalled;
-    found.summary = describeStall(snapshot, *behind);
-  } else if (spouts.busy >= saturated) {
-    found.summary = fmt::format("The source {} sets the pace, and the rest keeps up.",
-                                snapshot.deployment->labels[spouts.heaviest.component]);
-  } else {
-    found.summary =
-        snapshot.ends().rates.out > 0 ? "It keeps up with its input." : "It is waiting for input.";
-  }
-  return found;
+  if (const std::string dropping = describeDropping(snapshot); !dropping.empty())
+    return {Dropping, dropping + describeLeap(snapshot, behind), {}, fit};
+  if (behind && snapshot.watermarkStill >= stalledAfter)
+    return {WatermarkStalled, describeStall(snapshot, *behind), {}, fit};
+  return {Healthy, describeHealthy(snapshot, loads), {}, fit};
 }
 
 }  // namespace osprey::detail

@@ -1,27 +1,29 @@
 // Says whether a job keeps up and, if not, which operator is the cause.
 #pragma once
 
+#include "monitor/scaler.hpp"
 #include "monitor/snapshot.hpp"
+#include "steering/journal.hpp"
 
 namespace osprey::detail {
 
-enum class Health : std::uint8_t { Healthy, BackPressured, WatermarkStalled };
+enum class Health : std::uint8_t { Healthy, Stuck, BackPressured, Dropping, WatermarkStalled };
 
 constexpr std::string_view nameOf(Health health) {
-  constexpr std::array names{"healthy", "back-pressured", "watermark-stalled"};
+  constexpr std::array names{"healthy", "stuck", "back-pressured", "dropping", "watermark-stalled"};
   return names.at(static_cast<std::size_t>(health));
 }
 
 struct Diagnosis {
   Health health = Health::Healthy;
-  std::optional<TaskId> bottleneck{};
   /// One or two sentences.
   std::string summary{};
-  /// The busy share of the busiest thread, among those that a rescale would add to or take from.
-  double scalableLoad = 0;
+  std::optional<TaskId> bottleneck{};
+  /// Whether another parallelism would suit the job better.
+  Scaler::Load load = Scaler::Load::Fitting;
 };
 
 /// A spout is never the bottleneck, since one that waits in `next` looks like one that works there.
-Diagnosis diagnose(const Snapshot& snapshot);
+Diagnosis diagnose(const Snapshot& snapshot, Journal::Silence silence = {});
 
 }  // namespace osprey::detail

@@ -70,7 +70,6 @@ void Monitor::read(std::shared_ptr<const Deployment> deployment, Moment now) {
     deployment_ = std::move(deployment);
     totals_ = raw_ = reading;
     window_ = {{now.steady, reading}};
-    still_ = {};
   }
   for (std::size_t component = 0; component < reading.size(); ++component) {
     for (std::size_t task = 0; task < reading[component].size(); ++task) {

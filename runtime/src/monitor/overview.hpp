@@ -5,6 +5,7 @@
 #include "monitor/diagnosis.hpp"
 #include "monitor/monitor.hpp"
 #include "steering/journal.hpp"
+#include "steering/tally.hpp"
 #include "steering/taps.hpp"
 
 namespace osprey::detail {
@@ -14,6 +15,8 @@ struct Overview {
   Journal::Page journal;
   /// With no operators.
   RunReport report;
+  /// What was done before the last rescale.
+  Tally earlier;
   std::string id;
   std::string dashboardUrl;
 };

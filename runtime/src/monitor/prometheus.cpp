@@ -103,7 +103,7 @@ void exposeJob(Exposition& out, const Overview& job) {
     out.ofJob("checkpoint_timestamp_seconds", "When the latest checkpoint was taken.",
               secondsIn(last.time.time_since_epoch()));
   }
-  const std::optional<TaskId> bottleneck = diagnose(job.snapshot).bottleneck;
+  const std::optional<TaskId> bottleneck = diagnose(job.snapshot, job.journal.silence).bottleneck;
   out.engine("bottleneck", "1 for the operator that holds the job up.");
   for (std::size_t index = 0; const std::string& label : job.snapshot.deployment->labels) {
     out.sample(labelled("operator", label), bottleneck && bottleneck->component == index ? 1 : 0);

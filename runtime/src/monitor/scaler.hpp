@@ -9,9 +9,6 @@ class Scaler {
  public:
   enum class Load : std::uint8_t { Light, Fitting, Heavy };
 
-  /// Half the tasks can carry this, and then still be well short of saturated.
-  static constexpr double lightBelow = 0.3;
-
   explicit Scaler(ScalingSettings settings) : settings_{settings} {}
 
   /// Gives double or half, within the limits, once the load has been heavy or light for long

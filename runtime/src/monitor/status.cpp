@@ -95,32 +95,46 @@ Json describeCheckpoints(const Overview& job) {
           {"latest", latest}};
 }
 
-Json describeMetrics(const Snapshot& snapshot) {
-  std::vector<double> sums = snapshot.deployment->readOutside();
-  for (const std::vector<TaskView>& tasks : snapshot.tasks) {
-    for (const TaskView& task : tasks)
-      std::ranges::transform(sums, task.counts.cells, sums.begin(), std::plus{});
+Json describeMetric(const Instrument& metric, const std::vector<std::span<const double>>& rows,
+                    std::span<const double> earlier) {
+  const bool isGauge = metric.kind == Instrument::Kind::Gauge;
+  double value = earlier.empty() || isGauge ? 0 : earlier[metric.first + Instrument::value];
+  double count = earlier.empty() ? 0 : earlier[metric.first + Instrument::updates];
+  std::vector<double> values;
+  for (const std::span<const double> row : rows) {
+    if (row[metric.first + Instrument::updates] == 0) continue;
+    count += row[metric.first + Instrument::updates];
+    value += values.emplace_back(row[metric.first + Instrument::value]);
+  }
+  Json json{{"name", metric.name},
+            {"kind", metric.kindName()},
+            {"help", metric.help},
+            {"value", value},
+            {"count", static_cast<std::uint64_t>(count)}};
+  if (isGauge) {
+    json["min"] = values.empty() ? Json{} : Json(std::ranges::min(values));
+    json["max"] = values.empty() ? Json{} : Json(std::ranges::max(values));
+  }
+  return json;
+}
+
+Json describeMetrics(const Overview& job) {
+  const std::vector<double> outside = job.snapshot.deployment->readOutside();
+  std::vector<std::span<const double>> rows{outside};
+  for (const std::vector<TaskView>& tasks : job.snapshot.tasks) {
+    for (const TaskView& task : tasks) rows.emplace_back(task.counts.cells);
   }
   Json metrics = Json::array();
-  for (const Instrument& each : snapshot.topology().instruments->all()) {
-    metrics.push_back(
-        {{"name", each.name},
-         {"kind", each.kindName()},
-         {"help", each.help},
-         {"value", sums[each.first + Instrument::value]},
-         {"count", static_cast<std::uint64_t>(sums[each.first + Instrument::updates])}});
-  }
+  for (const Instrument& each : job.snapshot.topology().instruments->all())
+    metrics.push_back(describeMetric(each, rows, job.earlier.cells()));
   return metrics;
 }
 
-std::string summaryOf(const Overview& job, const Diagnosis& diagnosis) {
+std::string summaryOf(const Journal::Page& journal, const Diagnosis& diagnosis) {
   using enum JobPhase;
-  const Journal::Page& journal = job.journal;
-  if (journal.phase == Running ||
-      (journal.phase < Finished && diagnosis.bottleneck && journal.phase != Restarting))
+  if (journal.phase == Running || (hasTasks(journal.phase) && diagnosis.health != Health::Healthy))
     return diagnosis.summary;
-  if (journal.phase == Rescaling) return "Its tasks are finishing the records already read.";
-  if (journal.phase == Stopping) return "It is finishing the records already read.";
+  if (hasTasks(journal.phase)) return "It is finishing the records already read.";
   if (journal.phase == Suspended) return "The same command resumes it.";
   return journal.phase == Finished || !journal.lastError ? "It has ended."
                                                          : journal.lastError->message;
@@ -129,17 +143,16 @@ std::string summaryOf(const Overview& job, const Diagnosis& diagnosis) {
 }  // namespace
 
 Json healthOf(const Overview& job) {
-  const Diagnosis diagnosis = diagnose(job.snapshot);
+  const Diagnosis diagnosis = diagnose(job.snapshot, job.journal.silence);
   const JobPhase phase = job.journal.phase;
-  const bool works = phase < JobPhase::Finished && phase != JobPhase::Restarting;
   Json bottleneck;
-  if (diagnosis.bottleneck && works) {
+  if (diagnosis.bottleneck && hasTasks(phase)) {
     bottleneck = {{"operator", job.snapshot.deployment->labels[diagnosis.bottleneck->component]},
                   {"task", diagnosis.bottleneck->task}};
   }
   return {{"state", nameOf(phase)},
           {"health", phase == JobPhase::Running ? nameOf(diagnosis.health) : nameOf(phase)},
-          {"summary", summaryOf(job, diagnosis)},
+          {"summary", summaryOf(job.journal, diagnosis)},
           {"bottleneck", bottleneck}};
 }
 
@@ -147,6 +160,7 @@ Json statusOf(const Overview& job) {
   const Snapshot& snapshot = job.snapshot;
   const JobSpec& spec = snapshot.deployment->job;
   const TaskView ends = snapshot.ends();
+  const Totals earlier = job.earlier.totals(snapshot.topology(), {});
   const std::optional<Journal::Trouble>& error = job.journal.lastError;
   Json status{{"id", job.id.empty() ? Json{} : Json(job.id)},
               {"name", spec.settings.name},
@@ -161,8 +175,8 @@ Json statusOf(const Overview& job) {
        {"restarts", job.report.restarts},
        {"rescales", job.report.rescales},
        {"dashboard", job.dashboardUrl.empty() ? Json{} : Json(job.dashboardUrl)},
-       {"recordsRead", ends.counts.out},
-       {"recordsWritten", ends.counts.in},
+       {"recordsRead", earlier.read + ends.counts.out},
+       {"recordsWritten", earlier.written + ends.counts.in},
        {"readPerSecond", rounded(ends.rates.out)},
        {"writtenPerSecond", rounded(ends.rates.in)},
        {"watermark", describeWatermark(snapshot)},
@@ -170,7 +184,7 @@ Json statusOf(const Overview& job) {
        {"lastError",
         error ? Json{{"time", toJson(error->time)}, {"message", error->message}} : Json{}},
        {"properties", Json::object()},
-       {"metrics", describeMetrics(snapshot)}});
+       {"metrics", describeMetrics(job)}});
   for (const auto& [key, value] : spec.properties->values()) status["properties"][key] = value;
   for (std::size_t index = 0; index < snapshot.tasks.size(); ++index) {
     status["operators"].push_back(describeOperator(snapshot, index));
@@ -179,7 +193,8 @@ Json statusOf(const Overview& job) {
 }
 
 Json configurationOf(const JobSpec& job, bool rescaled) {
-  const std::vector<Properties::Change> changes = job.properties->changesAfter(0);
+  std::uint64_t none = 0;
+  const std::vector<Properties::Change> changes = job.properties->changesSince(none);
   std::map<std::string, std::pair<std::string, std::string>> inForce;
   for (const auto& [key, value, origin] : ConfigAccess::list(job.config))
     inForce[key] = {value, origin};

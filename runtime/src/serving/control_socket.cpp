@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <osprey/runtime/disk.hpp>
 #include <osprey/runtime/log.hpp>
 
 #include "serving/services.hpp"
+#include "serving/tap_reader.hpp"
 
 namespace osprey::detail {
 namespace {
@@ -61,7 +63,7 @@ Json ControlSocket::answer(const Json& request, Connection& client) const {
   if (command == "plan")
     return {{"plan", job.deployment()->job.portray(text("format"), text("view"))}};
   if (command == "tap") return tap(request, client);
-  if (command == "savepoint") return {{"savepoint", job.savepoint(text("path"))}};
+  if (command == "savepoint") return {{"savepoint", fromAnywhere(job.savepoint(text("path")))}};
   if (command == "stop" || command == "drain" || command == "kill") return end(request, client);
   if (command == "get" || command == "set") {
     if (command == "set") job.set({text("key"), text("value")});
@@ -93,29 +95,17 @@ Json ControlSocket::end(const Json& request, Connection& client) const {
   return {{"state", command == "kill" ? "killed" : nameOf(news.phase)}};
 }
 
-/// The reader earns records at its rate, and can save up a second's worth.
 Json ControlSocket::tap(const Json& request, Connection& client) const {
-  constexpr std::chrono::milliseconds turn{50};
   SupervisedJob& job = services_->job();
-  const std::string label = request.at("operator");
-  const double rate = request.at("rate");
-  double credit = rate;
-  bool saidSo = false;
-  std::uint64_t seen = job.taps.latest();
-  for (bool open = true; open;) {
-    const std::shared_ptr<Deployment> deployment = job.deployment();
-    Taps::want(*deployment, deployment->find(label), static_cast<std::int64_t>(credit));
-    open = client.pause(turn);
-    const std::vector<Taps::Sample> samples = job.taps.after(label, seen);
-    const std::size_t count = std::min(samples.size(), static_cast<std::size_t>(credit));
-    credit -= static_cast<double>(count);
-    if (!samples.empty()) seen = samples.back().number;
-    if (count > 0) {
-      Json part{{"records", toJson(std::span{samples}.first(count))}};
-      if (credit < 1 && !std::exchange(saidSo, true)) part["sampled"] = true;
-      if (!reply(client, part)) break;
-    }
-    credit = std::min(rate, credit + (rate * secondsIn(turn)));
+  TapReader reader{job.taps, request.at("operator"), request.at("rate")};
+  reader.ask(job.deployment());
+  for (bool open = reply(client, {{"records", Json::array()}}); open;
+       reader.ask(job.deployment())) {
+    open = client.pause(TapReader::turn);
+    if (const auto samples = reader.fetch();
+        !samples.empty() && !reply(client, {{"records", toJson(samples)}}))
+      break;
+    if (reader.hasBegunToMiss()) reply(client, {{"records", Json::array()}, {"sampled", true}});
   }
   return {{"state", nameOf(job.news().phase)}};
 }

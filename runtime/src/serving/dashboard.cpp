@@ -152,19 +152,19 @@ HttpResponse Dashboard::cached(const std::string& key, const std::function<HttpR
 HttpResponse Dashboard::plan(const std::string& format, const std::string& view) {
   if (std::ranges::count(planViews, view) == 0)
     return refusal(400, "view must be logical, expanded or physical");
-  if (format != "json" && format != "text" && format != "dot" && format != "svg")
-    return refusal(400, "format must be json, text, dot or svg");
   const std::scoped_lock lock{mutex_};
   const std::shared_ptr<Deployment> now = services_->job().deployment();
   if (std::exchange(drawn_, now) != now) plans_.clear();
-  const auto [entry, isNew] = plans_.try_emplace({format, view});
+  if (const auto known = plans_.find({format, view}); known != plans_.end()) return known->second;
   try {
-    if (isNew)
-      entry->second = HttpResponse::of(200, mediaTypeOf(format), now->job.portray(format, view));
+    const HttpResponse printed =
+        HttpResponse::of(200, mediaTypeOf(format), now->job.portray(format, view));
+    return plans_[{format, view}] = printed;
+  } catch (const UsageError& error) {
+    return refusal(400, error.what());
   } catch (const Error& error) {
-    entry->second = refusal(501, error.what());
+    return plans_[{format, view}] = refusal(501, error.what());
   }
-  return entry->second;
 }
 
 /// All clients together get the tasks to show 50 records a second at most.

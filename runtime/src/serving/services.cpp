@@ -45,7 +45,12 @@ void Services::open() {
 }
 
 Overview Services::overview() {
-  return {monitor_.look(job_->deployment(), {}), job_->news(), job_->outline(), id_, url_};
+  return {monitor_.look(job_->deployment(), {}),
+          job_->news(),
+          job_->outline(),
+          job_->earlier(),
+          id_,
+          url_};
 }
 
 void Services::watch() {
@@ -57,33 +62,30 @@ void Services::watch() {
     next = now.steady + Monitor::interval;
     const Snapshot snapshot = monitor_.record(job_->deployment(), now);
     scale(snapshot);
+    job_->taps.forgetOld();
   }
 }
 
 void Services::scale(const Snapshot& snapshot) {
-  using enum Scaler::Load;
   if (!scaler_) return;
-  const Diagnosis diagnosis = diagnose(snapshot);
-  const bool judged = job_->news().phase == JobPhase::Running && snapshot.span >= Monitor::interval;
-  Scaler::Load load = judged && diagnosis.scalableLoad < Scaler::lightBelow ? Light : Fitting;
-  if (judged && diagnosis.bottleneck)
-    load = snapshot.topology().components[diagnosis.bottleneck->component].followsJob ? Heavy
-                                                                                      : Fitting;
-  const std::optional<std::size_t> advice = scaler_->advise(
-      std::chrono::steady_clock::now(), snapshot.deployment->job.settings.parallelism, load);
-
-  std::string failure;
-  if (rescale_.valid() && rescale_.wait_for(Duration::zero()) == std::future_status::ready)
-    failure = rescale_.get().failure;
-  try {
-    if (advice && failure.empty()) rescale_ = job_->askToRescale(*advice);
-  } catch (const Error& error) {
-    failure = error.what();
+  const Journal::Page news = job_->news();
+  const bool runs = news.phase == JobPhase::Running;
+  if (rescale_.valid() && rescale_.wait_for(Duration::zero()) == std::future_status::ready) {
+    // Its state would not fit the next time either, and each try holds the job up.
+    if (const std::string failure = rescale_.get().failure; !failure.empty() && runs) {
+      job_->note("the job no longer scales by its load: " + failure);
+      return scaler_.reset();
+    }
   }
-  // It would fail in the same way each time, and each try holds the job up.
-  if (failure.empty() || job_->news().phase != JobPhase::Running) return;
-  job_->note("the job no longer scales by its load: " + failure);
-  scaler_.reset();
+  const std::optional<std::size_t> advice = scaler_->advise(
+      std::chrono::steady_clock::now(), snapshot.deployment->job.settings.parallelism,
+      runs ? diagnose(snapshot, news.silence).load : Scaler::Load::Fitting);
+  try {
+    if (advice) rescale_ = job_->askToRescale(*advice);
+  } catch (const Error& error) {
+    if (!std::exchange(refused_, true))
+      job_->note(fmt::format("the job cannot scale by its load for now: {}", error.what()));
+  }
 }
 
 }  // namespace osprey::detail

@@ -36,6 +36,7 @@ class Services {
   Monitor monitor_;
   std::optional<Scaler> scaler_;
   std::future<Desk::Answer> rescale_;
+  bool refused_ = false;
   std::string id_;
   std::string url_;
   Event dismissed_;

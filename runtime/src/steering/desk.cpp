@@ -32,7 +32,7 @@ std::optional<Ending> Desk::ending() const {
 
 std::optional<Ending> Desk::endingOfTasks() const {
   const std::scoped_lock lock{mutex_};
-  return rescale_ ? Ending::Pause : ending_;
+  return next_ ? Ending::Pause : ending_;
 }
 
 bool Desk::suspendInstead() {
@@ -45,7 +45,7 @@ bool Desk::suspendInstead() {
 void Desk::attach(Crew* crew) {
   const std::scoped_lock lock{mutex_};
   crew_ = crew;
-  if (crew != nullptr && rescale_) crew->end(Ending::Pause);
+  if (crew != nullptr && next_) crew->end(Ending::Pause);
   if (crew != nullptr && ending_) crew->end(*ending_);
 }
 
@@ -74,15 +74,27 @@ std::future<Desk::Answer> Desk::askToRescale(std::shared_ptr<Deployment> next) {
   const std::scoped_lock lock{mutex_};
   if (rescale_) throw Error{"the job is being rescaled already"};
   if (ending_ || closed_) throw Error{"the job is ending"};
-  rescale_ = {std::move(next), {}};
+  next_ = std::move(next);
   if (crew_ != nullptr) crew_->end(Ending::Pause);
   changed_.set();
-  return rescale_->answer.get_future();
+  return rescale_.emplace().get_future();
 }
 
-Desk::Rescale Desk::takeRescale() {
+std::shared_ptr<Deployment> Desk::takeRescale() {
   const std::scoped_lock lock{mutex_};
-  return std::exchange(rescale_, {}).value_or(Rescale{});
+  return std::exchange(next_, {});
+}
+
+void Desk::refuseRescale(std::string why) {
+  const std::scoped_lock lock{mutex_};
+  whyNotRescaled_ = std::move(why);
+}
+
+void Desk::noteStart() {
+  const std::scoped_lock lock{mutex_};
+  if (!rescale_ || next_) return;
+  rescale_->set_value({.failure = std::exchange(whyNotRescaled_, {})});
+  rescale_.reset();
 }
 
 void Desk::kill() {
@@ -96,11 +108,11 @@ void Desk::checkAlive() const {
   if (killed_) throw Error{"the job has been killed"};
 }
 
-void Desk::close() {
+void Desk::close(const std::string& how) {
   const std::scoped_lock lock{mutex_};
   closed_ = true;
-  if (auto rescale = std::exchange(rescale_, {}))
-    rescale->answer.set_value({.failure = "the job has ended"});
+  next_.reset();
+  if (auto rescale = std::exchange(rescale_, {})) rescale->set_value({.failure = how});
   refuseRequests();
 }
 

@@ -26,11 +26,6 @@ class Desk {
     std::promise<Answer> answer;
   };
 
-  struct Rescale {
-    std::shared_ptr<Deployment> next;
-    std::promise<Answer> answer;
-  };
-
   void post(News news);
   /// Waits until there is anything new on the desk.
   std::vector<News> take(std::optional<Duration> timeout);
@@ -52,8 +47,12 @@ class Desk {
 
   /// Has the tasks end, so that those of `next` can take their place. One may be under way.
   std::future<Answer> askToRescale(std::shared_ptr<Deployment> next);
-  /// There must be one.
-  Rescale takeRescale();
+  /// The tasks have ended. Gives `next`.
+  std::shared_ptr<Deployment> takeRescale();
+  /// The tasks go on as they were, and this is why.
+  void refuseRescale(std::string why);
+  /// Tasks have started, so a rescale that was taken has its answer.
+  void noteStart();
 
   /// The job is to fail at once.
   void kill();
@@ -61,7 +60,7 @@ class Desk {
   void checkAlive() const;
 
   /// The job has ended: refuses the requests that are left, and those to come.
-  void close();
+  void close(const std::string& how);
 
  private:
   void refuseRequests();
@@ -72,7 +71,9 @@ class Desk {
   std::optional<Ending> ending_;
   Crew* crew_ = nullptr;
   std::list<Request> requests_;
-  std::optional<Rescale> rescale_;
+  std::optional<std::promise<Answer>> rescale_;
+  std::shared_ptr<Deployment> next_;  // until it is taken
+  std::string whyNotRescaled_;
   bool killed_ = false;
   bool closed_ = false;
 };

@@ -10,7 +10,6 @@
 
 namespace osprey::detail {
 
-/// The job has ended in those from `Finished` on.
 enum class JobPhase : std::uint8_t {
   Running,
   Restarting,
@@ -25,6 +24,10 @@ constexpr std::string_view nameOf(JobPhase phase) {
   constexpr std::array names{"running",  "restarting", "rescaling", "stopping",
                              "finished", "suspended",  "failed"};
   return names.at(static_cast<std::size_t>(phase));
+}
+
+constexpr bool hasTasks(JobPhase phase) {
+  return phase == JobPhase::Running || phase == JobPhase::Rescaling || phase == JobPhase::Stopping;
 }
 
 /// Any thread may call it.
@@ -43,6 +46,11 @@ class Journal {
     std::string message;
   };
 
+  struct Silence {
+    std::size_t worker = 0;
+    Duration lasted{};
+  };
+
   struct Page {
     JobPhase phase = JobPhase::Running;
     /// The latest, oldest first.
@@ -50,6 +58,8 @@ class Journal {
     /// When the one that is under way began.
     std::optional<Timestamp> checkpointBegan;
     std::optional<Trouble> lastError;
+    /// Of the worker that has been silent for longest.
+    Silence silence;
   };
 
   [[nodiscard]] Page read() const {
@@ -60,6 +70,7 @@ class Journal {
   void enter(JobPhase phase) {
     const std::scoped_lock lock{mutex_};
     page_.phase = phase;
+    page_.silence = {};
     page_.checkpointBegan.reset();
   }
 
@@ -74,6 +85,11 @@ class Journal {
     page_.checkpointBegan.reset();
     page_.checkpoints.push_back(checkpoint);
     if (page_.checkpoints.size() > kept) page_.checkpoints.pop_front();
+  }
+
+  void note(Silence silence) {
+    const std::scoped_lock lock{mutex_};
+    page_.silence = silence;
   }
 
   void addError(std::string message) {

@@ -40,12 +40,13 @@ void SupervisedJob::checkRescalable() const {
 }
 
 std::future<Desk::Answer> SupervisedJob::askToRescale(std::size_t parallelism) {
-  checkRescalable();
   const std::scoped_lock lock{planning_};
-  if (news().phase != JobPhase::Running) {
-    throw Error{fmt::format("the job is {}", nameOf(news().phase))};
+  if (const JobPhase phase = news().phase; phase != JobPhase::Running) {
+    throw Error{fmt::format("the job is {}", nameOf(phase))};
   }
-  return desk.askToRescale(std::make_shared<Deployment>(job.rescaled(parallelism)));
+  auto next = std::make_shared<Deployment>(job.rescaled(parallelism));
+  checkCanResume(next->job.topology);
+  return desk.askToRescale(std::move(next));
 }
 
 void SupervisedJob::rescale(std::size_t parallelism) {
@@ -106,9 +107,14 @@ std::shared_ptr<Deployment> SupervisedJob::deployment() const {
 Journal::Page SupervisedJob::news() const {
   Journal::Page page = journal.read();
   if (const auto ending = desk.endingOfTasks(); ending && page.phase == JobPhase::Running) {
-    page.phase = ending == Ending::Pause ? JobPhase::Rescaling : JobPhase::Stopping;
+    page.phase = !desk.ending() ? JobPhase::Rescaling : JobPhase::Stopping;
   }
   return page;
+}
+
+Tally SupervisedJob::earlier() const {
+  const std::scoped_lock lock{mutex_};
+  return earlier_;
 }
 
 Tally SupervisedJob::tally() const {
@@ -187,15 +193,16 @@ void SupervisedJob::tell(std::string_view message) const {
 }
 
 void SupervisedJob::conclude(std::exception_ptr failure) {
-  desk.close();
+  try {
+    if (failure) std::rethrow_exception(failure);
+    desk.close("the job has ended");
+  } catch (...) {
+    journal.addError(describeCurrentException());
+    desk.close("the job has failed: " + describeCurrentException());
+  }
   attendant_.reset();
   release();
   const bool suspended = outline().suspended;
-  try {
-    if (failure) std::rethrow_exception(failure);
-  } catch (...) {
-    journal.addError(describeCurrentException());
-  }
   {
     const std::scoped_lock lock{planning_};
     journal.enter(failure     ? JobPhase::Failed

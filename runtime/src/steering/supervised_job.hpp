@@ -31,10 +31,12 @@ class SupervisedJob : public Execution {
   [[nodiscard]] std::shared_ptr<Deployment> deployment() const;
   /// The report without what takes reading the board.
   [[nodiscard]] RunReport outline() const;
+  /// Of the deployments before this one.
+  [[nodiscard]] Tally earlier() const;
   [[nodiscard]] Journal::Page news() const;
   /// Throws `Error` with the reason, if no rescale can be.
   void checkRescalable() const;
-  /// Does not wait. Throws `Error`.
+  /// For a job that is rescalable. It does not wait. If it throws `Error`, the job has not paused.
   std::future<Desk::Answer> askToRescale(std::size_t parallelism);
   [[nodiscard]] std::optional<Ending> ending() const { return desk.ending(); }
   void kill() { desk.kill(); }
@@ -82,6 +84,8 @@ class SupervisedJob : public Execution {
  private:
   /// Adds what the engine keeps count of. Any thread may call it.
   virtual void complete(RunReport& report) const = 0;
+  /// Throws `Error` if new tasks could not go on from where these are. Any thread may call it.
+  virtual void checkCanResume(const Topology& /*topology*/) const {}
   /// No task runs any more.
   virtual void release() noexcept = 0;
   void conclude(std::exception_ptr failure);

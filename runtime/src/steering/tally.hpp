@@ -16,6 +16,8 @@ class Tally {
   /// The user's operators. One that has a helper is credited with the records that the helper took.
   [[nodiscard]] const std::vector<OperatorReport>& operators() const { return operators_; }
   [[nodiscard]] std::vector<MetricReport> metrics(const Instruments& instruments) const;
+  /// Of the program's metrics. A gauge is as it was last. Empty if nothing has been summed.
+  [[nodiscard]] std::span<const double> cells() const { return cells_; }
   [[nodiscard]] Totals totals(const Topology& topology, Duration elapsed) const;
   [[nodiscard]] std::vector<std::string> warnings(const Topology& topology) const;
 

@@ -15,17 +15,23 @@ void Taps::want(const Deployment& deployment, std::size_t component, std::int64_
                     "OSPREY_FIELDS",
                     deployment.labels[component], type.name())};
   }
-  std::atomic<std::int64_t>& wanted = *deployment.board.station(component, 0).wanted;
-  if (wanted < records) wanted = records;
+  Demand& wanted = *deployment.board.station(component, 0).wanted;
+  if (records == 0) return;
+  wanted.bytes = bytesPerRequest;
+  if (wanted.records < records) wanted.records = records;
 }
 
 void Taps::add(const std::string& label, std::size_t task, std::string text) {
-  constexpr std::chrono::seconds fetchedWithin{2};
-  const Timestamp now = std::chrono::system_clock::now();
   const std::scoped_lock lock{mutex_};
-  std::deque<Sample>& own = samples_[label];
-  own.push_back({++latest_, now, task, std::move(text)});
-  while (own.size() > kept && own.front().seen < now - fetchedWithin) own.pop_front();
+  samples_[label].push_back({++latest_, std::chrono::system_clock::now(), task, std::move(text)});
+}
+
+void Taps::forgetOld() {
+  const Timestamp fetched = std::chrono::system_clock::now() - std::chrono::milliseconds{500};
+  const std::scoped_lock lock{mutex_};
+  for (auto& [label, own] : samples_) {
+    while (own.size() > kept && own.front().seen < fetched) own.pop_front();
+  }
 }
 
 std::uint64_t Taps::latest() const {

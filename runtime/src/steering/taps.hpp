@@ -23,11 +23,15 @@ class Taps {
 
   /// An operator keeps this many of its latest, however old.
   static constexpr std::size_t kept = 20;
+  static constexpr std::int64_t bytesPerRequest = 1U << 19U;
 
-  /// Has the component's tasks show this many more between them. Throws `Error` if they cannot.
+  /// Has the component's tasks show this many more between them, up to `bytesPerRequest`. Throws
+  /// `Error` if they cannot.
   static void want(const Deployment& deployment, std::size_t component, std::int64_t records);
 
   void add(const std::string& label, std::size_t task, std::string text);
+  /// It is to be called about once a second.
+  void forgetOld();
   [[nodiscard]] std::uint64_t latest() const;
   /// Those with a higher number, oldest first.
   [[nodiscard]] std::vector<Sample> after(const std::string& label, std::uint64_t number) const;

@@ -1,9 +1,12 @@
 #include "workers/pool.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <osprey/config/text.hpp>
+
+#include "pack.hpp"
 
 namespace osprey::detail {
 namespace {
@@ -41,9 +44,16 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::launch(int board, int lock) {
+  Config given = job_->given;
+  std::string bytes;
+  Writer writer{bytes};
+  pack(writer, ConfigAccess::entries(given));
+  const Descriptor config{memfd_create("osprey-config", MFD_CLOEXEC)};
+  if (const std::error_code error = config ? writeAll(config.get(), bytes) : lastError())
+    throw Error{"cannot hand the configuration to the workers: " + error.message()};
   for (std::size_t host = 1; host < heard_.size(); ++host) {
     processes_.emplace_back(job_->folder, Summons{host, getpid(), folder_.descriptor(), board, lock,
-                                                  job_->settings.parallelism});
+                                                  config.get(), job_->settings.parallelism});
   }
 }
 

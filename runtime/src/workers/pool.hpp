@@ -37,6 +37,8 @@ class WorkerPool {
 
   /// Throws `WorkerLost`, or says how soon to call it again.
   Duration check();
+  /// By host, as of the last check.
+  [[nodiscard]] const std::vector<Duration>& silence() const { return silence_; }
 
  private:
   const JobSpec* job_;

@@ -28,7 +28,7 @@ constexpr int cannotExecute = 127;
   if (getppid() != summons.launcher) _exit(cannotExecute);
   // A terminal or a service manager signals every process, and only the launcher is to act.
   for (const int number : steeringSignals) static_cast<void>(std::signal(number, SIG_IGN));
-  for (const int descriptor : {summons.folder, summons.board, summons.lock}) {
+  for (const int descriptor : {summons.folder, summons.board, summons.lock, summons.config}) {
     fcntl(descriptor, F_SETFD, 0);
   }
   // This is the same executable even if its file has been replaced.
@@ -44,11 +44,11 @@ std::optional<Summons> Summons::take() {
   if (text == nullptr) return std::nullopt;
   Summons summons;
   std::istringstream{text} >> summons.host >> summons.launcher >> summons.folder >> summons.board >>
-      summons.lock >> summons.parallelism;
+      summons.lock >> summons.config >> summons.parallelism;
   unsetenv(summonsVariable);
   if (summons.launcher != getppid()) return std::nullopt;
 
-  for (const int descriptor : {summons.folder, summons.board, summons.lock}) {
+  for (const int descriptor : {summons.folder, summons.board, summons.lock, summons.config}) {
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   }
   // Unlike an ignored signal, one that is handled is not passed on to another program.
@@ -68,8 +68,8 @@ Process::Process(const std::string& folder, const Summons& summons) {
   arguments.push_back(nullptr);
 
   std::string variable =
-      fmt::format("{}={} {} {} {} {} {}", summonsVariable, summons.host, summons.launcher,
-                  summons.folder, summons.board, summons.lock, summons.parallelism);
+      fmt::format("{}={} {} {} {} {} {} {}", summonsVariable, summons.host, summons.launcher,
+                  summons.folder, summons.board, summons.lock, summons.config, summons.parallelism);
   std::vector<char*> environment{variable.data()};
   for (char** each = environ; *each != nullptr; ++each) environment.push_back(*each);
   environment.push_back(nullptr);

@@ -16,6 +16,8 @@ struct Summons {
   int board = -1;
   /// The checkpoint folder's. A new job must not start while a worker can still write.
   int lock = -1;
+  /// A file with what the launcher's flags have said. Their own files may have changed since.
+  int config = -1;
   std::size_t parallelism = 1;
 
   /// Nothing if this process is no worker. Hides it all from the programs that this one starts.

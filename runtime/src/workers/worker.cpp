@@ -6,6 +6,7 @@
 
 #include "engines.hpp"
 #include "local/local_crew.hpp"
+#include "pack.hpp"
 #include "workers/post.hpp"
 #include "workers/private_folder.hpp"
 #include "workers/process.hpp"
@@ -22,6 +23,14 @@ class WorkerProcess final : public Worker {
         Post::Handlers{.order = [this](Order order) { obey(std::move(order)); },
                        .credit = [this](const Credit& credit) { crew_->credit(credit); },
                        .tick = [this] { beat(); }});
+  }
+
+  [[nodiscard]] Config given() const override {
+    const std::string bytes = readWhole("/proc/self/fd/" + std::to_string(summons_.config));
+    Reader reader{bytes};
+    Config config;
+    unpack(reader, ConfigAccess::entries(config));
+    return config;
   }
 
   [[nodiscard]] std::optional<std::size_t> parallelism() const override {

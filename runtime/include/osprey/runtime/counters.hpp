@@ -7,6 +7,12 @@
 
 namespace osprey::detail {
 
+/// How much more of a component's records its tasks are to show, between them.
+struct alignas(cacheLine) Demand {
+  std::atomic<std::int64_t> records = 0;
+  std::atomic<std::int64_t> bytes = 0;
+};
+
 /// Any process may read them. Only the task writes them, but for the last two.
 struct alignas(cacheLine) Counters {
   std::atomic<std::uint64_t> in = 0;
@@ -33,14 +39,14 @@ struct alignas(cacheLine) Counters {
 
   /// The records that other tasks have sent it.
   alignas(cacheLine) std::atomic<std::uint64_t> arrived = 0;
-  /// In a component's first task: how many more records its tasks are to show.
-  alignas(cacheLine) std::atomic<std::int64_t> wanted = 0;
+  /// Only that of a component's first task is used.
+  Demand wanted;
 };
 
 /// Where a step reports.
 struct Station {
   Counters* counters;
-  std::atomic<std::int64_t>* wanted = &counters->wanted;
+  Demand* wanted = &counters->wanted;
   MetricCell* cells = nullptr;
 };
 

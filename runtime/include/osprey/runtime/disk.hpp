@@ -22,4 +22,7 @@ class Disk {
   std::error_code makeFolder(const std::string& path);
 };
 
+/// The path as a process in another folder can use it. An empty one, or a URL, stays as it is.
+std::string fromAnywhere(const std::string& path);
+
 }  // namespace osprey::detail

@@ -65,8 +65,8 @@ std::unique_ptr<Execution> startJob(JobSpec job);
 class Worker {
  public:
   virtual ~Worker() = default;
-  /// The launcher's `JobSpec::given`, if this process may not be able to read its files.
-  [[nodiscard]] virtual std::optional<Config> given() const { return std::nullopt; }
+  /// The launcher's `JobSpec::given`.
+  [[nodiscard]] virtual Config given() const = 0;
   /// The job's `osprey.parallelism`, which a rescale may have changed.
   [[nodiscard]] virtual std::optional<std::size_t> parallelism() const { return std::nullopt; }
   /// Runs its share of the tasks.

@@ -20,8 +20,9 @@ class Properties {
 
   /// Takes the text as `-D` would. Throws `UsageError`, and then changes nothing.
   void set(const Change& change);
-  /// All but the first `known`, oldest first.
-  [[nodiscard]] std::vector<Change> changesAfter(std::size_t known) const;
+  /// The latest of each key that has changed since `known`, which starts as 0 and is brought up to
+  /// date.
+  [[nodiscard]] std::vector<Change> changesSince(std::uint64_t& known) const;
 
   /// Each key, with its value as YAML. Secrets are masked.
   [[nodiscard]] std::vector<Change> values() const;
@@ -32,13 +33,16 @@ class Properties {
   struct Declared {
     std::shared_ptr<PropertySlot> slot;
     std::string shown;
+    // Of its latest change.
+    std::string text{};
+    std::uint64_t number = 0;
   };
 
   [[nodiscard]] std::size_t placeOf(const std::string& key) const;
 
   mutable std::mutex mutex_;  // guards the rest, and the slots' lists of values
   std::vector<Declared> declared_;
-  std::vector<Change> changes_;
+  std::uint64_t changes_ = 0;
 };
 
 }  // namespace osprey::detail
