@@ -30,7 +30,7 @@ Services::Services(SupervisedJob& job) : job_{&job} {
 }
 
 Services::~Services() {
-  if (dashboard_) dashboard_->linger();
+  if (dashboard_ && job_->news().phase == JobPhase::Failed) dashboard_->linger();
   dismissed_.set();
 }
 
