@@ -4,6 +4,7 @@
 #include <cmath>
 #include <osprey/config/error.hpp>
 #include <osprey/runtime/instruments.hpp>
+#include <utility>
 
 namespace osprey::detail {
 namespace {
