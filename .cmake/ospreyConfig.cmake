@@ -10,6 +10,16 @@ foreach(osprey_part flink graphviz)
 endforeach()
 include(${CMAKE_CURRENT_LIST_DIR}/targets.cmake)
 
+# The built-in plugins stand on whichever of these have been built.
+if(plugins IN_LIST osprey_FIND_COMPONENTS)
+  foreach(osprey_part kafka tables)
+    if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/${osprey_part}.cmake)
+      list(PREPEND osprey_FIND_COMPONENTS ${osprey_part})
+      set(osprey_FIND_REQUIRED_${osprey_part} ${osprey_FIND_REQUIRED_plugins})
+    endif()
+  endforeach()
+endif()
+
 foreach(osprey_part ${osprey_FIND_COMPONENTS})
   set(osprey_${osprey_part}_needs "an Osprey that was built with it")
   include(${CMAKE_CURRENT_LIST_DIR}/${osprey_part}.cmake OPTIONAL)

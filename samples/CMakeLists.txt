@@ -1,4 +1,3 @@
-option(OSPREY_LIGHT_SAMPLES "Optimise the samples less, to compile them sooner" OFF)
 if(OSPREY_LIGHT_SAMPLES)
   add_compile_options($<$<CONFIG:Release>:-Og>)
 endif()
@@ -20,7 +19,11 @@ endfunction()
 
 osprey_sample(ad_report tables)
 osprey_sample(audit_monitor kafka tables)
-foreach(sample audit_report entities leaderboard login_bursts nexmark silent_sensors stock_ticker
-               trade_quotes word_count)
+foreach(sample alert_digest alert_feed audit_report entities leaderboard login_bursts nexmark
+               silent_sensors stock_ticker trade_quotes word_count)
   osprey_sample(${sample})
 endforeach()
+if(TARGET osprey::zookeeper)
+  target_link_libraries(alert_digest PRIVATE osprey::zookeeper)
+  target_link_libraries(alert_feed PRIVATE osprey::zookeeper)
+endif()

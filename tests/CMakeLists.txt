@@ -19,9 +19,11 @@ endforeach()
 add_executable(topic_count bench/topic_count.cpp)
 target_link_libraries(topic_count PRIVATE osprey::kafka)
 
-# Only test_package.py builds it. This has it linted.
+# Only test_package.py builds these. This has them linted.
+add_library(spikes OBJECT EXCLUDE_FROM_ALL ../samples/plugin/spikes.cpp)
+target_link_libraries(spikes PRIVATE osprey::osprey)
 add_library(components OBJECT EXCLUDE_FROM_ALL end_to_end/consumer/components.cpp)
-target_link_libraries(components PRIVATE osprey::kafka osprey::tables)
+target_link_libraries(components PRIVATE osprey::kafka osprey::plugins osprey::tables)
 
 # Each test instantiates operators of its own, and optimising them all fully takes minutes.
 set(lightly $<$<CONFIG:Release>:-Og>)

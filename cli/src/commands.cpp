@@ -15,6 +15,8 @@
 #include <thread>
 
 #include "completion.hpp"
+#include "discovery.hpp"
+#include "pipelines.hpp"
 #include "views.hpp"
 #include "words.hpp"
 
@@ -35,11 +37,6 @@ std::size_t wholeNumber(std::string_view what, std::string_view text, std::size_
 std::size_t countIn(const Call& call) {
   const std::string& given = call.options.at("--count");
   return given.empty() ? 0 : wholeNumber("--count", given, 1, 1'000'000'000);
-}
-
-int show(const Call& call, const Json& json, const std::string& text) {
-  print(call.json ? jsonText(json, 2) + '\n' : text);
-  return 0;
 }
 
 int list(const Call& call) {
@@ -155,8 +152,8 @@ int get(const Call& call) {
   std::string job = call.job;
   std::string key = call.words.empty() ? "" : call.words.front();
   if (job.empty() && !key.empty() && !Remote::matching(key).empty()) job.swap(key);
-  return showProperties(call, Remote::find(job).ask({{"command", "get"}, {"key", key}}),
-                        !key.empty());
+  const Json answer = Remote::find(job).ask({{"command", "get"}, {"key", key}});
+  return showProperties(call, answer, !key.empty() && answer.at("properties").size() == 1);
 }
 
 int set(const Call& call) {
@@ -218,11 +215,22 @@ int completion(const Call& call) {
 
 }  // namespace
 
+int show(const Call& call, const Json& json, const std::string& text) {
+  print(call.json ? jsonText(json, 2) + '\n' : text);
+  return 0;
+}
+
 std::span<const Command> commands() {
   const Option tasks{"--tasks", "", "Give each task a line"};
   const Option noWait{"--no-wait", "", "Return before the job has ended"};
+  const Option store{"--store", "STORE", "As osprey.discovery.store"};
+  const Option config{"--config", "FILE", "Take osprey.discovery from a job's configuration"};
   // clang-format off
   static const std::vector<Command> all{
+      {"run", "Run a pipeline that is written in YAML, with any flag of a program's", runPipeline, {"FILE", "[FLAGS]"}, {}, true},
+      {"check", "Find the mistakes in a pipeline, and run nothing", checkPipeline, {"FILE", "[FLAGS]"}, {}, true},
+      {"plugins", "List the plugins, with their properties", listPlugins, {"[PLUGIN]"},
+       {{"--library", "FILE", "Those of a shared library"}}},
       {"list", "List this user's running jobs", list},
       {"status", "Show whether a job is healthy, and each operator's load", status, {"[JOB]"}, {tasks}},
       {"top", "Keep showing that, with the busiest operator first", top, {"[JOB]"},
@@ -247,6 +255,13 @@ std::span<const Command> commands() {
        [](const Call& call) { return end(call, "drain"); }, {"[JOB]"}, {noWait}},
       {"kill", "End a job at once, with no checkpoint", kill, {"[JOB]"}},
       {"inspect", "Check a checkpoint folder or a savepoint, and show what it holds", inspect, {"PATH"}},
+      {"streams", "List the publishers of named streams, or disable or enable one", streams,
+       {"[list|disable|enable]", "[STREAM]", "[PUBLISHER]"}, {store, config}},
+      {"properties", "List, set or unset the properties that are kept for jobs to pick up", keptProperties,
+       {"[list|set|unset]", "[NAME]", "[VALUE]"},
+       {{"--job", "NAME", "For the jobs of this name, and not for all"},
+        {"--operator", "NAME", "For this operator of theirs"}, store, config}},
+      {"keys", "Print a new pair of keys for named streams", printKeys},
       {"completion", "Print the completion script for a shell", completion, {"bash|zsh|fish"}},
   };
   // clang-format on
@@ -255,6 +270,7 @@ std::span<const Command> commands() {
 
 std::vector<std::string> choicesIn(const std::string& value) {
   std::vector<std::string> choices;
+  if (value.starts_with('[')) return choicesIn(value.substr(1, value.size() - 2));
   std::istringstream parts{value.find('|') == std::string::npos ? "" : value};
   for (std::string part; std::getline(parts, part, '|');) choices.push_back(part);
   return choices;

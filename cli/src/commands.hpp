@@ -11,11 +11,11 @@ namespace osprey::cli {
 /// One use of a command.
 struct Call {
   /// Empty for the only one that runs.
-  std::string job;
+  std::string job{};
   /// Those after the job.
-  std::vector<std::string> words;
+  std::vector<std::string> words{};
   /// Each of the command's, by its name. One that takes no value is empty unless it is given.
-  std::map<std::string, std::string> options;
+  std::map<std::string, std::string> options{};
   bool json = false;
 };
 
@@ -35,13 +35,18 @@ struct Command {
   /// Such as `[JOB]` and `KEY`.
   std::vector<std::string> words{};
   std::vector<Option> options{};
+  /// Its words are a program's, and reach it as they are.
+  bool passesOn = false;
 
   [[nodiscard]] bool takesJob() const { return !words.empty() && words.front() == "[JOB]"; }
 };
 
 std::span<const Command> commands();
 
-/// The parts of `one|other`. None if there is no bar.
+/// Prints one or the other, and gives 0.
+int show(const Call& call, const Json& json, const std::string& text);
+
+/// The parts of `one|other` or `[one|other]`. None if there is no bar.
 std::vector<std::string> choicesIn(const std::string& value);
 
 }  // namespace osprey::cli

@@ -60,6 +60,7 @@ void addFromJobs(Candidates& found, const std::string& kind, const std::string& 
 /// `before` has the words between the command's name and the one to complete.
 std::optional<Candidates> candidatesIn(const Command& command, std::span<const std::string> before,
                                        const std::string& last) {
+  if (command.passesOn) return std::nullopt;
   Candidates given;
   for (auto word = before.begin(); word != before.end(); ++word) {
     const auto option = std::ranges::find(command.options, *word, &Option::name);

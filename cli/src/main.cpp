@@ -94,9 +94,13 @@ int run(const std::vector<std::string>& words) {
     return candidates ? 0 : 1;
   }
   if (!words.empty()) refuseUnknown(words.front());
+  for (const Command& command : commands()) {
+    if (command.passesOn && !words.empty() && words.front() == command.name)
+      return command.run({.words = {words.begin() + 1, words.end()}});
+  }
 
   Call call;
-  CLI::App app{"See and steer running Osprey jobs", "osprey"};
+  CLI::App app{"Run, see and steer Osprey jobs", "osprey"};
   app.set_version_flag("--version", "osprey " OSPREY_VERSION);
   app.add_flag("--json", call.json, "Print JSON");
   app.require_subcommand(0, 1);

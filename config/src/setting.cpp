@@ -157,6 +157,12 @@ std::vector<Setting> Setting::items() const {
   return settings;
 }
 
+std::vector<Setting> Setting::oneOrMore() const {
+  const Entry* entry = strongest();
+  return entry != nullptr && entry->key == key_ && entry->kind == Scalar ? std::vector{*this}
+                                                                         : items();
+}
+
 void Setting::expectSection() const {
   const Entry* entry = strongest();
   if (entry == nullptr || (entry->key == key_ && holdsValue(*entry))) {

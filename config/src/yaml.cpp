@@ -4,12 +4,14 @@
 #include <yaml-cpp/yaml.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <fstream>
 #include <osprey/config/error.hpp>
 #include <osprey/config/values.hpp>
 #include <set>
 #include <system_error>
 
+#include "references.hpp"
 #include "secrets.hpp"
 
 namespace osprey::detail {
@@ -132,7 +134,9 @@ Entries parseYamlFile(const std::string& path) {
     throw UsageError{
         fmt::format("{}: a configuration file can be at most {} MB", path, mostFileBytes >> 20)};
   }
-  return parseYaml(text, path);
+  Entries entries = parseYaml(text, path);
+  resolveHere(entries, std::filesystem::absolute(path).lexically_normal().parent_path());
+  return entries;
 }
 
 Entries parseFlagValue(const std::string& flag, const std::string& key, const std::string& text) {

@@ -5,6 +5,13 @@
 
 namespace osprey {
 
+const detail::Port& detail::expectOutput(const Port& port, const RecordType& type) {
+  const Node& node = port.node();
+  if (!node.outputs.empty() && *port.type().id == *type.id) return port;
+  throw Error{fmt::format("{}_{} gives {}, and not {}", node.kind, node.id,
+                          node.outputs.empty() ? "no records" : port.type().name(), type.name())};
+}
+
 Configurer& Configurer::kind(std::string_view text) {
   port_->node().kind = text;
   return *this;

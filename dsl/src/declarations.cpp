@@ -27,7 +27,7 @@ Histogram Declarations::histogram(std::string name, std::vector<double> bounds,
 }
 
 std::shared_ptr<PropertySlot> Declarations::declare(std::shared_ptr<PropertySlot> slot) const {
-  return open().properties->declare(std::move(slot), owner_->config);
+  return open().properties->declare(std::move(slot), operator_, owner_->config);
 }
 
 Pipeline& Declarations::open() const {

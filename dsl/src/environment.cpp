@@ -81,6 +81,7 @@ Job Environment::start() {
   detail::Plan plan = pipeline.worker == nullptr ? compileAndWarn(pipeline.graph, settings)
                                                  : detail::compile(pipeline.graph, settings);
   pipeline.started = true;
+  pipeline.properties->nameOwners([&](detail::NodeId id) { return plan.written.at(id).name; });
   detail::JobSpec job = specOf(pipeline, plan, settings, pipeline.config);
   if (pipeline.worker != nullptr) pipeline.worker->serve(job);
 

@@ -31,8 +31,8 @@ std::string Job::savepoint(std::string path) {
 
 void Job::rescale(std::size_t parallelism) { launch_->execution->rescale(parallelism); }
 
-void Job::set(std::string key, std::string value) {
-  launch_->execution->set({std::move(key), std::move(value)});
+void Job::set(const std::string& key, const std::string& value) {
+  launch_->execution->set(key, value);
 }
 
 std::string Job::dashboardUrl() const { return launch_->execution->dashboardUrl(); }

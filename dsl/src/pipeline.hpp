@@ -6,17 +6,14 @@
 
 namespace osprey::detail {
 
-/// Thrown by `start` when the flags ask only for printing, or the job has already finished or goes
-/// on elsewhere, so that the code after it does not run.
-struct NothingToRun {};
-
-struct Pipeline {
+struct Pipeline : std::enable_shared_from_this<Pipeline> {
   Graph graph;
   Config config;
   bool started = false;
   std::shared_ptr<Disk> disk = std::make_shared<Disk>();
   std::shared_ptr<Instruments> instruments = std::make_shared<Instruments>();
   std::shared_ptr<Properties> properties = std::make_shared<Properties>();
+  std::shared_ptr<Plugins> plugins;  // made when it is first asked for
 
   // Only `run` sets these.
   Role role = Role::Embedded;

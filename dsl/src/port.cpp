@@ -94,7 +94,7 @@ Port Port::group(Grouping grouping, std::shared_ptr<const Key> key) const {
   return grouped;
 }
 
-Port Port::merge(std::initializer_list<const Port*> others) const {
+Port Port::merge(const std::vector<const Port*>& others) const {
   if (std::ranges::any_of(others,
                           [&](const Port* other) { return other->pipeline_ != pipeline_; })) {
     throw Error{"merge needs streams of one environment"};

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::string_view overrides = "osprey.operators";
 constexpr std::string_view overridden = ".parallelism";
-constexpr std::array connectorSections{sourcesSection, kafkaSection, tablesSection};
+constexpr std::array connectorSections{sourcesSection, kafkaSection, tablesSection, streamsSection,
+                                       pluginsKey};
 
 bool isOfConnectors(const std::string& key) {
   return std::ranges::any_of(connectorSections, [&](std::string_view section) {

@@ -5,26 +5,9 @@
 #include <osprey/runtime/properties.hpp>
 
 namespace osprey::detail {
-namespace {
-
-PropertySlot::Value readFor(const PropertySlot& slot, const Config& config) {
-  try {
-    return slot.read(config);
-  } catch (const UsageError&) {
-    throw;
-  } catch (...) {
-    throw UsageError{fmt::format("{}: {}", slot.key, describeCurrentException())};
-  }
-}
-
-void publish(PropertySlot& slot, PropertySlot::Value value) {
-  slot.current = slot.values.emplace_back(std::move(value)).get();
-}
-
-}  // namespace
 
 std::shared_ptr<PropertySlot> Properties::declare(std::shared_ptr<PropertySlot> slot,
-                                                  const Config& config) {
+                                                  std::size_t owner, const Config& config) {
   const std::scoped_lock lock{mutex_};
   if (slot->key.starts_with("osprey.")) {
     throw Error{
@@ -32,61 +15,120 @@ std::shared_ptr<PropertySlot> Properties::declare(std::shared_ptr<PropertySlot> 
   }
   for (const Declared& known : declared_) {
     if (known.slot->key != slot->key) continue;
-    if (*known.slot->type == *slot->type) return known.slot;
-    throw Error{fmt::format("the property {} has been declared with another type", slot->key)};
+    if (*known.slot->type != *slot->type)
+      throw Error{fmt::format("the property {} has been declared with another type", slot->key)};
+    if (known.owner == owner) return known.slot;
   }
-  publish(*slot, readFor(*slot, config));
-  declared_.push_back({slot, ConfigAccess::show(config, slot->key)});
+  const Value first = read(*slot, config);
+  slot->current = slot->values.emplace_back(first.held).get();
+  declared_.push_back({slot, owner, first, {slot->key, "", first.shown}});
   return slot;
 }
 
-void Properties::set(const Change& change) {
+void Properties::nameOwners(const std::function<std::string(std::size_t)>& nameOf) {
   const std::scoped_lock lock{mutex_};
-  Declared& property = declared_[placeOf(change.key)];
-  Config config;
-  ConfigAccess::addFlag(config, "set", change.key, change.text);
-  PropertySlot::Value value = readFor(*property.slot, config);
-  // A misspelt field would otherwise leave the fallback in force.
-  if (const std::string unread = ConfigAccess::unreadUnder(config, change.key); !unread.empty()) {
-    throw UsageError{fmt::format("nothing reads {}", unread)};
-  }
-  publish(*property.slot, std::move(value));
-  property.shown = ConfigAccess::show(config, change.key);
-  property.text = change.text;
-  property.number = ++changes_;
+  for (Declared& each : declared_) each.shown.owner = each.owner == 0 ? "" : nameOf(each.owner);
+}
+
+void Properties::set(const std::string& key, const std::string& text) {
+  const std::scoped_lock lock{mutex_};
+  std::vector<std::pair<Change, Value>> checked;
+  for (const std::size_t place : placesOf(key))
+    checked.emplace_back(Change{place, text}, valueAfter({place, text}));
+  for (auto& [change, value] : checked) commit(change, std::move(value));
+}
+
+void Properties::apply(const Change& change) {
+  const std::scoped_lock lock{mutex_};
+  commit(change, valueAfter(change));
 }
 
 std::vector<Properties::Change> Properties::changesSince(std::uint64_t& known) const {
   const std::scoped_lock lock{mutex_};
   std::vector<Change> changes;
   for (const Declared& each : declared_) {
-    if (each.number > known) changes.push_back({each.slot->key, each.text});
+    if (each.number > known) changes.push_back(each.latest);
   }
   known = changes_;
   return changes;
 }
 
-std::vector<Properties::Change> Properties::values() const {
+std::vector<Properties::Shown> Properties::list() const {
   const std::scoped_lock lock{mutex_};
-  std::vector<Change> values;
-  for (const Declared& each : declared_) values.push_back({each.slot->key, each.shown});
-  return values;
+  std::vector<Shown> all;
+  for (const Declared& each : declared_) all.push_back(each.shown);
+  return all;
 }
 
-void Properties::expect(const std::string& key) const {
+std::vector<Properties::Shown> Properties::values() const {
   const std::scoped_lock lock{mutex_};
-  static_cast<void>(placeOf(key));
+  std::vector<Shown> all;
+  for (const std::string& key : keys()) std::ranges::move(valuesOf(key), std::back_inserter(all));
+  return all;
 }
 
-std::size_t Properties::placeOf(const std::string& key) const {
+std::vector<Properties::Shown> Properties::valuesOf(const std::string& key) const {
+  const std::scoped_lock lock{mutex_};
+  std::vector<Shown> own;
+  for (const std::size_t place : placesOf(key)) own.push_back(declared_[place].shown);
+  if (std::ranges::count(own, own.front().value, &Shown::value) == std::ssize(own))
+    return {own.front()};
+  for (Shown& each : own) each.key += each.owner.empty() ? "" : " of " + each.owner;
+  return own;
+}
+
+Properties::Value Properties::read(const PropertySlot& slot, const Config& config) {
+  try {
+    PropertySlot::Value held = slot.read(config);
+    return {std::move(held), ConfigAccess::show(config, slot.key)};
+  } catch (const UsageError&) {
+    throw;
+  } catch (...) {
+    throw UsageError{fmt::format("{}: {}", slot.key, describeCurrentException())};
+  }
+}
+
+Properties::Value Properties::valueAfter(const Change& change) const {
+  const Declared& property = declared_.at(change.place);
+  if (change.resets) return property.first;
+  const std::string& key = property.slot->key;
+  Config config;
+  ConfigAccess::addFlag(config, "set", key, change.text);
+  Value value = read(*property.slot, config);
+  // A misspelt field would otherwise leave the fallback in force.
+  if (const std::string unread = ConfigAccess::unreadUnder(config, key); !unread.empty()) {
+    throw UsageError{fmt::format("nothing reads {}", unread)};
+  }
+  return value;
+}
+
+void Properties::commit(const Change& change, Value value) {
+  Declared& property = declared_[change.place];
+  property.slot->current = property.slot->values.emplace_back(std::move(value.held)).get();
+  property.shown.value = std::move(value.shown);
+  property.shown.changed = !change.resets;
+  property.latest = change;
+  property.number = ++changes_;
+}
+
+std::vector<std::size_t> Properties::placesOf(const std::string& key) const {
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < declared_.size(); ++place) {
+    if (declared_[place].slot->key == key) places.push_back(place);
+  }
+  if (!places.empty()) return places;
+  throw UsageError{fmt::format("'{}' is not a property that can change while the job runs. {}", key,
+                               declared_.empty()
+                                   ? "The program declares none"
+                                   : fmt::format("It has {}", fmt::join(keys(), ", ")))};
+}
+
+std::vector<std::string> Properties::keys() const {
   std::vector<std::string> keys;
   for (const Declared& each : declared_) {
-    if (each.slot->key == key) return keys.size();
-    keys.push_back(each.slot->key);
+    if (std::ranges::count(keys, each.slot->key) == 0) keys.push_back(each.slot->key);
   }
-  throw UsageError{fmt::format("'{}' is not a property that can change while the job runs. {}", key,
-                               keys.empty() ? "The program declares none"
-                                            : fmt::format("It has {}", fmt::join(keys, ", ")))};
+  return keys;
 }
 
 }  // namespace osprey::detail

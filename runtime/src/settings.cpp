@@ -5,7 +5,7 @@
 #include <numeric>
 #include <osprey/config/text.hpp>
 #include <osprey/runtime/key_group.hpp>
-#include <osprey/runtime/settings.hpp>
+#include <osprey/runtime/registry.hpp>
 
 #include "engines.hpp"
 #include "key_reader.hpp"
@@ -151,6 +151,31 @@ UiSettings readUiSettings(KeyReader& keys) {
           .hosts = keys.read("osprey.ui.hosts", std::vector<std::string>{}, readNames)};
 }
 
+std::string readStore(const Setting& setting) {
+  std::string store = readPath(setting);
+  if (store.find("://") != std::string::npos && !store.starts_with(zooKeeperScheme))
+    setting.refuse("a folder, or zookeeper://HOST:PORT[,HOST:PORT][/PATH]");
+  return store;
+}
+
+DiscoveryMode readMode(const Setting& setting) {
+  if (setting.text() == "watch") return DiscoveryMode::Watch;
+  if (setting.text() == "poll") return DiscoveryMode::Poll;
+  if (setting.text() == "demand") return DiscoveryMode::Demand;
+  setting.refuse("watch, poll or demand");
+}
+
+DiscoverySettings readDiscovery(KeyReader& keys) {
+  return {.store = keys.read("osprey.discovery.store", "", readStore),
+          .credentials = keys.read("osprey.discovery.credentials", "", readPath),
+          .mode = keys.read("osprey.discovery.mode", "watch", readMode),
+          .interval = keys.read("osprey.discovery.interval", "1s", durationFrom(10ms, 24h)),
+          .timeout = keys.read("osprey.discovery.timeout", "10s", durationFrom(500ms, 1h)),
+          .properties = keys.read("osprey.discovery.properties", "auto", readFlagOrAuto)};
+}
+
+std::string readNameOfJob(KeyReader& keys) { return keys.read("osprey.name", "", readName); }
+
 /// A job that scales starts within its limits.
 void fitToScaling(Settings& settings) {
   const ScalingSettings& scaling = settings.scaling;
@@ -206,12 +231,13 @@ Settings readSettings(const Config& config) {
                   .delay = keys.read("osprey.restart.delay", restartDelay, durationFrom(0ms, 1h))},
       .overrides = readOverrides(keys, flink),
       .flink = std::move(flink),
-      .name = keys.read("osprey.name", "", readName),
+      .name = readNameOfJob(keys),
       .control = keys.read("osprey.control", "auto", readFlagOrAuto),
       .ui = readUiSettings(keys),
       .scaling = {.least = keys.read("osprey.scaling.min", "1", countUpTo(maxParallelism)),
                   .most = keys.read("osprey.scaling.max", "0", countUpTo(maxParallelism, 0)),
                   .after = keys.read("osprey.scaling.after", "1min", durationFrom(1s, 24h))},
+      .discovery = readDiscovery(keys),
   };
   keys.refuseUnknown();
   fitToScaling(settings);
@@ -219,6 +245,16 @@ Settings readSettings(const Config& config) {
     throw UsageError{"--workers is for the local engine: on Flink, each task has a process"};
   }
   return settings;
+}
+
+DiscoverySettings readDiscoverySettings(const Config& config) {
+  KeyReader keys{config};
+  return readDiscovery(keys);
+}
+
+std::string readJobName(const Config& config) {
+  KeyReader keys{config};
+  return readNameOfJob(keys);
 }
 
 }  // namespace osprey::detail

@@ -8,6 +8,7 @@ from harness import CXX, ROOT, TIMEOUT, Case
 
 PRELUDE = """
 #include <osprey/kafka.hpp>
+#include <osprey/plugin.hpp>
 #include <osprey/tables.hpp>
 struct Sale { std::string shop; double amount; };
 struct Coded { char code[4]; };
@@ -35,6 +36,8 @@ MISTAKES = {
     "sales.flatMap([](const Sale&) { return 1; })": "returns a range or an optional",
     "sales.flatMap<int>([](Sale, osprey::Collector<long>&) {})": "flatMap<U> needs a callable",
     "sales.groupByKey(&Sale::shop).inTimeOrder([](int n) { return n; })": "inTimeOrder needs a member pointer",
+    "env.plugins().addSink<Secret>({})": "a sink plugin needs StreamConsumer build",
+    "sales.map([](const Sale&) { return Secret{}; }).to(osprey::publish({}))": "a named stream must be encodable",
     "sales.ofType<int>()": "ofType<U> needs a stream of std::variant",
     "sales.tryMap([](int n) { return n; })": "tryMap needs a callable",
     "sales.transform<int>(Secret{})": "transform<U> needs a bolt",

@@ -41,10 +41,22 @@ class Docs(Case):
             for option in set(run("osprey", "__complete", command, "-").stdout.split()) - {"--help"}:
                 self.assertIn(f"`{option}", page)
 
+    def test_the_pipeline_runs_and_its_mistakes_are_as_shown(self):
+        page = PAGES[ROOT / "docs/pipelines.md"]
+        [yaml], [mistakes] = blocks(page, "yaml"), blocks(page, "text")
+        self.write("access.log", 'a "GET / HTTP/1.1" 200 5\nb "GET /x HTTP/1.1" 200 7\n')
+        rows = self.lines("osprey", "run", self.write("traffic.yaml", yaml), cwd=self.folder)
+        self.assertEqual(rows, ["GET,200,2,12", "verb,status,requests,bytes"])
+        self.write("traffic.yaml", yaml.replace("readLines", "readLine").replace("input: totals", "input: total").replace("count:", "cont:"))
+        self.assertEqual(run("osprey", "check", "traffic.yaml", cwd=self.folder).stderr, mistakes)
+
     def test_links(self):
         for page, text in PAGES.items():
-            for target in re.findall(r"\]\(([\w./-]+)[)#]", text):
-                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+            for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", text):
+                target = (page.parent / path).resolve() if path else page
+                self.assertTrue(target.exists(), f"{page.name}: {path}")
+                titles = re.findall("^#+ (.*)", PAGES[target], re.MULTILINE) if anchor else [""]
+                self.assertIn(anchor, [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles], f"{page.name}: {path}")
 
 
 if __name__ == "__main__":

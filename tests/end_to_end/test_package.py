@@ -1,6 +1,7 @@
 """Builds a program against Osprey from another folder, in the two ways that the guide gives."""
 
 import os
+import re
 import shutil
 import subprocess
 import unittest
@@ -28,7 +29,7 @@ class Package(Case):
         known.mkdir()
         for folder in self.call("pkg-config", "--variable=pc_path", "pkg-config").strip().split(":"):
             for file in Path(folder).glob("*.pc"):
-                if not file.name.startswith(("rdkafka", "sqlite", "hiredis")):
+                if not file.name.startswith(("rdkafka", "sqlite", "hiredis", "re2")):
                     shutil.copy(file, known)
         return mock.patch.dict(os.environ, PKG_CONFIG_LIBDIR=str(known))
 
@@ -45,9 +46,30 @@ class Package(Case):
         self.assertEqual(self.call(self.folder / "moved/bin/osprey", "completion", "bash"), script)
 
         source = "tests/end_to_end/consumer/components.cpp"
-        build = self.configure(prefix, "-DCOMPONENTS=kafka;tables", source=source, name="components")
+        build = self.configure(prefix, "-DCOMPONENTS=plugins;zookeeper", source=source, name="components")
         self.call("cmake", "--build", build)
-        self.assertIn("table out[int, int]", self.call(build / "app"))
+        plan = self.call(build / "app", "--config", ROOT / "samples/login_bursts.yaml", "--print-dag")
+        self.assertRegex(plan, r"(?s)bursts:WindowAggregateProducer.*table out\[int, int\]")
+
+    def test_a_plugin_that_is_built_outside_the_tree(self):
+        self.call("cmake", "--install", BUILD, "--prefix", self.folder / "prefix")
+        source = shutil.copytree(ROOT / "samples/plugin", self.folder / "plugin")
+        with self.without_components():
+            self.call("cmake", "-GNinja", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={self.folder / 'prefix'}")
+            self.call("cmake", "--build", source / "build")
+        osprey, library = self.folder / "prefix/bin/osprey", source / "build/libspikes.so"
+        self.assertRegex(self.call(osprey, "plugins", "--library", library), r"percent +a number from 0 to 1000 +5 ")
+
+        command = [osprey, "run", ROOT / "samples/plugin/spikes.yaml", "-D", f"osprey.plugins={library}"]
+        for flags in [], ["--workers", 2, "--parallelism", 2, "--checkpoint-dir", self.folder / "state"]:
+            prices = sorted(row.split(",")[2] for row in self.call(*command, *flags).splitlines()[1:])
+            self.assertEqual(prices, ["100.65", "41.35", "41.8"])
+        with self.assertRaisesRegex(AssertionError, "-D: jumps.percent: expected a number from 0 to 1000"):
+            self.call(*command, "-D", "operators.jumps.properties.percent=-1")
+
+        library.write_bytes(re.sub(rb"0\.1\.0( \(\w{12}\))", rb"0.0.9\1", library.read_bytes()))
+        with self.assertRaisesRegex(AssertionError, r"built against Osprey 0\.0\.9 .*, and this is 0\.1\.0"):
+            self.call(*command)
 
     def test_fetch_content(self):
         # A repository of the files as they are now, committed or not.

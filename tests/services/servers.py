@@ -166,3 +166,36 @@ class Kafka(Server):
 
     def kcat(self, *arguments: object, given: bytes = b"") -> bytes:
         return call("kcat", "-q", "-b", self.brokers, *arguments, given=given)
+
+
+class ZooKeeper(Server):
+    """Debian's, on its own. It lets a session be as short as 400 ms."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        [self.port] = free_ports(1)
+        settings = {
+            "clientPortAddress": "127.0.0.1",
+            "clientPort": self.port,
+            "dataDir": self.folder / "data",
+            "tickTime": 200,
+            "maxSessionTimeout": 60_000,
+            "admin.enableServer": "false",
+            "4lw.commands.whitelist": "*",
+        }
+        (self.folder / "zoo.cfg").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+
+    def command(self) -> list[str]:
+        main_class = "org.apache.zookeeper.server.ZooKeeperServerMain"
+        return ["java", "-XX:TieredStopAtLevel=1", "-cp", "/usr/share/java/zookeeper.jar", main_class, "zoo.cfg"]
+
+    def answers(self) -> bool:
+        try:
+            return "Mode: standalone" in self.ask("srvr")
+        except OSError:
+            return False
+
+    def ask(self, word: str) -> str:
+        with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:
+            connection.sendall(word.encode())
+            return connection.makefile().read()

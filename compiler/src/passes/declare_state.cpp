@@ -39,6 +39,8 @@ Graph declareState(Graph graph, const Settings& settings) {
     recovery.readsOnce = node.promise.guarantee == Guarantee::AtMostOnce;
     recovery.whyNotRemade = whyNotRemade(node, settings);
     if (node.factory) recovery.state = node.factory->state(node.inputs);
+    if (!node.meaning.empty())
+      recovery.state.settings += (recovery.state.settings.empty() ? "" : ", ") + node.meaning;
     if (node.inputs.inTimeOrder) declareHeldRecords(node.inputs, recovery.state);
     checkRecovery(node, settings);
   }

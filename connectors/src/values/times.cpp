@@ -115,6 +115,12 @@ std::optional<Date> takeDate(Cursor& text, const ReadOptions& options) {
   const bool spaced = text.rest.starts_with(' ') || text.rest.starts_with(',');
   if (!takeGap()) return std::nullopt;
   const Digits second = part(2);
+  const bool named = (first.count == 0) != (second.count == 0);
+  if (Cursor ahead = text; options.year && named && ahead.take(' ')) {
+    const Digits year{*options.year, 4};
+    if (ahead.digits(2).count > 0 && ahead.take(':'))
+      return first.count == 0 ? Date{year, first, second} : Date{year, second, first};
+  }
   if (!takeGap() || (spaced && first.count > 0 && second.count > 0)) return std::nullopt;
   const Digits third = text.digits(first.count == 4 ? 2 : 4);
   if (first.count == 4) return Date{first, second, third};

@@ -185,7 +185,7 @@ Json statusOf(const Overview& job) {
         error ? Json{{"time", toJson(error->time)}, {"message", error->message}} : Json{}},
        {"properties", Json::object()},
        {"metrics", describeMetrics(job)}});
-  for (const auto& [key, value] : spec.properties->values()) status["properties"][key] = value;
+  for (const auto& each : spec.properties->values()) status["properties"][each.key] = each.value;
   for (std::size_t index = 0; index < snapshot.tasks.size(); ++index) {
     status["operators"].push_back(describeOperator(snapshot, index));
   }
@@ -193,13 +193,11 @@ Json statusOf(const Overview& job) {
 }
 
 Json configurationOf(const JobSpec& job, bool rescaled) {
-  std::uint64_t none = 0;
-  const std::vector<Properties::Change> changes = job.properties->changesSince(none);
   std::map<std::string, std::pair<std::string, std::string>> inForce;
   for (const auto& [key, value, origin] : ConfigAccess::list(job.config))
     inForce[key] = {value, origin};
-  for (const auto& [key, value] : job.properties->values()) {
-    if (std::ranges::count(changes, key, &Properties::Change::key) == 0) continue;
+  for (const auto& [key, owner, value, changed] : job.properties->values()) {
+    if (!changed) continue;
     std::erase_if(inForce,
                   [under = key + '.'](const auto& each) { return each.first.starts_with(under); });
     inForce[key] = {value, "set while running"};

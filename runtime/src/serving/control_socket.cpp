@@ -22,11 +22,9 @@ bool reply(Connection& client, const Json& part) {
 }
 
 Json propertiesOf(const Properties& properties, const std::string& only) {
-  if (!only.empty()) properties.expect(only);
   Json values = Json::object();
-  for (const auto& [key, value] : properties.values()) {
-    if (only.empty() || key == only) values[key] = value;
-  }
+  for (const auto& each : only.empty() ? properties.values() : properties.valuesOf(only))
+    values[each.key] = each.value;
   return {{"properties", values}};
 }
 
@@ -66,7 +64,7 @@ Json ControlSocket::answer(const Json& request, Connection& client) const {
   if (command == "savepoint") return {{"savepoint", fromAnywhere(job.savepoint(text("path")))}};
   if (command == "stop" || command == "drain" || command == "kill") return end(request, client);
   if (command == "get" || command == "set") {
-    if (command == "set") job.set({text("key"), text("value")});
+    if (command == "set") job.set(text("key"), text("value"));
     return propertiesOf(*job.deployment()->job.properties, text("key"));
   }
   if (command != "rescale") throw Error{fmt::format("this job knows no command '{}'", command)};

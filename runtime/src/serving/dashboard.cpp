@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
+#include <osprey/runtime/rendezvous.hpp>
 
 #include "serving/services.hpp"
 

@@ -10,6 +10,7 @@
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <charconv>
+#include <osprey/runtime/rendezvous.hpp>
 
 namespace osprey::detail {
 namespace {
@@ -170,12 +171,6 @@ HttpSocket listenForHttp(const UiSettings& settings) {
 
 std::string localAddressOf(const Connection& client) {
   return nameOfSocket(client.descriptor()).first;
-}
-
-std::string hostName() {
-  std::array<char, NI_MAXHOST> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 }  // namespace osprey::detail

@@ -46,6 +46,5 @@ struct HttpSocket {
 HttpSocket listenForHttp(const UiSettings& settings);
 /// The address that the client has reached, as a URL has it.
 std::string localAddressOf(const Connection& client);
-std::string hostName();
 
 }  // namespace osprey::detail

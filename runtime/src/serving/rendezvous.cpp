@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 #include <filesystem>
 #include <osprey/config/error.hpp>
 #include <osprey/runtime/rendezvous.hpp>
@@ -105,6 +107,12 @@ int trustedPeerOf(int socket) {
   socklen_t size = sizeof peer;
   if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return -1;
   return peer.uid == geteuid() || peer.uid == 0 ? peer.pid : -1;
+}
+
+std::string hostName() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 }  // namespace osprey::detail

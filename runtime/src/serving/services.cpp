@@ -13,6 +13,7 @@ Services::Services(SupervisedJob& job) : job_{&job} {
   const std::shared_ptr<Deployment> deployment = job.deployment();
   const Settings& settings = deployment->job.settings;
   const bool embedded = deployment->job.role == Role::Embedded;
+  feedProperties(deployment->job);
   if (settings.scaling.on()) scaler_.emplace(settings.scaling);
   if (!settings.ui.ports.empty()) {
     dashboard_ = std::make_unique<Dashboard>(*this, settings.ui);
@@ -51,6 +52,23 @@ Overview Services::overview() {
           job_->earlier(),
           id_,
           url_};
+}
+
+void Services::feedProperties(const JobSpec& spec) {
+  const DiscoverySettings& discovery = spec.settings.discovery;
+  const bool wanted = discovery.properties.value_or(spec.role == Role::Program);
+  if (!wanted || spec.properties->list().empty()) return;
+  const bool chosen = discovery.properties || !discovery.store.empty();
+  if (spec.settings.flink.chosen) {
+    if (chosen) job_->note("a job on Flink takes no kept properties");
+    return;
+  }
+  try {
+    feed_.emplace(*job_);
+  } catch (const Error& error) {
+    if (chosen) throw;
+    job_->note(fmt::format("the job takes no kept properties: {}", error.what()));
+  }
 }
 
 void Services::watch() {

@@ -1,9 +1,9 @@
-// All that lets a person see and steer a job from outside: its monitor, its socket and its page.
+// All that lets a person see and steer a job from outside: its monitor, socket, page and feed.
 #pragma once
 
 #include "monitor/overview.hpp"
 #include "monitor/scaler.hpp"
-#include "steering/supervised_job.hpp"
+#include "steering/property_feed.hpp"
 
 namespace osprey::detail {
 
@@ -29,6 +29,7 @@ class Services {
   [[nodiscard]] const std::string& dashboardUrl() const { return url_; }
 
  private:
+  void feedProperties(const JobSpec& spec);
   void watch();
   void scale(const Snapshot& snapshot);
 
@@ -39,6 +40,7 @@ class Services {
   bool refused_ = false;
   std::string id_;
   std::string url_;
+  std::optional<PropertyFeed> feed_;
   Event dismissed_;
   std::jthread watcher_;
   std::unique_ptr<ControlSocket> control_;

@@ -68,9 +68,14 @@ void SupervisedJob::rescale(std::size_t parallelism) {
   if (!failure.empty()) throw Error{"cannot rescale: " + failure};
 }
 
-void SupervisedJob::set(const Properties::Change& change) {
+void SupervisedJob::set(const std::string& key, const std::string& text) {
   if (job.settings.flink.chosen) throw UsageError{"a property cannot be changed on Flink"};
-  job.properties->set(change);
+  job.properties->set(key, text);
+  desk.post({});
+}
+
+void SupervisedJob::apply(const Properties::Change& change) {
+  job.properties->apply(change);
   desk.post({});
 }
 

@@ -22,7 +22,7 @@ class SupervisedJob : public Execution {
   void drain() final { desk.end(Ending::Drain); }
   std::string savepoint(std::string path) final;
   void rescale(std::size_t parallelism) final;
-  void set(const Properties::Change& change) final;
+  void set(const std::string& key, const std::string& text) final;
   [[nodiscard]] std::string dashboardUrl() const final { return dashboardUrl_; }
   void wait() final;
   [[nodiscard]] RunReport report() const final;
@@ -40,6 +40,8 @@ class SupervisedJob : public Execution {
   std::future<Desk::Answer> askToRescale(std::size_t parallelism);
   [[nodiscard]] std::optional<Ending> ending() const { return desk.ending(); }
   void kill() { desk.kill(); }
+  /// Throws `UsageError`.
+  void apply(const Properties::Change& change);
   /// Warns, and adds that to the report.
   void note(const std::string& warning);
   /// Says nothing if the job is embedded.

@@ -73,7 +73,7 @@ class WorkerProcess final : public Worker {
     try {
       if (order.kind == Order::Kind::Start) start(std::move(order.states));
       if (order.kind == Order::Kind::Pass && crew_) crew_->pass(order.control);
-      if (order.kind == Order::Kind::Set) job_->properties->set(order.change);
+      if (order.kind == Order::Kind::Set) job_->properties->apply(order.change);
       if (order.kind == Order::Kind::End && crew_) crew_->end(order.ending);
     } catch (...) {
       tell(newsOfFailure());

@@ -1,14 +1,13 @@
-// Needs the libraries of both optional components, for test_package.py.
-#include <iostream>
+// Needs the libraries of all the optional components, for test_package.py.
 #include <osprey/kafka.hpp>
+#include <osprey/pipelines.hpp>
 #include <osprey/tables.hpp>
 
-int main() try {
-  osprey::Environment env;
-  env.from(osprey::readKafka<osprey::KeyValue<int, int>>("127.0.0.1:1", "in"))
-      .to(osprey::writeTable("out"));
-  std::cout << env.explain();
-} catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
-  return 1;
+int main(int argc, char** argv) {
+  return osprey::run(argc, argv, [](osprey::Environment& env) {
+    env.from(osprey::readKafka<osprey::KeyValue<int, int>>("127.0.0.1:1", "in"))
+        .to(osprey::writeTable("out"));
+    osprey::addBuiltInPlugins(env.plugins());
+    osprey::addOperators(env);
+  });
 }

@@ -97,6 +97,8 @@ struct Node {
   bool madeOnce = false;
   Promise promise{};
   Recovery recovery{};
+  /// What its state means, where its types do not say. A checkpoint fits only if this is the same.
+  std::string meaning{};
   std::optional<Preaggregation> preaggregation{};
   /// For a combiner: the node that it works for.
   std::optional<NodeId> helps{};

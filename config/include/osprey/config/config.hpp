@@ -96,6 +96,11 @@ struct ConfigAccess {
   static std::string unreadUnder(const Config& config, const std::string& key);
   /// Warnings for flags that nothing has read, and for unread keys that look misspelt.
   static std::vector<std::string> unused(const Config& config);
+  /// What is at or under one key, put under another. The empty key has everything under it. What is
+  /// taken counts as read here, and as unread there.
+  static Config take(const Config& config, const std::string& from, const std::string& to);
+  /// Fills in each `${name}` that names another key. Throws `UsageError`.
+  static void resolveReferences(Config& config);
   /// The keys that have been read, for another process to count as read.
   static std::vector<std::string> asked(const Config& config);
   static void noteAsked(const Config& config, const std::vector<std::string>& keys);

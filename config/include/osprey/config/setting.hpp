@@ -64,6 +64,8 @@ class Setting {
   [[nodiscard]] std::uint64_t byteCount() const;
 
   [[nodiscard]] std::vector<Setting> items() const;
+  /// The same, but one value counts as a list of one.
+  [[nodiscard]] std::vector<Setting> oneOrMore() const;
   /// Refuses a value that is not a map.
   void expectSection() const;
   /// Refuses a key under this one that is not, or is not under, one of these names.

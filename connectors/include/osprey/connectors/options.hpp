@@ -51,6 +51,8 @@ struct ReadOptions : SocketOptions {
   std::optional<char> decimalMark{};
   std::optional<DateOrder> dateOrder{};
   std::optional<std::string> timeFormat{};
+  /// For a time that has none, as syslog's `Mar  4 09:30:00`.
+  std::optional<int> year{};
   std::optional<Duration> epochUnit{};
   std::optional<Duration> durationUnit{};
 };

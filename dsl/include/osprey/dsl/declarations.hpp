@@ -1,8 +1,18 @@
-// What a program or a part declares beside its streams: metrics, and properties that can change.
+// What a program or a part asks for beside its streams: metrics, changeable properties, plugins.
 #pragma once
 
 #include <osprey/runtime/metrics.hpp>
 #include <osprey/runtime/property.hpp>
+
+namespace osprey {
+
+enum class PluginKind : std::uint8_t { Source, Transform, Sink };
+
+// These are in <osprey/plugin.hpp>.
+class Plugin;
+class Plugins;
+
+}  // namespace osprey
 
 namespace osprey::detail {
 
@@ -26,14 +36,24 @@ class Declarations {
         declare(makeSlot<PropertyOf<T>>(std::move(key), std::move(fallback), std::move(check)))};
   }
 
+  /// Those that can be used here, with the libraries that `osprey.plugins` lists.
+  [[nodiscard]] Plugins& plugins() const;
+  /// `id` names its operators. Throws `UsageError` if there is no such plugin, or a property is
+  /// wrong.
+  [[nodiscard]] Plugin usePlugin(PluginKind kind, const std::string& name, const std::string& id,
+                                 const Config& properties = {}) const;
+
  protected:
-  explicit Declarations(Pipeline& pipeline) : owner_{&pipeline} {}
+  /// `part` is the id of the operator that declares, or 0 for the program.
+  explicit Declarations(Pipeline& pipeline, std::size_t part = 0)
+      : owner_{&pipeline}, operator_{part} {}
 
  private:
   [[nodiscard]] Pipeline& open() const;
   [[nodiscard]] std::shared_ptr<PropertySlot> declare(std::shared_ptr<PropertySlot> slot) const;
 
   Pipeline* owner_;
+  std::size_t operator_;
 };
 
 }  // namespace osprey::detail

@@ -7,6 +7,14 @@
 
 namespace osprey {
 
+namespace detail {
+
+/// Thrown by `start` when the flags ask only for printing, or the job has already finished or goes
+/// on elsewhere, so that the code after it does not run.
+struct NothingToRun {};
+
+}  // namespace detail
+
 enum class DagFormat : std::uint8_t { Text, Dot, Json, Svg };
 
 /// Holds one pipeline, which runs once. One thread at a time may use it and its streams.

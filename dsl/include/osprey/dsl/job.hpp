@@ -30,7 +30,7 @@ class [[nodiscard]] Job {
   /// `Error` if it cannot, and the job goes on as it was.
   void rescale(std::size_t parallelism);
   /// Changes a property to a value that is written as for `-D`. Throws `UsageError` if it cannot.
-  void set(std::string key, std::string value);
+  void set(const std::string& key, const std::string& value);
   /// Empty unless `osprey.ui.port` is set.
   [[nodiscard]] std::string dashboardUrl() const;
   /// Waits for the end. Throws `Error` if the job has failed.

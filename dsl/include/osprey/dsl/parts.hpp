@@ -4,11 +4,18 @@
 #include <osprey/dsl/collector.hpp>
 #include <osprey/dsl/declarations.hpp>
 #include <osprey/dsl/pipeline.hpp>
+#include <osprey/dsl/records/erase.hpp>
 #include <osprey/dsl/rejects.hpp>
 
 namespace osprey {
 
+template <class T>
+class StreamProducer;
+
 namespace detail {
+
+/// Throws `Error` unless the port gives records of this type.
+const Port& expectOutput(const Port& port, const RecordType& type);
 
 template <class S>
 concept RejectingSpout = requires(S& spout, Collector<typename S::Output>& out, Rejects& rejects) {
@@ -33,7 +40,8 @@ concept Sink = requires(S& sink, T& record) { sink.write(std::move(record)); };
 /// Given to a part's `configure`, once, when the part is added to a pipeline.
 class Configurer : public detail::Declarations {
  public:
-  explicit Configurer(const detail::Port& port) : Declarations{port.pipeline()}, port_{&port} {}
+  explicit Configurer(const detail::Port& port)
+      : Declarations{port.pipeline(), port.node().id}, port_{&port} {}
 
   [[nodiscard]] Config& config() const { return port_->config(); }
 
@@ -69,6 +77,12 @@ class Configurer : public detail::Declarations {
   Configurer& uses(Member& member) {
     member.configure(*this);
     return *this;
+  }
+
+  /// The part's own stream, for a plugin that it uses. Throws `Error` if it gives no `T`.
+  template <class T>
+  [[nodiscard]] StreamProducer<T> output() const {
+    return StreamProducer<T>{detail::expectOutput(*port_, detail::recordType<T>)};
   }
 
  private:

@@ -23,7 +23,7 @@ class Port {
                          std::initializer_list<const RecordType*> outputs,
                          std::unique_ptr<OperatorFactory> factory) const;
   [[nodiscard]] Port group(Grouping grouping, std::shared_ptr<const Key> key = {}) const;
-  [[nodiscard]] Port merge(std::initializer_list<const Port*> others) const;
+  [[nodiscard]] Port merge(const std::vector<const Port*>& others) const;
 
   /// This port if it is a broadcast, and otherwise a broadcast of it.
   [[nodiscard]] Port broadcast() const;

@@ -22,7 +22,7 @@ class Execution {
   /// the job then goes on as it was.
   virtual void rescale(std::size_t parallelism) = 0;
   /// Throws `UsageError`.
-  virtual void set(const Properties::Change& change) = 0;
+  virtual void set(const std::string& key, const std::string& text) = 0;
   /// Empty if it serves none.
   [[nodiscard]] virtual std::string dashboardUrl() const = 0;
   /// Returns when every task has ended, or throws the job's first failure.

@@ -6,41 +6,70 @@
 
 namespace osprey::detail {
 
-/// Any thread may call it.
+/// A key has a slot for each operator that declares it, and one for the program. Any thread may
+/// call it.
 class Properties {
  public:
+  /// To the slot at one place in `list`, which is the same in every process.
   struct Change {
-    std::string key;
-    std::string text;
+    std::size_t place = 0;
+    /// As `-D` would take it.
+    std::string text{};
+    /// The slot goes back to the value that it started with.
+    bool resets = false;
   };
 
-  /// Gives the slot that the key already has, if any. Throws `Error` if that is of another type,
-  /// and `UsageError` for a wrong value.
-  std::shared_ptr<PropertySlot> declare(std::shared_ptr<PropertySlot> slot, const Config& config);
+  struct Shown {
+    std::string key;
+    /// The operator's name. Empty if it is the program's.
+    std::string owner;
+    /// As YAML. Secrets are masked.
+    std::string value;
+    bool changed = false;
+  };
 
-  /// Takes the text as `-D` would. Throws `UsageError`, and then changes nothing.
-  void set(const Change& change);
-  /// The latest of each key that has changed since `known`, which starts as 0 and is brought up to
+  /// `owner` is an operator's id, or 0. Gives the slot that it already has for the key, if any.
+  /// Throws `Error` if the key is of another type, and `UsageError` for a wrong value.
+  std::shared_ptr<PropertySlot> declare(std::shared_ptr<PropertySlot> slot, std::size_t owner,
+                                        const Config& config);
+  void nameOwners(const std::function<std::string(std::size_t owner)>& nameOf);
+
+  // These throw `UsageError`, and then change nothing.
+  /// Changes each slot of the key.
+  void set(const std::string& key, const std::string& text);
+  void apply(const Change& change);
+  /// The latest of each slot that has changed since `known`, which starts as 0 and is brought up to
   /// date.
   [[nodiscard]] std::vector<Change> changesSince(std::uint64_t& known) const;
 
-  /// Each key, with its value as YAML. Secrets are masked.
-  [[nodiscard]] std::vector<Change> values() const;
-  /// Throws `UsageError` unless the key is a property's.
-  void expect(const std::string& key) const;
+  [[nodiscard]] std::vector<Shown> list() const;
+  /// Each key once, or where its slots differ, as `key of owner` for each operator.
+  [[nodiscard]] std::vector<Shown> values() const;
+  /// The same for one key. Throws `UsageError` unless it is a property's.
+  [[nodiscard]] std::vector<Shown> valuesOf(const std::string& key) const;
 
  private:
-  struct Declared {
-    std::shared_ptr<PropertySlot> slot;
+  struct Value {
+    PropertySlot::Value held;
     std::string shown;
-    // Of its latest change.
-    std::string text{};
-    std::uint64_t number = 0;
   };
 
-  [[nodiscard]] std::size_t placeOf(const std::string& key) const;
+  struct Declared {
+    std::shared_ptr<PropertySlot> slot;
+    std::size_t owner;
+    Value first;
+    Shown shown;
+    Change latest{};
+    std::uint64_t number = 0;  // of that change
+  };
 
-  mutable std::mutex mutex_;  // guards the rest, and the slots' lists of values
+  static Value read(const PropertySlot& slot, const Config& config);
+  [[nodiscard]] Value valueAfter(const Change& change) const;
+  void commit(const Change& change, Value value);
+  [[nodiscard]] std::vector<std::size_t> placesOf(const std::string& key) const;
+  [[nodiscard]] std::vector<std::string> keys() const;
+
+  mutable std::recursive_mutex mutex_;  // guards the rest, and the slots' lists of values
   std::vector<Declared> declared_;
   std::uint64_t changes_ = 0;
 };

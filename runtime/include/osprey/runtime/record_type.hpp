@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <osprey/runtime/type_form.hpp>
 #include <string>
+#include <typeinfo>
 
 namespace osprey::detail {
 
@@ -30,6 +31,9 @@ struct RecordType {
 
   /// Appends the line that `print` would write. Null if the type is not printable.
   void (*print)(const void* record, std::string& text) = nullptr;
+
+  /// A shared library may have its own constant for a type, so this tells whether two are one.
+  const std::type_info* id = nullptr;
 };
 
 }  // namespace osprey::detail

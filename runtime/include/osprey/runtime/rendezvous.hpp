@@ -20,6 +20,8 @@ class Rendezvous {
   /// Makes the folder if need be. Throws `Error` if it cannot, or others could get in.
   Rendezvous();
 
+  [[nodiscard]] const std::string& path() const { return path_; }
+
   /// Gives a socket that listens and does not block. Throws `Error`.
   [[nodiscard]] std::pair<Place, Descriptor> listen(bool embedded) const;
   void remove(const Place& place) const;
@@ -39,5 +41,7 @@ class Rendezvous {
 /// The process at the other end of a local socket, or -1 unless it is this user's or root's. It is
 /// 0 if that process cannot be seen from here, as in another container.
 int trustedPeerOf(int socket);
+
+std::string hostName();
 
 }  // namespace osprey::detail

@@ -18,7 +18,7 @@ struct Resource {
   /// The operator's stream ends in it. Only one may.
   bool filled = false;
   /// Makes it if it is not there. Throws `Error`.
-  std::function<void()> create{};
+  std::function<void()> create = [] {};
 };
 
 }  // namespace osprey::detail

@@ -8,10 +8,12 @@
 
 namespace osprey::detail {
 
-// The keys under these are not the engine's. Connectors read and check them.
+// The keys under these are not the engine's. Connectors and plugins read and check them.
 inline constexpr std::string_view sourcesSection = "osprey.read";
 inline constexpr std::string_view kafkaSection = "osprey.kafka";
 inline constexpr std::string_view tablesSection = "osprey.tables";
+inline constexpr std::string_view streamsSection = "osprey.streams";
+inline constexpr std::string_view pluginsKey = "osprey.plugins";
 
 /// What may wait between one sending task and one receiving task.
 struct QueueLimits {
@@ -85,6 +87,20 @@ struct ScalingSettings {
   [[nodiscard]] bool on() const { return most > 0; }
 };
 
+/// When a registry is read again: as it changes, at an interval, or when there is a need.
+enum class DiscoveryMode : std::uint8_t { Watch, Poll, Demand };
+
+struct DiscoverySettings {
+  /// A folder or a ZooKeeper address. Empty for this user's own folder.
+  std::string store{};
+  std::string credentials{};
+  DiscoveryMode mode = DiscoveryMode::Watch;
+  Duration interval{};
+  Duration timeout{};
+  /// Whether the job takes the properties that are kept there, if the configuration says.
+  std::optional<bool> properties{};
+};
+
 struct Settings {
   std::size_t parallelism;
   BatchLimits batch;
@@ -104,6 +120,7 @@ struct Settings {
   std::optional<bool> control{};
   UiSettings ui{};
   ScalingSettings scaling{};
+  DiscoverySettings discovery{};
 
   /// Whether each task of a stage is a process of its own.
   [[nodiscard]] bool stagesApart() const { return flink.chosen; }
@@ -121,5 +138,8 @@ std::size_t usableCores();
 
 /// Throws `UsageError` for a wrong value or an unknown key.
 Settings readSettings(const Config& config);
+// Two parts of them, for a connector.
+DiscoverySettings readDiscoverySettings(const Config& config);
+std::string readJobName(const Config& config);
 
 }  // namespace osprey::detail

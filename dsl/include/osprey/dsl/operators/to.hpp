@@ -132,6 +132,8 @@ StreamConsumer StreamProducer<T>::to(S sink) const {
     return StreamConsumer{port_};
   } else if constexpr (requires { sink.template sink<T>(); }) {
     return to(sink.template sink<T>());
+  } else if constexpr (requires { sink.template attach<T>(port_); }) {
+    return StreamConsumer{sink.template attach<T>(port_)};
   } else if constexpr (Sink<S, T>) {
     return StreamConsumer{detail::addSink<T>(port_, "SinkProducer", std::move(sink))};
   } else {

@@ -16,6 +16,7 @@ struct UsesCodec {
 template <class T>
 consteval RecordType describeRecord() {
   RecordType type{sizeof(T), alignof(T), typeName<T>, nullptr, nullptr, nullptr, isCopyable<T>};
+  type.id = &typeid(T);
   if constexpr (!std::is_trivially_copyable_v<T>) {
     type.destroy = [](void* records, std::size_t count) {
       std::destroy_n(static_cast<T*>(records), count);

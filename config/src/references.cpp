@@ -1,0 +1,165 @@
+#include "references.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <functional>
+#include <osprey/config/config.hpp>
+
+#include "keys.hpp"
+#include "usage.hpp"
+
+namespace osprey::detail {
+namespace {
+
+/// What stands between `${` and `}`.
+struct Reference {
+  std::string name;
+  std::optional<std::string> fallback{};
+
+  explicit Reference(const std::string& inside) : name{inside.substr(0, inside.find(":-"))} {
+    if (name != inside) fallback = inside.substr(name.size() + 2);
+  }
+};
+
+std::string escaped(const std::string& text) { return boost::replace_all_copy(text, "${", "$${"); }
+
+/// Leaves a reference as it is if `valueOf` gives nothing.
+std::string filledIn(const std::string& text,
+                     const std::function<std::optional<std::string>(const Reference&)>& valueOf) {
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t open = 0; (open = text.find("${", open)) != std::string::npos; open += 2) {
+    const std::size_t close = text.find('}', open);
+    if (close == std::string::npos) break;
+    if (open < done || (open > 0 && text[open - 1] == '$')) continue;
+    if (const auto value = valueOf(Reference{text.substr(open + 2, close - open - 2)})) {
+      result.append(text, done, open - done).append(*value);
+      done = close + 1;
+    }
+  }
+  return result.append(text, done);
+}
+
+void rename(Entry& entry, std::size_t cut, const std::string& start) {
+  entry.key.replace(0, cut, start);
+  std::erase_if(entry.dottedNames, [&](Entry::Span name) { return name.start < cut; });
+  for (Entry::Span& name : entry.dottedNames)
+    name = {name.start - cut + start.size(), name.end - cut + start.size()};
+  for (Entries& item : entry.items) {
+    for (Entry& inner : item) rename(inner, cut, start);
+  }
+}
+
+/// A few references can stand for a great many, so it has a budget.
+class Resolver {
+ public:
+  Resolver(Entries given, Usage& usage) : given_{std::move(given)}, usage_{&usage} {}
+
+  Entries resolve(const Entries& entries) {
+    Entries resolved;
+    for (const Entry& entry : entries) add(resolved, entry);
+    return resolved;
+  }
+
+ private:
+  void add(Entries& resolved, Entry entry) {
+    spend(entry, sizeof entry + entry.text.size());
+    for (Entries& item : entry.items) item = resolve(item);
+    if (entry.kind != Entry::Kind::Scalar || entry.verbatim) return resolved.push_back(entry);
+    const std::string& text = entry.text;
+    if (text.starts_with("${") && text.find('}') == text.size() - 1) {
+      const Reference whole{text.substr(2, text.size() - 3)};
+      if (Entries values = find(whole, entry); !values.empty()) {
+        for (Entry& value : values) {
+          rename(value, whole.name.size(), entry.key);
+          value.origin = fmt::format("{}, from ${{{}}}", entry.origin, whole.name);
+          value.layer = entry.layer;
+          value.dottedNames.insert(value.dottedNames.end(), entry.dottedNames.begin(),
+                                   entry.dottedNames.end());
+          if (value.kind == Entry::Kind::Null && whole.fallback) {
+            value.kind = Entry::Kind::Scalar;
+            value.text = *whole.fallback;
+          }
+        }
+        std::ranges::move(values, std::back_inserter(resolved));
+        return;
+      }
+    }
+    entry.text = filledIn(text, [&](const Reference& each) { return textOf(each, entry); });
+    resolved.push_back(std::move(entry));
+  }
+
+  /// The entries at or under the key that it names, resolved. A key's own name is a variable's.
+  Entries find(const Reference& reference, const Entry& from) {
+    Entries found;
+    if (reference.name == from.key) return found;
+    for (const Entry& entry : given_) {
+      spend(from, 1);
+      if (entry.key == reference.name && !entry.wasTyped) found.clear();
+      if (entry.key == reference.name || isUnder(entry.key, reference.name)) found.push_back(entry);
+    }
+    for (const Entry& entry : found) usage_->noteAsked(entry.key);
+    ++depth_;
+    found = resolve(found);
+    --depth_;
+    return found;
+  }
+
+  std::optional<std::string> textOf(const Reference& reference, const Entry& from) {
+    const Entries values = find(reference, from);
+    if (values.empty()) return std::nullopt;
+    const Entry& value = values.back();
+    if (value.key == reference.name && (value.kind == Entry::Kind::Scalar || value.wasTyped)) {
+      spend(from, value.text.size());
+      return value.verbatim ? escaped(value.text) : value.text;
+    }
+    if (value.kind == Entry::Kind::Null && reference.fallback) return reference.fallback;
+    throw UsageError{fmt::format("{0}: {1} needs {2} as text: give it with -D {2}=VALUE",
+                                 from.origin, from.key, reference.name)};
+  }
+
+  void spend(const Entry& entry, std::size_t amount) {
+    constexpr int deepest = 16;
+    spent_ += amount;
+    if (depth_ > deepest || spent_ > (std::size_t{1} << 27U)) {
+      throw UsageError{
+          fmt::format("{}: {}: its references {}", entry.origin, entry.key,
+                      depth_ > deepest ? "go round in a circle" : "stand for too much")};
+    }
+  }
+
+  Entries given_;
+  Usage* usage_;
+  int depth_ = 0;
+  std::size_t spent_ = 0;
+};
+
+}  // namespace
+
+void resolveHere(Entries& entries, const std::string& folder) {
+  for (Entry& entry : entries) {
+    for (Entries& item : entry.items) resolveHere(item, folder);
+    entry.text = filledIn(entry.text, [&](const Reference& reference) {
+      return reference.name == "here" ? std::optional{escaped(folder)} : std::nullopt;
+    });
+  }
+}
+
+void ConfigAccess::resolveReferences(Config& config) {
+  config.entries_ = Resolver{config.entries_, *config.usage_}.resolve(config.entries_);
+}
+
+Config ConfigAccess::take(const Config& config, const std::string& from, const std::string& to) {
+  Config taken;
+  for (const Entry& entry : config.entries_) {
+    if (!from.empty() && entry.key != from && !isUnder(entry.key, from)) continue;
+    config.usage_->noteAsked(entry.key);
+    if (to.empty() && entry.key == from) continue;
+    rename(taken.entries_.emplace_back(entry), from.size() + (to.empty() ? 1 : 0),
+           from.empty() ? to + '.' : to);
+  }
+  return taken;
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,63 @@
+#include "session.hpp"
+
+#include <fmt/format.h>
+
+#include <osprey/runtime/descriptor.hpp>
+
+namespace osprey::detail {
+
+KeeperSession::KeeperSession(std::string servers, const DiscoverySettings& settings)
+    : servers_{std::move(servers)}, settings_{settings} {
+  begin();
+  awaitConnection(settings_.timeout);
+}
+
+zhandle_t* KeeperSession::handle() {
+  if (!handle_ || is_unrecoverable(handle_.get()) != ZOK) begin();
+  // A call with no connection would wait for one, and the job could not end meanwhile.
+  awaitConnection(std::chrono::milliseconds{500});
+  return handle_.get();
+}
+
+bool KeeperSession::check(int result, std::string_view node, int allowed) const {
+  if (result == ZOK || result == allowed) return result == ZOK;
+  throw Error{fmt::format("cannot use {} in {}: {}{}", node, placeOf(settings_), zerror(result),
+                          result == ZNOAUTH ? "; see osprey.discovery.credentials" : "")};
+}
+
+const ACL_vector* KeeperSession::access() const {
+  return settings_.credentials.empty() ? &ZOO_OPEN_ACL_UNSAFE : &ZOO_CREATOR_ALL_ACL;
+}
+
+void KeeperSession::begin() {
+  const auto hear = [](zhandle_t* /*handle*/, int /*type*/, int /*state*/, const char* /*path*/,
+                       void* session) {
+    static_cast<KeeperSession*>(session)->changed_.set();
+    static_cast<KeeperSession*>(session)->stateChanged_.set();
+  };
+  const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(settings_.timeout);
+  handle_.reset();
+  handle_.reset(zookeeper_init2(servers_.c_str(), hear, static_cast<int>(timeout.count()), nullptr,
+                                this, 0, [](const char* /*line of its log*/) {}));
+  if (!handle_) {
+    throw Error{fmt::format("cannot reach {}: each server must be a known HOST, with its :PORT",
+                            placeOf(settings_))};
+  }
+  const std::string& credentials = settings_.credentials;
+  if (credentials.empty()) return;
+  check(zoo_add_auth(handle_.get(), "digest", credentials.data(),
+                     static_cast<int>(credentials.size()), nullptr, nullptr),
+        "the credentials");
+}
+
+void KeeperSession::awaitConnection(Duration most) {
+  const auto deadline = std::chrono::steady_clock::now() + most;
+  for (stateChanged_.reset(); zoo_state(handle_.get()) != ZOO_CONNECTED_STATE;
+       stateChanged_.reset()) {
+    const Duration left = deadline - std::chrono::steady_clock::now();
+    if (left <= Duration::zero()) throw Error{placeOf(settings_) + " does not answer"};
+    waitReadable({stateChanged_.descriptor()}, left);
+  }
+}
+
+}  // namespace osprey::detail

@@ -1,0 +1,42 @@
+// A session with ZooKeeper, which is begun anew when it has expired.
+#pragma once
+
+#include <zookeeper/zookeeper.h>
+
+#include <osprey/runtime/event.hpp>
+#include <osprey/runtime/registry.hpp>
+
+namespace osprey::detail {
+
+/// For one thread at a time.
+class KeeperSession {
+ public:
+  /// `servers` is `host:port`, or several with commas between. Throws `Error` if none answers.
+  KeeperSession(std::string servers, const DiscoverySettings& settings);
+
+  /// One that is connected. Throws `Error` if there is none just now.
+  [[nodiscard]] zhandle_t* handle();
+  /// Throws `Error` unless the result of a call is `ZOK` or `allowed`. Gives whether it is `ZOK`.
+  bool check(int result, std::string_view node, int allowed = ZOK) const;
+  /// What a new node gets.
+  [[nodiscard]] const ACL_vector* access() const;
+
+  /// Set when a watch has fired, or the session has been lost or found.
+  [[nodiscard]] const Event& changed() const { return changed_; }
+
+ private:
+  struct Close {
+    void operator()(zhandle_t* handle) const { zookeeper_close(handle); }
+  };
+
+  void begin();
+  void awaitConnection(Duration most);
+
+  std::string servers_;
+  DiscoverySettings settings_;
+  Event changed_;
+  Event stateChanged_;
+  std::unique_ptr<zhandle_t, Close> handle_;
+};
+
+}  // namespace osprey::detail

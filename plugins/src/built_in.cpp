@@ -1,0 +1,20 @@
+#include "built_in.hpp"
+
+#include <osprey/pipelines.hpp>
+
+namespace osprey {
+
+void addBuiltInPlugins(Plugins& plugins) {
+  using namespace detail::builtin;
+  for (const auto add :
+       {addFiles, addSockets, addParse, addTime, addFilter, addShaping, addAggregate, addJoins})
+    add(plugins);
+#ifdef OSPREY_WITH_KAFKA
+  addKafka(plugins);
+#endif
+#ifdef OSPREY_WITH_TABLES
+  addTables(plugins);
+#endif
+}
+
+}  // namespace osprey

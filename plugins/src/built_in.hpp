@@ -1,0 +1,23 @@
+// Each file of built-in plugins adds its own.
+#pragma once
+
+#include <osprey/plugin.hpp>
+
+namespace osprey::detail::builtin {
+
+using Records = StreamProducer<Record>;
+using Names = std::vector<std::string>;
+using NameMap = std::map<std::string, std::string>;
+
+void addFiles(Plugins& plugins);
+void addSockets(Plugins& plugins);
+void addKafka(Plugins& plugins);
+void addTables(Plugins& plugins);
+void addParse(Plugins& plugins);
+void addTime(Plugins& plugins);
+void addFilter(Plugins& plugins);
+void addShaping(Plugins& plugins);
+void addAggregate(Plugins& plugins);
+void addJoins(Plugins& plugins);
+
+}  // namespace osprey::detail::builtin

@@ -1,0 +1,57 @@
+#include "decoding.hpp"
+
+#include "fields.hpp"
+
+namespace osprey::detail::builtin {
+namespace {
+
+void offerBadRecords(const PluginContext& context, const Port& port) {
+  context.offer("badRecords", [port] {
+    return StreamProducer<BadRecord>{badRecordsOf(port)}.map([](const BadRecord& bad) {
+      Record record;
+      forEachField(bad, [&](std::string_view name, const auto& value) { record.set(name, value); });
+      return record;
+    });
+  });
+}
+
+}  // namespace
+
+void Spellings::addSpellingsTo(ReadOptions& options) const {
+  if (decimalMark) options.decimalMark = decimalMark->front();
+  if (dateOrder)
+    options.dateOrder = dateOrder == "DayFirst" ? DateOrder::DayFirst : DateOrder::MonthFirst;
+  options.timeFormat = timeFormat;
+  options.epochUnit = epochUnit;
+  options.durationUnit = durationUnit;
+}
+
+void Decoding::addDecodingTo(ReadOptions& options) const {
+  addSpellingsTo(options);
+  options.skipsBadRecords = skipBadRecords;
+  options.maxRecordBytes = maxRecordBytes;
+  options.maxDepth = maxDepth;
+  options.anyBytes = anyBytes;
+  options.textFields = asText;
+  options.renames = rename;
+}
+
+Format formatCalled(const std::string& name) {
+  return name == "text" ? Format::Text : name == "binary" ? Format::Binary : Format::Json;
+}
+
+Records withBadRecords(const PluginContext& context, const Records& records) {
+  offerBadRecords(context, Access::port(records));
+  return records;
+}
+
+Records withBadRecords(const PluginContext& context, const StreamProducer<std::string>& lines) {
+  offerBadRecords(context, Access::port(lines));
+  return lines.map([](std::string line) {
+    Record record;
+    fieldsOf(record).emplace_back("line", std::move(line));
+    return record;
+  });
+}
+
+}  // namespace osprey::detail::builtin

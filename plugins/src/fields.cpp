@@ -1,0 +1,118 @@
+#include "fields.hpp"
+
+#include <fmt/format.h>
+
+#include <osprey/connectors/messages.hpp>
+
+#include "values/fields.hpp"
+#include "values/scalars.hpp"
+#include "values/text.hpp"
+
+namespace osprey::detail::builtin {
+namespace {
+
+template <class T>
+concept Whole = std::same_as<T, std::int64_t> || std::same_as<T, std::uint64_t>;
+
+}  // namespace
+
+const FieldValue* findField(const Record& record, std::string_view name) {
+  for (const auto& [own, value] : fieldsOf(record)) {
+    if (own == name) return &value;
+  }
+  return nullptr;
+}
+
+const FieldValue& requireField(const Record& record, std::string_view name) {
+  if (const FieldValue* value = findField(record, name)) return *value;
+  throw Error{fmt::format("a record has no field '{}'. It has [{}]", name,
+                          fmt::join(record.names(), ", "))};
+}
+
+void putField(Record& record, std::string_view name, FieldValue value) {
+  for (auto& [own, held] : fieldsOf(record)) {
+    if (own != name) continue;
+    held = std::move(value);
+    return;
+  }
+  fieldsOf(record).emplace_back(name, std::move(value));
+}
+
+std::optional<double> numberIn(const FieldValue& value) {
+  return std::visit([](const auto& held) { return fromField<double>(held); }, value);
+}
+
+std::partial_ordering orderOf(const FieldValue& one, const FieldValue& other) {
+  return std::visit(
+      []<class A, class B>(const A& left, const B& right) -> std::partial_ordering {
+        if constexpr (std::same_as<A, B>) {
+          return left <=> right;
+        } else if constexpr ((Whole<A> || std::same_as<A, double>) &&
+                             (Whole<B> || std::same_as<B, double>)) {
+          return static_cast<long double>(left) <=> static_cast<long double>(right);
+        } else {
+          return std::partial_ordering::unordered;
+        }
+      },
+      one, other);
+}
+
+std::string bareText(const FieldValue& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  std::string text;
+  if (isNull(value)) return text;
+  const auto [schema, scalar] = scalarOf(value);
+  appendScalarText(text, *schema, scalar);
+  return text;
+}
+
+std::string describeValue(const FieldValue& value) {
+  if (std::holds_alternative<std::string>(value)) return "the text " + shown(bareText(value));
+  return isNull(value) ? "null" : bareText(value);
+}
+
+const FieldValue& FieldFinder::operator()(const Record& record) {
+  static const FieldValue null;
+  const FieldValue* value = findField(record, name_);
+  if (!std::exchange(begun_, true) && value == nullptr) {
+    warn(fmt::format("the first record that {} got has no field '{}'. It has [{}]", user_, name_,
+                     fmt::join(record.names(), ", ")));
+  }
+  return value == nullptr ? null : *value;
+}
+
+KeyedStreamProducer<std::string, Record> FieldKey::group(const Records& records) const {
+  const auto select = [names = names_](const Record& record) {
+    std::string key;
+    Writer writer{key, Writer::Form::Canonical};
+    for (const std::string& name : names) writer.write(requireField(record, name));
+    return key;
+  };
+  return KeyedStreamProducer<std::string, Record>{Access::port(records).group(
+      names_.empty() ? Grouping::Global : Grouping::Key,
+      makeKey<std::string, Record>(select, fmt::to_string(fmt::join(names_, ", "))))};
+}
+
+Record FieldKey::recordOf(const std::string& key) const {
+  Record record;
+  Reader reader{key};
+  for (const std::string& name : names_) putField(record, name, reader.read<FieldValue>());
+  return record;
+}
+
+std::string FieldKey::describe() const { return fmt::format("by [{}]", fmt::join(names_, ", ")); }
+
+Records changeEach(const Records& records, std::string_view kind,
+                   std::function<void(Record&)> change) {
+  return addRowStep<Record>(records, kind, [own = std::move(change)](Record& record, Record* slot) {
+    own(record);
+    return makeAt(slot, std::move(record));
+  });
+}
+
+StreamProducer<std::string> textOfEach(const Records& records, const std::string& field) {
+  return records.map(
+      [field](const Record& record) { return bareText(requireField(record, field)); });
+}
+
+}  // namespace osprey::detail::builtin

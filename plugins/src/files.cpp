@@ -1,0 +1,173 @@
+// The plugins that read and write files.
+#include "decoding.hpp"
+#include "fields.hpp"
+
+namespace osprey::detail::builtin {
+namespace {
+
+char letterOf(const std::string& separator) {
+  if (separator == "tab" || separator == "\\t") return '\t';
+  if (separator.size() != 1) throw Error{"expected one character, or tab"};
+  return separator.front();
+}
+
+struct FileInput : Decoding {
+  Names path{};
+  bool follow = false;
+  bool fromEnd = false;
+  std::optional<std::string> encoding{};
+
+  template <class P>
+  static void describeFiles(Description<P>& plugin) {
+    plugin.property(&P::path, "Files, globs, folders, or - for stdin").required();
+    plugin.property(&P::follow, "Keep reading as files grow, rotate and appear");
+    plugin.property(&P::fromEnd, "With follow, leave out what they hold at the start");
+    plugin.property(&P::encoding, "Such as latin1 or utf-16");
+  }
+
+  [[nodiscard]] ReadOptions optionsFor(Format format) const {
+    ReadOptions options = fileOptions(format, path);
+    addDecodingTo(options);
+    options.follows = follow;
+    options.fromEnd = fromEnd;
+    options.encoding = encoding;
+    return options;
+  }
+};
+
+struct ReadLines : FileInput {
+  static void describe(Description<ReadLines>& plugin) {
+    plugin.help("Reads text files. Each record has the field line");
+    describeFiles(plugin);
+    describeLimits(plugin);
+  }
+
+  Records build(PluginContext& env) const {
+    return withBadRecords(env, env.from(LineSource{optionsFor(Format::Text)}));
+  }
+};
+OSPREY_FIELDS(ReadLines, path, follow, fromEnd, encoding, skipBadRecords, maxRecordBytes, anyBytes);
+
+struct ReadJsonLines : FileInput {
+  static void describe(Description<ReadJsonLines>& plugin) {
+    plugin.help("Reads files with a JSON object on each line");
+    describeFiles(plugin);
+    describeDecoding(plugin);
+  }
+
+  Records build(PluginContext& env) const {
+    return withBadRecords(env, env.from(JsonLinesSource<Record>{optionsFor(Format::Json)}));
+  }
+};
+OSPREY_FIELDS(ReadJsonLines, path, follow, fromEnd, encoding, OSPREY_DETAIL_DECODING);
+
+struct ReadCsv : FileInput {
+  std::optional<std::string> separator{};
+  std::optional<std::uint64_t> headerLine{};
+  Names columns{};
+  bool formulaGuard = true;
+
+  static void describe(Description<ReadCsv>& plugin) {
+    plugin.help("Reads CSV files");
+    describeFiles(plugin);
+    describeDecoding(plugin);
+    plugin.property(&ReadCsv::separator, "One character, or tab").check(letterOf);
+    plugin.property(&ReadCsv::headerLine, "The line of the header").atLeast(1);
+    plugin.property(&ReadCsv::columns, "The names, for a file with no header");
+    plugin.property(&ReadCsv::formulaGuard, "Drop the apostrophe before a formula");
+  }
+
+  Records build(PluginContext& env) const {
+    ReadOptions options = optionsFor(Format::Csv);
+    if (separator) options.separator = letterOf(*separator);
+    options.headerLine = headerLine;
+    options.columns = columns;
+    options.guardsFormulas = formulaGuard;
+    return withBadRecords(env, env.from(CsvSource<Record>{std::move(options)}));
+  }
+};
+OSPREY_FIELDS(ReadCsv, path, follow, fromEnd, encoding, separator, headerLine, columns,
+              formulaGuard, OSPREY_DETAIL_DECODING);
+
+struct FileOutput {
+  std::string path = "-";
+  bool append = false;
+
+  template <class P>
+  static void describeOutput(Description<P>& plugin) {
+    plugin.property(&P::path, "A file, a folder, or - for stdout");
+    plugin.property(&P::append, "Keep what the file holds");
+  }
+};
+
+struct WriteLines : FileOutput {
+  std::optional<std::string> field{};
+
+  static void describe(Description<WriteLines>& plugin) {
+    plugin.help("Writes a line of text for each record");
+    describeOutput(plugin);
+    plugin.property(&WriteLines::field, "Write this alone, and not each as name=value");
+  }
+
+  StreamConsumer build(Environment& /*env*/, const Records& records) const {
+    const LineSink sink = writeLines(path).append(append);
+    return field ? textOfEach(records, *field).to(sink) : records.to(sink);
+  }
+};
+OSPREY_FIELDS(WriteLines, path, append, field);
+
+struct WriteJsonLines : FileOutput {
+  static void describe(Description<WriteJsonLines>& plugin) {
+    plugin.help("Writes a JSON object on each line");
+    describeOutput(plugin);
+  }
+
+  StreamConsumer build(Environment& /*env*/, const Records& records) const {
+    return records.to(writeJsonLines(path).append(append));
+  }
+};
+OSPREY_FIELDS(WriteJsonLines, path, append);
+
+struct WriteCsv : FileOutput {
+  std::string separator = ",";
+  Names columns{};
+  bool formulaGuard = true;
+
+  static void describe(Description<WriteCsv>& plugin) {
+    plugin.help("Writes CSV, with a header");
+    describeOutput(plugin);
+    plugin.property(&WriteCsv::separator, "One character, or tab").check(letterOf);
+    plugin.property(&WriteCsv::columns, "Write these alone, in this order");
+    plugin.property(&WriteCsv::formulaGuard, "Put an apostrophe before a formula");
+  }
+
+  StreamConsumer build(Environment& /*env*/, const Records& records) const {
+    const CsvSink sink = writeCsv(path).append(append).separator(letterOf(separator));
+    return records.to(sink.columns(columns).formulaGuard(formulaGuard));
+  }
+};
+OSPREY_FIELDS(WriteCsv, path, append, separator, columns, formulaGuard);
+
+struct Print {
+  static void describe(Description<Print>& plugin) {
+    plugin.help("Prints each record's fields as name=value");
+  }
+
+  static StreamConsumer build(Environment& /*env*/, const Records& records) {
+    return records.print();
+  }
+};
+
+}  // namespace
+
+void addFiles(Plugins& plugins) {
+  plugins.addSource<ReadLines>("readLines")
+      .addSource<ReadCsv>("readCsv")
+      .addSource<ReadJsonLines>("readJsonLines")
+      .addSink<Print>("print")
+      .addSink<WriteLines>("writeLines")
+      .addSink<WriteCsv>("writeCsv")
+      .addSink<WriteJsonLines>("writeJsonLines");
+}
+
+}  // namespace osprey::detail::builtin

@@ -1,0 +1,109 @@
+// The plugins that join two streams by key, in a window or within an interval.
+#include "fields.hpp"
+#include "windowing.hpp"
+
+namespace osprey::detail::builtin {
+namespace {
+
+struct Pairing {
+  Names by{};
+  Names rightBy{};
+  std::string prefix = "right.";
+
+  template <class P>
+  static void describePairing(Description<P>& plugin) {
+    plugin.property(&P::by, "The fields of the key").required();
+    plugin.property(&P::rightBy, "Those of the second input, if it names them otherwise");
+    plugin.property(&P::prefix, "For a field of the second input whose name the first has");
+  }
+
+  [[nodiscard]] const Names& rightFields() const { return rightBy.empty() ? by : rightBy; }
+
+  /// Gives what `join(left, right)` does, with both keyed.
+  template <class Join>
+  auto joinBy(const Records& left, const Records& right, Join join) const {
+    if (rightFields().size() != by.size()) throw UsageError{"by and rightBy differ in length"};
+    const FieldKey key{by};
+    const auto keyed = key.group(left);
+    auto joined = join(keyed, FieldKey{rightFields()}.group(right));
+    Access::port(joined).node().meaning = key.describe();
+    return joined;
+  }
+
+  /// The key's fields come once, under the first input's names.
+  [[nodiscard]] Record paired(Record left, const Record& right) const {
+    for (const auto& [name, value] : fieldsOf(right)) {
+      if (std::ranges::count(rightFields(), name) > 0) continue;
+      const std::string free = left.has(name) ? prefix + name : name;
+      if (left.has(free)) throw Error{"a pair has two fields '" + free + "': give another prefix"};
+      fieldsOf(left).emplace_back(free, value);
+    }
+    return left;
+  }
+};
+
+struct Join : Pairing, Windowing {
+  std::string type = "inner";
+
+  static void describe(Description<Join>& plugin) {
+    plugin.help(
+        "Pairs the records of two inputs that have one key and window, or with no window all");
+    describePairing(plugin);
+    describeWindows(plugin);
+    plugin.property(&Join::type, "Whose records are kept with no partner")
+        .oneOf({"inner", "left", "outer"});
+  }
+
+  Records build(Environment& /*env*/, const Records& left, const Records& right) const {
+    checkWindows(false);
+    const auto groups = joinBy(left, right, [&](const auto& one, const auto& other) {
+      return withWindow([&](auto window) { return one.coGroup(other, window); });
+    });
+    return groups.flatMap<Record>([*this](const auto& pane, Collector<Record>& out) {
+      pairAll(pane.key, pane.value.first, pane.value.second, out);
+    });
+  }
+
+ private:
+  void pairAll(const std::string& key, const std::vector<Record>& lefts,
+               const std::vector<Record>& rights, Collector<Record>& out) const {
+    for (const Record& left : lefts) {
+      for (const Record& right : rights) out.push(paired(left, right));
+      if (rights.empty() && type != "inner") out.push(left);
+    }
+    if (!lefts.empty() || type != "outer") return;
+    for (const Record& right : rights) out.push(paired(FieldKey{by}.recordOf(key), right));
+  }
+};
+OSPREY_FIELDS(Join, by, rightBy, type, tumbling, sliding, slide, offset, sessions, prefix);
+
+struct IntervalJoin : Pairing {
+  Duration lower{};
+  Duration upper{};
+
+  static void describe(Description<IntervalJoin>& plugin) {
+    plugin.help("Pairs each record of the first input with the second's that are near it in time");
+    describePairing(plugin);
+    plugin.property(&IntervalJoin::lower, "The second is at least this much later, such as -5s")
+        .required();
+    plugin.property(&IntervalJoin::upper, "And at most this much").required();
+  }
+
+  Records build(Environment& /*env*/, const Records& left, const Records& right) const {
+    const auto pairs = joinBy(left, right, [&](const auto& one, const auto& other) {
+      return one.intervalJoin(other, lower, upper);
+    });
+    return pairs.map([*this](Joined<std::string, Record, Record> pair) {
+      return paired(std::move(pair.left), pair.right);
+    });
+  }
+};
+OSPREY_FIELDS(IntervalJoin, by, rightBy, lower, upper, prefix);
+
+}  // namespace
+
+void addJoins(Plugins& plugins) {
+  plugins.addTransform<Join>("join").addTransform<IntervalJoin>("intervalJoin");
+}
+
+}  // namespace osprey::detail::builtin

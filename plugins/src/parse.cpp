@@ -1,0 +1,220 @@
+// The plugin that takes text apart with a regular expression.
+#include "decoding.hpp"
+#include "fields.hpp"
+#include "flaw.hpp"
+#include "pattern.hpp"
+#include "read_options.hpp"
+#include "values/scalars.hpp"
+#include "values/text.hpp"
+
+namespace osprey::detail::builtin {
+namespace {
+
+using ReadField = FieldValue (*)(std::string_view text, const Spelling& spelling);
+
+template <class T>
+FieldValue readAs(std::string_view text, const Spelling& spelling) {
+  T value{};
+  readScalar(text, schemaOf<T>(), &value, spelling);
+  return value;
+}
+
+ReadField readerOf(const std::string& type) {
+  if (type == "text")
+    return [](std::string_view text, const Spelling&) { return FieldValue{std::string{text}}; };
+  if (type == "integer") return readAs<std::int64_t>;
+  if (type == "number") return readAs<double>;
+  if (type == "flag") return readAs<bool>;
+  if (type == "time") return readAs<Timestamp>;
+  if (type == "duration") return readAs<Duration>;
+  throw Error{
+      fmt::format("expected text, integer, number, flag, time or duration, found '{}'", type)};
+}
+
+void checkTypes(const NameMap& types) {
+  for (const auto& [group, type] : types) readerOf(type);
+}
+
+void checkGroups(const std::string& pattern) {
+  if (compilePattern(pattern)->NamedCapturingGroups().empty())
+    throw Error{"it has no named group, such as (?P<user>\\S+), to make a field of"};
+}
+
+struct Parse : Spellings {
+  std::string pattern{};
+  std::string field = "line";
+  NameMap types{};
+  NameMap defaults{};
+  std::optional<int> year{};
+  bool keepField = false;
+  bool dropUnmatched = false;
+  std::optional<bool> skipBadRecords{};
+  bool anyBytes = false;
+
+  static void describe(Description<Parse>& plugin) {
+    plugin.help("Makes a field of each named group of a regular expression");
+    plugin.property(&Parse::pattern, "In RE2's syntax, with groups such as (?P<user>\\S+)")
+        .required()
+        .check(checkGroups);
+    plugin.property(&Parse::field, "The text to search");
+    plugin.property(&Parse::types, "From a group to integer, number, flag, time or duration")
+        .check(checkTypes);
+    plugin.property(&Parse::defaults, "From a group to its text where it has none");
+    plugin.property(&Parse::year, "For times that have none, if not this year").between(1678, 2261);
+    plugin.property(&Parse::keepField, "Keep the text too");
+    plugin.property(&Parse::dropUnmatched, "Text that does not match is dropped, and is not bad");
+    plugin.property(&Parse::skipBadRecords, "Count a bad record, and go on");
+    plugin.property(&Parse::anyBytes, "Match bytes, and not UTF-8");
+    describeSpellings(plugin);
+    plugin.output<Record>("badRecords", "What does not match or fit, with a message");
+  }
+
+  Records build(PluginContext& env, const Records& records) const;
+};
+OSPREY_FIELDS(Parse, pattern, field, types, defaults, year, keepField, dropUnmatched,
+              skipBadRecords, anyBytes, OSPREY_DETAIL_SPELLINGS);
+
+struct Group {
+  int index;
+  std::string name;
+  ReadField read;
+  std::optional<std::string> fallback;
+  /// Goes before the text: the year, for a `timeFormat` that has none.
+  std::string prefix{};
+};
+
+struct Parser {
+  Parse properties;
+  ReadOptions options{};
+  std::vector<Group> groups{};
+};
+
+bool lacksYear(const std::string& format) {
+  return !RE2::PartialMatch(format, "%[EO0-9]*[YyCDFGgcx]");
+}
+
+Parser parserOf(const Parse& own, const Config& config) {
+  Parser parser{own};
+  own.addSpellingsTo(parser.options);
+  parser.options.skipsBadRecords = own.skipBadRecords;
+  settleOptions(parser.options, config);
+
+  using namespace std::chrono;
+  const int year = own.year.value_or(int{year_month_day{floor<days>(system_clock::now())}.year()});
+  parser.options.year = year;
+  std::string prefix;
+  if (std::optional<std::string>& format = parser.options.timeFormat;
+      format && lacksYear(*format)) {
+    prefix = fmt::format("{} ", year);
+    format->insert(0, "%Y ");
+  }
+  const std::shared_ptr<const RE2> pattern = compilePattern(own.pattern);
+  Names names;
+  for (const auto& [index, name] : pattern->CapturingGroupNames()) {
+    const std::string type = own.types.contains(name) ? own.types.at(name) : "text";
+    const auto fallback =
+        own.defaults.contains(name) ? std::optional{own.defaults.at(name)} : std::nullopt;
+    parser.groups.push_back({index, name, readerOf(type), fallback, type == "time" ? prefix : ""});
+    names.push_back(name);
+  }
+  for (const NameMap& given : {own.types, own.defaults}) {
+    for (const auto& [name, text] : given) {
+      if (std::ranges::count(names, name) == 0)
+        throw UsageError{
+            fmt::format("its pattern has no group '{}'{}", name, suggestion(name, names))};
+    }
+  }
+  return parser;
+}
+
+class ParseOperator final : public Operator {
+ public:
+  // Each task has its own expression, since those that share one wait for its cache.
+  ParseOperator(const Wiring& wiring, Parser&& parser)
+      : wiring_{wiring},
+        parser_{std::move(parser)},
+        pattern_{compilePattern(parser_.properties.pattern, parser_.properties.anyBytes)},
+        matches_(1 + parser_.groups.back().index) {}
+
+  void process(Batch& batch, std::size_t /*input*/) override {
+    forEachRecord<Record>(batch, wiring_, [this](Record& record) {
+      const FieldValue& field = requireField(record, parser_.properties.field);
+      const std::string* text = std::get_if<std::string>(&field);
+      if (text == nullptr) text = &(spelt_ = bareText(field));
+      Record parsed;
+      try {
+        if (!parse(*text, parsed)) return;
+      } catch (const Flaw& flaw) {
+        return reject(*text, flaw);
+      }
+      keepRest(record, parsed);
+      emit<Record>(*wiring_.outlets[0], std::move(parsed));
+    });
+  }
+
+ private:
+  bool parse(const std::string& text, Record& parsed) {
+    if (!pattern_->Match(text, 0, text.size(), RE2::UNANCHORED, matches_.data(),
+                         static_cast<int>(matches_.size()))) {
+      if (parser_.properties.dropUnmatched) return false;
+      throw Flaw{"it does not match the pattern"};
+    }
+    fieldsOf(parsed).reserve(parser_.groups.size());
+    for (const Group& group : parser_.groups)
+      fieldsOf(parsed).emplace_back(group.name, valueOf(group));
+    return true;
+  }
+
+  FieldValue valueOf(const Group& group) {
+    std::string_view text{matches_[group.index].data(), matches_[group.index].size()};
+    if (text.empty() && group.fallback) text = *group.fallback;
+    if (text.data() == nullptr) return {};
+    try {
+      if (!group.prefix.empty()) text = dated_.assign(group.prefix).append(text);
+      return group.read(text, {&parser_.options});
+    } catch (Flaw& flaw) {
+      flaw.within(group.name);
+      throw;
+    }
+  }
+
+  void keepRest(Record& record, Record& parsed) const {
+    const Parse& own = parser_.properties;
+    std::ptrdiff_t kept = 0;
+    for (auto& field : fieldsOf(record)) {
+      if ((field.first == own.field && !own.keepField) || parsed.has(field.first)) continue;
+      fieldsOf(parsed).insert(fieldsOf(parsed).begin() + kept++, std::move(field));
+    }
+  }
+
+  void reject(const std::string& text, const Flaw& flaw) {
+    rejects_.push({.source = wiring_.task.name(),
+                   .column = flaw.column,
+                   .value = flaw.value.value_or(""),
+                   .text = text,
+                   .message = fmt::format("{}: {}", shown(text), flaw.describe())});
+  }
+
+  Wiring wiring_;
+  Parser parser_;
+  std::shared_ptr<const RE2> pattern_;
+  std::vector<re2::StringPiece> matches_;
+  Rejects rejects_{wiring_};
+  std::string spelt_;
+  std::string dated_;
+};
+
+Records Parse::build(PluginContext& env, const Records& records) const {
+  const Parser parser = parserOf(*this, env.config());
+  const Port port = addOperator<ParseOperator, Record>(Access::port(records), Node::Role::Step,
+                                                       "ParseProducer", parser);
+  addRejects(port.node());
+  if (parser.options.skipsBadRecords.value_or(false)) Configurer{port}.skipBadRecords();
+  return withBadRecords(env, Records{port});
+}
+
+}  // namespace
+
+void addParse(Plugins& plugins) { plugins.addTransform<Parse>("parse"); }
+
+}  // namespace osprey::detail::builtin

@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include <osprey/pipelines.hpp>
+
+#include "pipeline/steps.hpp"
+
+namespace osprey {
+namespace detail::pipeline {
+namespace {
+
+/// Ends the main stream of an operator that is there for a side output.
+struct Discard final : Operator {
+  Discard(const Wiring& /*wiring*/, Unit /*seed*/) {}
+  void process(Batch& /*batch*/, std::size_t /*input*/) override {}
+};
+
+bool readsMainOutput(const Listed& reader, const std::string& id) {
+  return std::ranges::any_of(
+      reader.inputs, [&](const Input& input) { return input.from == id && input.output.empty(); });
+}
+
+void build(Environment& env, const std::vector<const Listed*>& order) {
+  std::map<std::string, std::pair<Plugin, const PluginSpec*>> built;
+  for (const Listed* step : order) {
+    try {
+      const Plugin plugin =
+          env.usePlugin(step->spec->kind, step->spec->name, step->id, step->properties);
+      if (step->parallelism) plugin.parallelism(*step->parallelism);
+      std::vector<Port> inputs;
+      for (const Input& input : step->inputs) {
+        const auto& [from, spec] = built.at(input.from);
+        inputs.push_back(
+            useOf(from).output(input.output, *spec->output(input.output, input.from).type));
+      }
+      useOf(plugin).connect(inputs);
+      const auto readsIt = [&](const Listed* other) { return readsMainOutput(*other, step->id); };
+      if (step->spec->kind != PluginKind::Sink && std::ranges::none_of(order, readsIt)) {
+        const Port main = useOf(plugin).output("", *step->spec->outputs.front().type);
+        addOperator<Discard>(main, Node::Role::Sink, "DiscardProducer", Unit{}).node().givenName =
+            step->id + "/unread";
+      }
+      built.emplace(step->id, std::pair{plugin, step->spec.get()});
+    } catch (const std::exception& error) {
+      throw Mistakes{{fmt::format("{}: {}: {}", step->place, step->id, error.what())}};
+    }
+  }
+}
+
+/// The compiler knows no lines, but starts a message with the operator that it is about.
+void checkPlan(const Environment& env, const std::vector<Listed>& operators) {
+  try {
+    static_cast<void>(env.explain());
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    const auto about = std::ranges::find_if(operators, [&](const Listed& each) {
+      return message.starts_with(each.id) &&
+             message.find_first_of(" :/", each.id.size()) == each.id.size();
+    });
+    throw Mistakes{{about == operators.end() ? message : about->place + ": " + message}};
+  }
+}
+
+/// By file, and then by line.
+auto placeIn(const std::string& mistake) {
+  const std::size_t colon = mistake.find(':');
+  return std::pair{mistake.substr(0, colon), std::strtol(&mistake[colon + 1], nullptr, 10)};
+}
+
+}  // namespace
+}  // namespace detail::pipeline
+
+void addOperators(Environment& env) {
+  using namespace detail::pipeline;
+  detail::ConfigAccess::resolveReferences(env.config());
+  std::vector<std::string> mistakes;
+  const std::vector<Listed> operators = readOperators(env.config(), env.plugins(), mistakes);
+  const std::vector<const Listed*> order = inOrder(operators, mistakes);
+  std::ranges::stable_sort(mistakes, {}, placeIn);
+  if (!mistakes.empty()) throw detail::Mistakes{mistakes};
+  build(env, order);
+  checkPlan(env, operators);
+}
+
+}  // namespace osprey

@@ -1,0 +1,123 @@
+// The plugins that write tables and look records up. They spell keys and values as a typed table
+// does, so either can read what the other has written.
+#include <osprey/tables.hpp>
+
+#include "decoding.hpp"
+#include "fields.hpp"
+#include "flaw.hpp"
+#include "formats/json.hpp"
+#include "values/fields.hpp"
+#include "values/text.hpp"
+
+namespace osprey::detail::builtin {
+namespace {
+
+std::string jsonOf(const Record& record) {
+  std::string text;
+  appendJson(text, schemaOf<Record>(), &record);
+  return text;
+}
+
+/// One field is its bare text, and several are a JSON object.
+std::string storedText(const Record& record, const Names& fields) {
+  if (fields.size() == 1) return bareText(requireField(record, fields.front()));
+  Record some;
+  for (const std::string& name : fields) putField(some, name, requireField(record, name));
+  return jsonOf(some);
+}
+
+struct WriteTable {
+  std::string table{};
+  Names key{};
+  Names value{};
+  bool atLeastOnce = false;
+
+  static void describe(Description<WriteTable>& plugin) {
+    plugin.help("Keeps the latest record of each key in a table");
+    plugin.property(&WriteTable::table, "Its name").required();
+    plugin.property(&WriteTable::key, "The fields of the key").required();
+    plugin.property(&WriteTable::value, "The fields of the value, if not all");
+    plugin.property(&WriteTable::atLeastOnce, "Write at once, and not at the next checkpoint");
+    plugin.table(&WriteTable::table);
+  }
+
+  StreamConsumer build(Environment& /*env*/, const Records& records) const {
+    const auto entryOf = [*this](const Record& record) {
+      return KeyValue{storedText(record, key),
+                      value.empty() ? jsonOf(record) : storedText(record, value)};
+    };
+    return records.map(entryOf).to(writeTable(table).atLeastOnce(atLeastOnce));
+  }
+};
+OSPREY_FIELDS(WriteTable, table, key, value, atLeastOnce);
+
+struct LookUp {
+  std::string table{};
+  Names key{};
+  std::optional<std::string> as{};
+  std::string missing = "keep";
+  Duration refreshEvery = 10s;
+
+  static void describe(Description<LookUp>& plugin) {
+    plugin.help("Adds to each record what a table has for its key");
+    plugin.property(&LookUp::table, "Its name").required();
+    plugin.property(&LookUp::key, "The fields of the key").required();
+    plugin.property(&LookUp::as, "The field for the value, unless that is a JSON object of fields");
+    plugin.property(&LookUp::missing, "For a record whose key is not there")
+        .oneOf({"keep", "drop"});
+    plugin.property(&LookUp::refreshEvery, "How old an answer may be").atLeast(0s);
+    plugin.table(&LookUp::table);
+  }
+
+  Records build(Environment& env, const Records& records) const;
+};
+OSPREY_FIELDS(LookUp, table, key, as, missing, refreshEvery);
+
+class Enricher {
+ public:
+  explicit Enricher(const LookUp& properties)
+      : own_{properties}, cache_{properties.table, properties.refreshEvery} {}
+
+  void configure(Configurer& configurer) { configurer.kind("LookUpProducer").uses(cache_); }
+  void setup(const TaskContext& /*task*/) { decoder_ = jsonDecoder(schemaOf<Record>(), options_); }
+
+  void process(Record record, Collector<Record>& out) {
+    const std::string key = storedText(record, own_.key);
+    const std::optional<std::string> value = cache_.get(key);
+    if (!value && own_.missing == "drop") return;
+    try {
+      add(record, value);
+    } catch (const Flaw& flaw) {
+      throw Error{fmt::format("cannot read the value of {} in the table '{}': {}{}", shown(key),
+                              own_.table, flaw.describe(),
+                              own_.as ? "" : ". If it is one value, name its field with as")};
+    }
+    out.push(std::move(record));
+  }
+
+ private:
+  void add(Record& record, const std::optional<std::string>& value) {
+    if (own_.as) {
+      putField(record, *own_.as, value ? inferFromCell(*value, {&options_}) : FieldValue{});
+    } else if (Record found; value && decoder_->decode(*value, &found)) {
+      for (auto& [name, field] : fieldsOf(found)) putField(record, name, std::move(field));
+    }
+  }
+
+  LookUp own_;
+  TableCache<std::string, std::string> cache_;
+  ReadOptions options_;
+  std::shared_ptr<Decoder> decoder_;  // made by `setup`, so each task has its own
+};
+
+Records LookUp::build(Environment& /*env*/, const Records& records) const {
+  return records.transform<Record>(Enricher{*this});
+}
+
+}  // namespace
+
+void addTables(Plugins& plugins) {
+  plugins.addTransform<LookUp>("lookUp").addSink<WriteTable>("writeTable");
+}
+
+}  // namespace osprey::detail::builtin

@@ -1,0 +1,45 @@
+// The properties that choose a window, for aggregates and joins.
+#pragma once
+
+#include "decoding.hpp"
+
+namespace osprey::detail::builtin {
+
+struct Windowing {
+  std::optional<Duration> tumbling{};
+  std::optional<Duration> sliding{};
+  std::optional<Duration> slide{};
+  std::optional<Duration> offset{};
+  std::optional<Duration> sessions{};
+
+  template <class P>
+  static void describeWindows(Description<P>& plugin) {
+    plugin.property(&P::tumbling, "Windows of this size, end to end").atLeast(1ns);
+    plugin.property(&P::sliding, "Windows of this size, one at each slide").atLeast(1ns);
+    plugin.property(&P::slide, "With sliding, the step").atLeast(1ns);
+    plugin.property(&P::offset, "With tumbling or sliding, when they start");
+    plugin.property(&P::sessions, "Sessions, which end after this gap").atLeast(1ns);
+  }
+
+  [[nodiscard]] bool isTimed() const { return tumbling || sliding || sessions; }
+
+  /// `other` says that the plugin has been given a window of its own kind.
+  void checkWindows(bool other) const {
+    if (std::ranges::count(std::array{!!tumbling, !!sliding, !!sessions, other}, true) > 1)
+      throw UsageError{"it has more than one kind of window"};
+    if (sliding.has_value() != slide.has_value()) throw UsageError{"sliding and slide go together"};
+    if (offset && !tumbling && !sliding) throw UsageError{"offset needs tumbling or sliding"};
+  }
+
+  /// Calls `use(window)`. With none given, that is the whole input.
+  template <class Use>
+  auto withWindow(Use use) const {
+    const Duration start = offset.value_or(Duration{});
+    // A tumbling window is a sliding one, so the two need only one operator.
+    if (tumbling) return use(osprey::sliding(*tumbling, *tumbling, start));
+    if (sliding) return use(osprey::sliding(*sliding, slide.value_or(*sliding), start));
+    return sessions ? use(osprey::sessions(*sessions)) : use(globalWindow());
+  }
+};
+
+}  // namespace osprey::detail::builtin
