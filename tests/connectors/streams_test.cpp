@@ -80,7 +80,8 @@ TEST_CASE("a named stream gives the panes and the late records that one job woul
     for (int step = 0, mark = 0; step < 300; ++step) {
       const int time = mark - 12 + static_cast<int>(random() % 40);
       script.add(time, Timestamp{time * 1s});
-      if (random() % 4 == 0) script.advanceWatermark(Timestamp{(mark += random() % 9) * 1s});
+      if (random() % 4 == 0)
+        script.advanceWatermark(Timestamp{(mark += static_cast<int>(random() % 9)) * 1s});
     }
     Place place;
     Environment first{place.config.set("osprey.batch.size", 1 + (random() % 50))};

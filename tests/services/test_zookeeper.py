@@ -113,8 +113,9 @@ class OnZooKeeper(PipelineCase):
     def test_a_publisher_whose_session_keeps_expiring_is_disabled(self):
         relay = self.relay()
         job = self.publisher("a", relay, streams_flapping_count=2)
-        for state in "enabled", "enabled":
-            self.until(lambda: self.listed() == {"a": state})
+        for _ in range(2):
+            self.until(lambda: self.listed() == {"a": "enabled"})
+            self.until(lambda: f"{self.store().split('/', 3)[3]}/streams/s/disabled" in self.keeper.ask("wchp"))  # the last step of its listing
             relay.open = False
             self.until(lambda: not self.listed())
             relay.open = True

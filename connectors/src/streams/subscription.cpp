@@ -196,6 +196,7 @@ bool Subscription::keepsWaitingFor(Line& line) {
 
 void Subscription::forget(const Line& line, Outlet& outlet) {
   epoll_ctl(readiness_.get(), EPOLL_CTL_DEL, line.descriptor(), nullptr);
+  if (line.listed) lookout_.lookAgain();
   frontier_.end(line.split());
   std::erase(*splits_, line.split());
   outlet.announce(ending(line.split()));
