@@ -34,7 +34,7 @@ option(OSPREY_TABLES "Build osprey::tables, which needs SQLite and hiredis" ${os
 option(OSPREY_ZOOKEEPER "Build osprey::zookeeper, which needs ZooKeeper's C client" ${osprey_zookeeper_FOUND})
 cmake_dependent_option(OSPREY_BUILD_COMMAND "Build the osprey command" ${PROJECT_IS_TOP_LEVEL} OSPREY_PLUGINS OFF)
 option(OSPREY_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
-option(OSPREY_LIGHT_SAMPLES "Optimise the samples and the built-in plugins less, to compile them sooner" OFF)
+option(OSPREY_QUICK_BUILD "Optimise the samples, benchmarks and built-in plugins less, to compile them sooner" OFF)
 cmake_dependent_option(OSPREY_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL}
                        "OSPREY_KAFKA;OSPREY_PLUGINS;OSPREY_TABLES;OSPREY_ZOOKEEPER" OFF)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/osprey)

@@ -18,6 +18,6 @@ target_include_directories(osprey_plugins PRIVATE src)
 target_link_libraries(osprey_plugins PRIVATE PkgConfig::OspreyRe2)
 # So that a program that runs pipelines can load libraries.
 target_link_options(osprey_plugins INTERFACE -rdynamic)
-if(OSPREY_LIGHT_SAMPLES)
+if(OSPREY_QUICK_BUILD)
   target_compile_options(osprey_plugins PRIVATE $<$<CONFIG:Release>:-Og>)
 endif()

@@ -1,4 +1,4 @@
-if(OSPREY_LIGHT_SAMPLES)
+if(OSPREY_QUICK_BUILD)
   add_compile_options($<$<CONFIG:Release>:-Og>)
 endif()
 

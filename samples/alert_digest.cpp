@@ -9,7 +9,8 @@ namespace {
 using namespace std::chrono_literals;
 
 void build(osprey::Environment& env) {
-  env.from(osprey::subscribe<Alert>("alerts").endAfter(env.config().get<std::size_t>("feeds", 1)))
+  env.from(osprey::subscribe<Alert>("alerts").endAfterPublishers(
+               env.config().get<std::size_t>("feeds", 1)))
       .groupByKey(&Alert::symbol)
       .window(osprey::tumbling(1min))
       .aggregate(osprey::count(), osprey::sum(&Alert::volume))

@@ -26,7 +26,7 @@ operators:
       pattern: '^(?P<time>\w+ +\d+ \S+) \S+ \S+ (?:message repeated (?P<count>\d+) times: \[ )?Failed password for .* from (?P<address>\S+) port '
       types: {time: time, count: integer}
       defaults: {count: 1}
-      year: ${year}
+      year: ${year:-}
       anyBytes: true
       skipBadRecords: true
 
@@ -49,7 +49,7 @@ operators:
     properties:
       field: attempts
       atLeast: ${threshold}
-      changeAs: threshold
+      changeableAs: threshold
 
   brief:
     plugin: select

@@ -10,6 +10,10 @@ function(has_pyzmq result python)
 endfunction()
 find_program(PYTHON_WITH_PYZMQ python3 VALIDATOR has_pyzmq REQUIRED)
 
+if(OSPREY_QUICK_BUILD)
+  add_compile_options($<$<CONFIG:Release>:-Og>)
+endif()
+
 foreach(program bench/workloads bench/plain_loops bench/latency docs/readme end_to_end/relay)
   cmake_path(GET program FILENAME name)
   add_executable(${name} ${program}.cpp)

@@ -18,7 +18,7 @@ std::unique_ptr<Registry> registryOf(const Call& call) {
   Config config;
   if (const std::string& file = call.options.at("--config"); !file.empty()) {
     config = Config::fromFile(file);
-    detail::ConfigAccess::resolveReferences(config);
+    detail::ConfigAccess::resolveReferences(config, "osprey.discovery");
   }
   if (const std::string& store = call.options.at("--store"); !store.empty())
     detail::ConfigAccess::addFlag(config, "--store", "osprey.discovery.store", store);
@@ -128,7 +128,8 @@ int streams(const Call& call) {
   const Directory directory{*registry, call.words[1]};
   const std::set<std::string> names = namesMatching(directory, call.words[2], verb == "enable");
   for (const std::string& name : names)
-    verb == "enable" ? directory.enable(name) : directory.disable(name, "someone has said so");
+    verb == "enable" ? directory.enable(name)
+                     : directory.disable(name, "`osprey streams disable` was run");
   return show(call, {{verb + 'd', names}},
               plain(fmt::format("{} is {}d", fmt::join(names, " and "), verb)) + '\n');
 }

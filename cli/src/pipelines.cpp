@@ -57,9 +57,9 @@ std::string viewPlugin(const Json& plugin) {
       inputs.empty() ? "" : fmt::format(" that takes {}", fmt::join(inputs, " and ")),
       outputs.empty() ? ""
                       : (inputs.empty() ? " of " : " and gives ") + plain(outputs[0].at("type")));
-  if (plugin.at("help") != "") text += fmt::format("  {}.\n", plain(plugin.at("help")));
+  if (!plain(plugin.at("help")).empty()) text += fmt::format("  {}.\n", plain(plugin.at("help")));
   for (const Json& output : outputs) {
-    if (output.at("name") == "") continue;
+    if (plain(output.at("name")).empty()) continue;
     text += fmt::format("  Side output {}, of {}. {}\n", plain(output.at("name")),
                         plain(output.at("type")), plain(output.at("help")));
   }

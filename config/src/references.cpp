@@ -56,13 +56,30 @@ class Resolver {
  public:
   Resolver(Entries given, Usage& usage) : given_{std::move(given)}, usage_{&usage} {}
 
+  /// A value that cannot be resolved stays as it is, unless it is needed.
+  Entries resolveAll(const std::string& needed) {
+    Entries resolved;
+    for (auto entry = given_.begin(); entry != given_.end(); ++entry) {
+      try {
+        depth_ = 0;
+        add(resolved, *entry);
+      } catch (const UsageError&) {
+        const bool overridden =
+            std::ranges::count(entry + 1, given_.end(), entry->key, &Entry::key) > 0;
+        if (isUnder(entry->key, needed) && !overridden) throw;
+        resolved.push_back(*entry);
+      }
+    }
+    return resolved;
+  }
+
+ private:
   Entries resolve(const Entries& entries) {
     Entries resolved;
     for (const Entry& entry : entries) add(resolved, entry);
     return resolved;
   }
 
- private:
   void add(Entries& resolved, Entry entry) {
     spend(entry, sizeof entry + entry.text.size());
     for (Entries& item : entry.items) item = resolve(item);
@@ -70,24 +87,24 @@ class Resolver {
     const std::string& text = entry.text;
     if (text.starts_with("${") && text.find('}') == text.size() - 1) {
       const Reference whole{text.substr(2, text.size() - 3)};
-      if (Entries values = find(whole, entry); !values.empty()) {
-        for (Entry& value : values) {
-          rename(value, whole.name.size(), entry.key);
-          value.origin = fmt::format("{}, from ${{{}}}", entry.origin, whole.name);
-          value.layer = entry.layer;
-          value.dottedNames.insert(value.dottedNames.end(), entry.dottedNames.begin(),
-                                   entry.dottedNames.end());
-          if (value.kind == Entry::Kind::Null && whole.fallback) {
-            value.kind = Entry::Kind::Scalar;
-            value.text = *whole.fallback;
-          }
-        }
-        std::ranges::move(values, std::back_inserter(resolved));
-        return;
-      }
+      Entries values = find(whole, entry);
+      const bool isNull = values.size() == 1 && values.front().kind == Entry::Kind::Null;
+      if (isNull && whole.fallback && whole.fallback->empty()) return;  // so it is not given
+      if (!values.empty() && !isNull) return addAs(entry, whole.name, std::move(values), resolved);
     }
     entry.text = filledIn(text, [&](const Reference& each) { return textOf(each, entry); });
     resolved.push_back(std::move(entry));
+  }
+
+  static void addAs(const Entry& entry, const std::string& name, Entries values,
+                    Entries& resolved) {
+    for (Entry& value : values) {
+      rename(value, name.size(), entry.key);
+      value.origin = fmt::format("{}, from ${{{}}}", entry.origin, name);
+      value.layer = entry.layer;
+      std::ranges::copy(entry.dottedNames, std::back_inserter(value.dottedNames));
+      resolved.push_back(std::move(value));
+    }
   }
 
   /// The entries at or under the key that it names, resolved. A key's own name is a variable's.
@@ -108,15 +125,22 @@ class Resolver {
 
   std::optional<std::string> textOf(const Reference& reference, const Entry& from) {
     const Entries values = find(reference, from);
-    if (values.empty()) return std::nullopt;
-    const Entry& value = values.back();
-    if (value.key == reference.name && (value.kind == Entry::Kind::Scalar || value.wasTyped)) {
-      spend(from, value.text.size());
-      return value.verbatim ? escaped(value.text) : value.text;
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): unsafe only beside setenv, which Osprey never calls
+    if (values.empty() && (reference.fallback || std::getenv(reference.name.c_str()) != nullptr))
+      return std::nullopt;
+    const Entry* value = values.empty() ? nullptr : &values.back();
+    const bool whole = value != nullptr && value->key == reference.name;
+    if (whole && (value->kind == Entry::Kind::Scalar || value->wasTyped)) {
+      spend(from, value->text.size());
+      return value->verbatim ? escaped(value->text) : value->text;
     }
-    if (value.kind == Entry::Kind::Null && reference.fallback) return reference.fallback;
-    throw UsageError{fmt::format("{0}: {1} needs {2} as text: give it with -D {2}=VALUE",
-                                 from.origin, from.key, reference.name)};
+    const bool isNull = whole && value->kind == Entry::Kind::Null;
+    if (isNull && reference.fallback) return reference.fallback;
+    throw UsageError{fmt::format("{0}: ${{{1}}} {2}: give it with -D {1}=VALUE", from.origin,
+                                 reference.name,
+                                 value == nullptr ? "is neither a key nor an environment variable"
+                                 : isNull         ? "has no value"
+                                          : "is within text, and so cannot be a list or a map")};
   }
 
   void spend(const Entry& entry, std::size_t amount) {
@@ -146,8 +170,8 @@ void resolveHere(Entries& entries, const std::string& folder) {
   }
 }
 
-void ConfigAccess::resolveReferences(Config& config) {
-  config.entries_ = Resolver{config.entries_, *config.usage_}.resolve(config.entries_);
+void ConfigAccess::resolveReferences(Config& config, const std::string& needed) {
+  config.entries_ = Resolver{config.entries_, *config.usage_}.resolveAll(needed);
 }
 
 Config ConfigAccess::take(const Config& config, const std::string& from, const std::string& to) {

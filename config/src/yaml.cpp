@@ -100,7 +100,12 @@ std::string explain(const YAML::Exception& error, std::string_view text) {
   const std::string line =
       masked("", std::string{text.substr(0, text.find_first_of("\r\n"))}).substr(0, 80);
   const std::string cause = "not valid YAML: " + error.msg;
-  return line.empty() ? cause : fmt::format("{}, in '{}'", cause, line);
+  const bool unquoted =
+      line.find("${") != std::string::npos && error.msg.find("flow") != std::string::npos;
+  return line.empty()
+             ? cause
+             : fmt::format("{}, in '{}'{}", cause, line,
+                           unquoted ? ". Within brackets or braces, ${...} needs quotes" : "");
 }
 
 }  // namespace

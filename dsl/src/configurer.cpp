@@ -5,7 +5,7 @@
 
 namespace osprey {
 
-const detail::Port& detail::expectOutput(const Port& port, const RecordType& type) {
+detail::Port detail::expectOutput(const Port& port, const RecordType& type) {
   const Node& node = port.node();
   if (!node.outputs.empty() && *port.type().id == *type.id) return port;
   throw Error{fmt::format("{}_{} gives {}, and not {}", node.kind, node.id,

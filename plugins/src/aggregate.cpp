@@ -30,7 +30,10 @@ struct Aggregate : Windowing {
     plugin.property(&Aggregate::by, "The fields of the key, if there is one");
     describeWindows(plugin);
     plugin.property(&Aggregate::countWindow, "Windows of so many records").atLeast(1);
-    plugin.property(&Aggregate::count, "The field for the number of records");
+    plugin.property(&Aggregate::count, "The field for the number of records")
+        .check([](const std::string& name) {
+          if (parseFlag(name)) throw Error{"expected the name of a new field, as in count: n"};
+        });
     plugin.property(&Aggregate::sum, "From a new field to the one that it sums");
     plugin.property(&Aggregate::mean, "The same for the mean");
     plugin.property(&Aggregate::min, "For the least value");
@@ -53,7 +56,7 @@ struct Aggregate : Windowing {
     std::string meaning = key.describe();
     const Measures measures = measuresOf(env.id(), meaning);
     const auto aggregate = [&](const auto& windowed) {
-      const StreamProducer<Result> panes =
+      StreamProducer<Result> panes =
           windowed.allowedLateness(allowedLateness).accumulation(mode()).aggregate(measures);
       env.offer("dropped", [port = Access::port(panes)] { return Records{port.output(1)}; });
       return panes;
@@ -68,6 +71,7 @@ struct Aggregate : Windowing {
 
     Node& node = Access::port(panes).node();
     node.meaning = meaning;
+    node.dropsBecause = "that came too late for their window; its output dropped has them";
     if (!isTimed() && first.empty() && last.empty()) node.time.needs = TimeUse::Needs::TimesIfAny;
     return panes.map([*this, key](Result pane) { return recordOf(key, pane); });
   }

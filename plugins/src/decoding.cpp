@@ -1,11 +1,21 @@
 #include "decoding.hpp"
 
 #include "fields.hpp"
+#include "flaw.hpp"
+#include "values/scalars.hpp"
 
 namespace osprey::detail::builtin {
 namespace {
 
+template <class T>
+FieldValue readAs(std::string_view text, const Spelling& spelling) {
+  T value{};
+  readScalar(text, schemaOf<T>(), &value, spelling);
+  return value;
+}
+
 void offerBadRecords(const PluginContext& context, const Port& port) {
+  port.node().dropsBecause = "that it could not read; its output badRecords has them";
   context.offer("badRecords", [port] {
     return StreamProducer<BadRecord>{badRecordsOf(port)}.map([](const BadRecord& bad) {
       Record record;
@@ -34,6 +44,18 @@ void Decoding::addDecodingTo(ReadOptions& options) const {
   options.anyBytes = anyBytes;
   options.textFields = asText;
   options.renames = rename;
+}
+
+ReadField readerOf(const std::string& type) {
+  if (type == "text")
+    return [](std::string_view text, const Spelling&) { return FieldValue{std::string{text}}; };
+  if (type == "integer") return readAs<std::int64_t>;
+  if (type == "number") return readAs<double>;
+  if (type == "boolean") return readAs<bool>;
+  if (type == "time") return readAs<Timestamp>;
+  if (type == "duration") return readAs<Duration>;
+  throw Error{
+      fmt::format("expected text, integer, number, boolean, time or duration, found '{}'", type)};
 }
 
 Format formatCalled(const std::string& name) {

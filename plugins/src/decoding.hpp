@@ -2,6 +2,7 @@
 #pragma once
 
 #include "built_in.hpp"
+#include "values/numbers.hpp"
 
 namespace osprey::detail::builtin {
 
@@ -59,6 +60,11 @@ struct Decoding : Spellings {
 #define OSPREY_DETAIL_SPELLINGS decimalMark, dateOrder, timeFormat, epochUnit, durationUnit
 #define OSPREY_DETAIL_DECODING \
   skipBadRecords, maxRecordBytes, maxDepth, anyBytes, asText, rename, OSPREY_DETAIL_SPELLINGS
+
+/// Throws `Flaw`.
+using ReadField = FieldValue (*)(std::string_view text, const Spelling& spelling);
+/// Throws `Error` unless a field can have a type of this name.
+ReadField readerOf(const std::string& type);
 
 /// `json`, `text` or `binary`.
 Format formatCalled(const std::string& name);

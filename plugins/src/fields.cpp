@@ -103,8 +103,8 @@ Record FieldKey::recordOf(const std::string& key) const {
 std::string FieldKey::describe() const { return fmt::format("by [{}]", fmt::join(names_, ", ")); }
 
 Records changeEach(const Records& records, std::string_view kind,
-                   std::function<void(Record&)> change) {
-  return addRowStep<Record>(records, kind, [own = std::move(change)](Record& record, Record* slot) {
+                   const std::function<void(Record&)>& change) {
+  return addRowStep<Record>(records, kind, [own = change](Record& record, Record* slot) {
     own(record);
     return makeAt(slot, std::move(record));
   });

@@ -58,7 +58,7 @@ class FieldKey {
 
 /// One operator for all the steps of this shape, which keeps the library quick to compile.
 Records changeEach(const Records& records, std::string_view kind,
-                   std::function<void(Record&)> change);
+                   const std::function<void(Record&)>& change);
 StreamProducer<std::string> textOfEach(const Records& records, const std::string& field);
 
 }  // namespace osprey::detail::builtin

@@ -31,6 +31,10 @@ class Operand {
                             describeValue(field), describeValue(value_))};
   }
 
+  [[nodiscard]] bool isOrdered() const {
+    return value_ != text_ && !std::holds_alternative<bool>(value_);
+  }
+
   void checkLike(const Operand& other) const {
     if (isLike(other.value_)) return;
     throw Error{fmt::format("expected a value like {}, found {}", describeValue(value_),
@@ -46,12 +50,17 @@ class Operand {
   FieldValue value_;
 };
 
+void checkLimit(const std::string& text) {
+  if (!Operand{text}.isOrdered())
+    throw Error{"expected a number, a time or a duration, found " + describeValue(text)};
+}
+
 struct Filter {
   using Text = std::optional<std::string>;
 
   std::string field{};
   Text equals{};
-  Names oneOf{};
+  std::optional<Names> oneOf{};
   Text above{};
   Text atLeast{};
   Text below{};
@@ -60,30 +69,31 @@ struct Filter {
   Text startsWith{};
   Text matches{};
   bool invert = false;
-  Text changeAs{};
+  Text changeableAs{};
 
   static void describe(Description<Filter>& plugin) {
     plugin.help("Keeps the records whose field is not null, and passes each test that is given");
     plugin.property(&Filter::field, "The field to test").required();
     plugin.property(&Filter::equals, "It is this value");
     plugin.property(&Filter::oneOf, "It is one of these");
-    plugin.property(&Filter::above, "It is more than this number, time or duration");
-    plugin.property(&Filter::atLeast, "It is this or more");
-    plugin.property(&Filter::below, "It is less than this");
-    plugin.property(&Filter::atMost, "It is this or less");
+    plugin.property(&Filter::above, "It is more than this number, time or duration")
+        .check(checkLimit);
+    plugin.property(&Filter::atLeast, "It is this or more").check(checkLimit);
+    plugin.property(&Filter::below, "It is less than this").check(checkLimit);
+    plugin.property(&Filter::atMost, "It is this or less").check(checkLimit);
     plugin.property(&Filter::contains, "It has this text in it");
     plugin.property(&Filter::startsWith, "It starts with this text");
     plugin.property(&Filter::matches, "This regular expression is found in it").check(checkPattern);
     plugin.property(&Filter::invert, "Keep the other records instead");
-    plugin.property(&Filter::changeAs, "A key by which osprey set can change its one limit");
+    plugin.property(&Filter::changeableAs, "A key by which osprey set can change its one limit");
   }
 
   Records build(PluginContext& env, const Records& records) const;
 };
 OSPREY_FIELDS(Filter, field, equals, oneOf, above, atLeast, below, atMost, contains, startsWith,
-              matches, invert, changeAs);
+              matches, invert, changeableAs);
 
-class Sieve {
+class FilterBolt {
   struct Limit {
     bool (*holds)(std::partial_ordering order);
     std::string text;
@@ -91,7 +101,7 @@ class Sieve {
   };
 
  public:
-  Sieve(const Filter& own, const std::string& id) : own_{own}, field_{id, own.field} {
+  FilterBolt(const Filter& own, const std::string& id) : own_{own}, field_{id, own.field} {
     using Order = std::partial_ordering;
     if (own.above) limits_.push_back({[](Order order) { return std::is_gt(order); }, *own.above});
     if (own.atLeast)
@@ -99,21 +109,25 @@ class Sieve {
     if (own.below) limits_.push_back({[](Order order) { return std::is_lt(order); }, *own.below});
     if (own.atMost)
       limits_.push_back({[](Order order) { return std::is_lteq(order); }, *own.atMost});
-    if (own.equals && !own.oneOf.empty()) throw UsageError{"give equals or oneOf, and not both"};
-    for (const std::string& text : own.equals ? Names{*own.equals} : own.oneOf)
+    if (own.equals && own.oneOf) throw UsageError{"give equals or oneOf, and not both"};
+    for (const std::string& text : own.equals ? Names{*own.equals} : own.oneOf.value_or(Names{}))
       choices_.emplace_back(text);
-    if (own.changeAs && limits_.size() != 1)
-      throw UsageError{"changeAs needs exactly one of above, atLeast, below and atMost"};
+    if (own.changeableAs && limits_.size() != 1)
+      throw UsageError{"changeableAs needs exactly one of above, atLeast, below and atMost"};
   }
 
   void configure(Configurer& configurer) {
     configurer.kind("FilterProducer");
-    if (!own_.changeAs) return;
+    if (!own_.changeableAs) return;
     // A limit of another kind would fail the job at the next record.
     const Limit first = limits_.front();
-    changing_ = configurer.property(*own_.changeAs, first.text, [first](const std::string& text) {
-      first.operand.checkLike(Operand{text});
-    });
+    changing_ = configurer.property(
+        *own_.changeableAs, first.text,
+        [first](const std::string& text) { first.operand.checkLike(Operand{text}); });
+    if (const std::string& configured = changing_->get(); configured != first.text) {
+      throw UsageError{fmt::format("its limit is {}, but the key {} says {}. Change only that key",
+                                   first.text, *own_.changeableAs, configured)};
+    }
   }
 
   void setup(const TaskContext& /*task*/) {
@@ -133,7 +147,7 @@ class Sieve {
  private:
   [[nodiscard]] bool passesValue(const FieldValue& value) const {
     const auto isIt = [&](const Operand& choice) { return choice.equals(value); };
-    return (choices_.empty() || std::ranges::any_of(choices_, isIt)) &&
+    return ((!own_.equals && !own_.oneOf) || std::ranges::any_of(choices_, isIt)) &&
            std::ranges::all_of(limits_, [&](const Limit& limit) {
              return limit.holds(limit.operand.orderTo(value, own_.field));
            });
@@ -158,7 +172,7 @@ class Sieve {
 };
 
 Records Filter::build(PluginContext& env, const Records& records) const {
-  return records.transform<Record>(Sieve{*this, env.id()});
+  return records.transform<Record>(FilterBolt{*this, env.id()});
 }
 
 }  // namespace

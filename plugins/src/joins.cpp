@@ -30,6 +30,12 @@ struct Pairing {
     return joined;
   }
 
+  /// As in SQL, a key with a null in it equals no other.
+  [[nodiscard]] bool canPair(const Record& left) const {
+    return std::ranges::none_of(
+        by, [&](const std::string& name) { return isNull(requireField(left, name)); });
+  }
+
   /// The key's fields come once, under the first input's names.
   [[nodiscard]] Record paired(Record left, const Record& right) const {
     for (const auto& [name, value] : fieldsOf(right)) {
@@ -67,11 +73,13 @@ struct Join : Pairing, Windowing {
  private:
   void pairAll(const std::string& key, const std::vector<Record>& lefts,
                const std::vector<Record>& rights, Collector<Record>& out) const {
+    const bool pairs = !lefts.empty() && !rights.empty() && canPair(lefts.front());
     for (const Record& left : lefts) {
-      for (const Record& right : rights) out.push(paired(left, right));
-      if (rights.empty() && type != "inner") out.push(left);
+      if (!pairs && type != "inner") out.push(left);
+      for (std::size_t place = 0; pairs && place < rights.size(); ++place)
+        out.push(paired(left, rights[place]));
     }
-    if (!lefts.empty() || type != "outer") return;
+    if (pairs || type != "outer") return;
     for (const Record& right : rights) out.push(paired(FieldKey{by}.recordOf(key), right));
   }
 };
@@ -93,9 +101,10 @@ struct IntervalJoin : Pairing {
     const auto pairs = joinBy(left, right, [&](const auto& one, const auto& other) {
       return one.intervalJoin(other, lower, upper);
     });
-    return pairs.map([*this](Joined<std::string, Record, Record> pair) {
-      return paired(std::move(pair.left), pair.right);
-    });
+    return pairs.flatMap<Record>(
+        [*this](Joined<std::string, Record, Record> pair, Collector<Record>& out) {
+          if (canPair(pair.left)) out.push(paired(std::move(pair.left), pair.right));
+        });
   }
 };
 OSPREY_FIELDS(IntervalJoin, by, rightBy, lower, upper, prefix);

@@ -53,7 +53,7 @@ void fold(const Measure& measure, Running& into, const FieldValue& value, Timest
   } else if (!wins) {
     std::partial_ordering order = orderOf(value, into.value);
     if (isNan(value) || isNan(into.value))
-      order = isNan(value) <=> isNan(into.value);  // it is last
+      order = static_cast<int>(isNan(value)) <=> static_cast<int>(isNan(into.value));  // it is last
     if (order == std::partial_ordering::unordered)
       refuseValue(measure, value, "compared with the others");
     wins = function == Function::Min ? std::is_lt(order) : std::is_gt(order);

@@ -4,32 +4,10 @@
 #include "flaw.hpp"
 #include "pattern.hpp"
 #include "read_options.hpp"
-#include "values/scalars.hpp"
 #include "values/text.hpp"
 
 namespace osprey::detail::builtin {
 namespace {
-
-using ReadField = FieldValue (*)(std::string_view text, const Spelling& spelling);
-
-template <class T>
-FieldValue readAs(std::string_view text, const Spelling& spelling) {
-  T value{};
-  readScalar(text, schemaOf<T>(), &value, spelling);
-  return value;
-}
-
-ReadField readerOf(const std::string& type) {
-  if (type == "text")
-    return [](std::string_view text, const Spelling&) { return FieldValue{std::string{text}}; };
-  if (type == "integer") return readAs<std::int64_t>;
-  if (type == "number") return readAs<double>;
-  if (type == "flag") return readAs<bool>;
-  if (type == "time") return readAs<Timestamp>;
-  if (type == "duration") return readAs<Duration>;
-  throw Error{
-      fmt::format("expected text, integer, number, flag, time or duration, found '{}'", type)};
-}
 
 void checkTypes(const NameMap& types) {
   for (const auto& [group, type] : types) readerOf(type);
@@ -57,7 +35,7 @@ struct Parse : Spellings {
         .required()
         .check(checkGroups);
     plugin.property(&Parse::field, "The text to search");
-    plugin.property(&Parse::types, "From a group to integer, number, flag, time or duration")
+    plugin.property(&Parse::types, "From a group to integer, number, boolean, time or duration")
         .check(checkTypes);
     plugin.property(&Parse::defaults, "From a group to its text where it has none");
     plugin.property(&Parse::year, "For times that have none, if not this year").between(1678, 2261);

@@ -88,20 +88,21 @@ OSPREY_FIELDS(WriteZmq, endpoint, bind, format, queueSize, publish, waitForSubsc
 
 struct Subscribe {
   std::string stream{};
-  std::size_t endAfter = 0;
+  std::size_t endAfterPublishers = 0;
 
   static void describe(Description<Subscribe>& plugin) {
     plugin.help("Reads a named stream of Record, with its times and watermarks");
     plugin.property(&Subscribe::stream, "Its name").required();
-    plugin.property(&Subscribe::endAfter, "End when so many publishers have, or with 0 never");
+    plugin.property(&Subscribe::endAfterPublishers,
+                    "End when so many publishers have, or with 0 never");
     plugin.stream(&Subscribe::stream);
   }
 
   Records build(Environment& env) const {
-    return env.from(subscribe<Record>(stream).endAfter(endAfter));
+    return env.from(subscribe<Record>(stream).endAfterPublishers(endAfterPublishers));
   }
 };
-OSPREY_FIELDS(Subscribe, stream, endAfter);
+OSPREY_FIELDS(Subscribe, stream, endAfterPublishers);
 
 struct Publish {
   std::string stream{};

@@ -153,7 +153,9 @@ UiSettings readUiSettings(KeyReader& keys) {
 
 std::string readStore(const Setting& setting) {
   std::string store = readPath(setting);
-  if (store.find("://") != std::string::npos && !store.starts_with(zooKeeperScheme))
+  const bool isFolder =
+      store.find(':') == std::string::npos || store.starts_with('/') || store.starts_with("./");
+  if (!isFolder && !store.starts_with(zooKeeperScheme))
     setting.refuse("a folder, or zookeeper://HOST:PORT[,HOST:PORT][/PATH]");
   return store;
 }

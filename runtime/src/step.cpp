@@ -200,7 +200,7 @@ void Step::offer(const Batch& batch) const {
       text = "cannot print this record: " + describeCurrentException();
     }
     host_->show(number_, text);
-    if ((station_.wanted->bytes -= std::ssize(text)) <= 0) wanted = 0;
+    if (station_.wanted->bytes.fetch_sub(std::ssize(text)) <= std::ssize(text)) wanted = 0;
   }
 }
 

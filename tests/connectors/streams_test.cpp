@@ -89,7 +89,7 @@ TEST_CASE("a named stream gives the panes and the late records that one job woul
     const auto direct = first.from(script);
     direct.to(publish("s").waitForSubscribers());
     const auto [wanted, wantedLate] = countsOf(direct);
-    const auto [panes, late] = countsOf(second.from(subscribe<int>("s").endAfter()));
+    const auto [panes, late] = countsOf(second.from(subscribe<int>("s").endAfterPublishers()));
     Job subscriber = second.start();
     first.execute();
     subscriber.wait();
@@ -106,7 +106,7 @@ TEST_CASE("the watermark is that of the slowest publisher, until it leaves") {
   Environment env{place.config};
   std::atomic<int> records = 0;
   std::atomic<std::uint64_t> inPanes = 0;
-  env.from(subscribe<int>("s").endAfter(2))
+  env.from(subscribe<int>("s").endAfterPublishers(2))
       .peek([&](int) { ++records; })
       .windowAll(tumbling(10s))
       .count()
@@ -122,6 +122,35 @@ TEST_CASE("the watermark is that of the slowest publisher, until it leaves") {
   fast.end();
   CHECK(job.wait().warnings.empty());
   CHECK(inPanes == 4);
+}
+
+TEST_CASE("the watermark waits for a publisher that is still to come, or is to come back") {
+  Place place;
+  const auto named = [&](const char* name) {
+    return Config{place.config}.set("osprey.name", name);
+  };
+  Environment env{place.config};
+  std::atomic<int> records = 0;
+  const auto [panes, late] =
+      countsOf(env.from(subscribe<int>("s").endAfterPublishers(2)).peek([&](int) { ++records; }));
+  Job job = env.start();
+  const auto send = [&](Feed& feed, int number) {
+    const int before = records;
+    feed.inlet.push(number);
+    test::waitUntil([&] { return records > before; });
+  };
+  Feed fast{named("fast"), publish("s")};
+  send(fast, 100);
+  const test::Folder checkpoints;
+  for (const int number : {1, 2, 3}) {
+    Feed slow{named("slow").set("osprey.checkpoint.dir", checkpoints.path()), publish("s")};
+    send(slow, number);
+    if (number == 3) slow.end();  // and otherwise it is suspended
+  }
+  fast.end();
+  job.wait();
+  CHECK(late.get().empty());
+  CHECK(panes.get().size() == 2);
 }
 
 TEST_CASE("subscribers that stop and start lose nothing to a publisher that waits for one") {
@@ -161,7 +190,7 @@ TEST_CASE(
     test::Capture warnings{stderr};
     place.config.set("osprey.batch.size", 1);
     Feed feed{place.config, publish("s").waitForSubscribers().dropWhenSlow(drops).linger(1h)};
-    Ear ear{place.config, subscribe<int>("s").endAfter()};
+    Ear ear{place.config, subscribe<int>("s").endAfterPublishers()};
     std::unique_lock hold{ear.mutex};
     std::atomic<int> pushed = 0;
     std::jthread pusher{[&] {
@@ -183,16 +212,20 @@ TEST_CASE(
 
 TEST_CASE("a stop fails a job whose records have waited for a subscriber in vain") {
   Place place;
-  Feed feed{place.config, publish("s").waitForSubscribers().linger(1ms)};
-  feed.inlet.push(1);
-  feed.job->stop();
-  CHECK_REFUSED(feed.job->wait(), "unsent, since it has too few subscribers");
+  place.config.set("osprey.streams.flapping.count", 1);
+  for (int run = 0; run < 2; ++run) {
+    Feed feed{place.config, publish("s").waitForSubscribers().linger(1ms)};
+    feed.inlet.push(1);
+    feed.job->stop();
+    CHECK_REFUSED(feed.job->wait(), "unsent, since it has too few subscribers");
+  }
+  CHECK(place.directory.disabled().empty());
 }
 
 TEST_CASE("another record type is refused") {
   Place place;
   Feed feed{place.config, publish("s")};
-  CHECK_REFUSED(test::recordsOf(subscribe<std::string>("s").endAfter(), place.config),
+  CHECK_REFUSED(test::recordsOf(subscribe<std::string>("s").endAfterPublishers(), place.config),
                 "its records are int, and not string");
 
   detail::streams::Listing changed = place.directory.publishers().front().publisher;
@@ -208,7 +241,7 @@ TEST_CASE("another record type is refused") {
 TEST_CASE("on demand, a new publisher is seen when the program asks") {
   Place place;
   Feed first{place.config};
-  const auto source = subscribe<int>("s").endAfter(2);
+  const auto source = subscribe<int>("s").endAfterPublishers(2);
   Ear ear{Config{place.config}.set("osprey.discovery.mode", "demand"), source};
   first.inlet.push(1);
   ear.await(1);

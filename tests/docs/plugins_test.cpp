@@ -46,7 +46,7 @@ TEST_CASE("a plugin, and a named stream") {
   severe.to(osprey::publish("alerts").waitForSubscribers());
 
   osprey::Environment other{config};
-  const Alerts received = other.from(osprey::subscribe<Alert>("alerts").endAfter());
+  const Alerts received = other.from(osprey::subscribe<Alert>("alerts").endAfterPublishers());
 
   const auto collected = received.collect();
   osprey::Job subscriber = other.start();

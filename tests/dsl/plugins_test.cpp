@@ -119,6 +119,8 @@ TEST_CASE("a wrong property is refused, with its place") {
                 ":2: in: listed has no property 'orders'; did you mean 'order'?");
   CHECK_REFUSED(env.listed("values: 1\norder: up"),
                 ":2: in.order: expected rising or falling, found 'up'");
+  CHECK_REFUSED(env.listed("values: 1\npause:"), ":2: in.pause has no value");
+  CHECK_REFUSED(env.listed("values: 1, 2"), "write several values as [a, b]");
   CHECK_REFUSED(env.listed("values: 1\npause: 0s"), "expected a duration of at least 1ms");
   CHECK_REFUSED(env.listed("values: 1\nbounds: {hihg: 1}"),
                 "in.bounds.hihg; the nearest is in.bounds.high");

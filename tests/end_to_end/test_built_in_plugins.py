@@ -104,6 +104,9 @@ class BuiltIn(PipelineCase):
         own = step("intervalJoin", ["a", "b"], by="k", lower="-5s", upper="30s", prefix="b_")
         expected = [one | {"b_t": other["t"]} for one in lefts for other in rights if one["k"] == other["k"] and -5 <= other["t"] - one["t"] <= 30]
         self.assertCountEqual(self.results(**self.timed("a", lefts), **self.timed("b", rights), own=own), expected)
+        nulls = self.timed("a", [{"t": 1, "k": None}]) | self.timed("b", [{"t": 2, "k": None}])
+        self.assertEqual(self.results(**nulls, own=own), [])
+        self.assertEqual([row["t"] for row in self.results(**nulls, own=step("join", ["a", "b"], by="k", type="outer"))], [1, 2])
 
     def test_distinct(self):
         rows, since, expected = readings(1), {}, []
@@ -121,6 +124,7 @@ class BuiltIn(PipelineCase):
             (dict(equals="3.0"), lambda v: v == 3),
             (dict(oneOf=[1, "x", -2]), lambda v: v in (1, -2)),
             (dict(startsWith="-", matches="[2-4]$"), lambda v: -4 <= v <= -2),
+            (dict(oneOf=[]), lambda v: False),
             ({}, lambda v: True),
         ]:
             for invert in False, True:
@@ -169,13 +173,16 @@ class BuiltIn(PipelineCase):
 
     def test_tables(self):
         rows = [{"k": "a'; --", "n": 1, "v": 2.5}, {"k": 7, "n": 2, "v": "x"}]
-        whole, one = step("writeTable", "rows", table="whole", key="k"), step("writeTable", "rows", table="one", key=["k", "n"], value="v")
+        whole, one = step("writeTable", "rows", table="whole", by="k"), step("writeTable", "rows", table="one", by=["k", "n"], value="v")
         self.osprey("run", self.pipeline(rows=self.source("rows", rows), whole=whole, one=one))
         with contextlib.closing(sqlite3.connect(self.folder / "osprey.db")) as database:
             self.assertIn(('{"k":7,"n":2}', "x"), database.execute("SELECT * FROM one").fetchall())
         asked = [{"k": "a'; --", "n": 1}, {"k": 8, "n": 1}]
-        self.assertEqual(self.through(asked, "lookUp", table="whole", key="k", missing="drop"), rows[:1])
-        self.assertEqual(self.through(asked, "lookUp", table="one", key=["k", "n"], **{"as": "v"}), [rows[0], asked[1] | {"v": None}])
+        self.assertEqual(self.through(asked, "lookUp", table="whole", by="k", missing="drop"), rows[:1])
+        self.assertEqual(self.through(asked, "lookUp", table="one", by=["k", "n"], **{"as": "v"}, type="number"), [rows[0], asked[1] | {"v": None}])
+        self.assertEqual(self.through(asked[:1], "lookUp", table="one", by=["k", "n"], **{"as": "v"})[0]["v"], "2.5")
+        self.assertEqual(self.through(asked, "lookUp", table="hole", by="k"), asked)
+        self.assertIn("'hole' has none of the first 2 keys", self.errors)
 
     def test_sockets(self):
         for form in "json", "text", "binary":

@@ -3,7 +3,9 @@
 import json
 import random
 import re
+import signal
 import unittest
+from datetime import datetime, timezone
 
 from harness import ROOT, run
 from pipelines import PipelineCase, step
@@ -38,7 +40,10 @@ class Running(PipelineCase):
         plan = self.osprey("run", BURSTS, "--print-dag", "-D", "operators.bursts.parallelism=3")
         self.assertRegex(plan, r"timed:EventTime\S+ -> bursts:WindowAggregate.*\{3\} in groupByKey\(address\)")
         self.assertRegex(self.osprey("run", BURSTS, "--print-config", "-D", "gap=2s"), r"sessions: 2s +# .*yaml:\d+, from \$\{gap\}")
-        self.assertEqual(len(self.bursts("-D", "operators.large.properties.atLeast=1", "-D", "gpa=1")), 2)
+        self.assertEqual(len(self.bursts("-D", "operators.bursts.properties.sessions=20s", "-D", "gpa=1")), 1)
+        self.assertIn("nothing reads gpa", self.errors)
+        self.assertIn("but the key threshold says 5", self.osprey("run", BURSTS, "-D", "operators.large.properties.atLeast=9", status=2))
+        self.assertIn("expected a number, a time or a duration", self.osprey("check", BURSTS, "-D", "threshold=five", status=2))
         self.assertRegex(self.osprey("run", BURSTS, "-D", "gap=soon", status=2), r"from \$\{gap\}: bursts.sessions: expected a duration")
         self.assertIn("with the file first", self.osprey("run", "--ui", BURSTS, status=2))
         self.assertIn("--checkpoint-dir", self.osprey("run", "--help"))
@@ -50,10 +55,13 @@ class Running(PipelineCase):
         file = self.write("job.yaml", text)
         self.osprey("run", file, "-D", "to=${a}-${none:-y}-$${a}")
         self.assertEqual((self.folder / "x-y-${a}").read_text(), "n\n1\n")
-        self.assertIn("needs none as text", self.osprey("run", file, "-D", "to=a${none}", status=2))
+        for value in "${none}", "a${none}":
+            self.assertIn("${none} has no value: give it with -D none=VALUE", self.osprey("run", file, "-D", f"to={value}", status=2))
+        self.assertRegex(self.osprey("run", file, status=2), r"job.yaml:\d+: \$\{to\} is neither a key nor an environment variable")
+        self.assertIn(f'"start":"{datetime.now(timezone.utc).year}-', self.osprey("run", BURSTS), "a blank year leaves the property out")
         self.assertIn("go round in a circle", self.osprey("run", file, "-D", "to=${c}", "-D", "c=${a}", status=2))
         bomb = [word for n in range(12) for word in ("-D", f"k{n}=" + f"${{k{n + 1}}}" * 9)]
-        self.assertIn("stand for too much", self.osprey("run", file, *bomb, "-D", "k12=", status=2))
+        self.assertIn("stand for too much", self.osprey("run", file, *bomb, "-D", "k12=", "-D", "to=${k0}", status=2))
 
     def test_a_job_resumes_after_an_edit_unless_its_state_would_mean_something_else(self):
         data = self.write("in", '{"k": 1, "n": 2, "m": 1}\n')
@@ -77,7 +85,7 @@ class Running(PipelineCase):
         self.assertEqual(self.next_line(self.launch(edited(), *flags)), "k=1 total=5")
 
     def test_a_limit_changes_while_the_job_runs(self):
-        large = step("filter", "read", field="n", above=5, changeAs="least")
+        large = step("filter", "read", field="n", above=5, changeableAs="least")
         self.osprey("properties", "set", "least", "0", "--job", "other")
         self.osprey("properties", "set", "least", "50")
         job = self.launch(self.pipeline(read=step("readJsonLines", path="-"), large=large, out=step("print", "large")), "--workers", 1)
@@ -139,6 +147,8 @@ class Checking(PipelineCase):
         self.assertIn("has no operators", self.mistakes("")[0])
         self.assertIn("p.yaml:1: operators: expected a map", self.mistakes("operators: [a]")[0])
         self.assertIn("p.yaml:2: a: expected a map", self.mistakes("operators:\n a: print")[0])
+        self.assertIn("p.yaml:2: unknown key 'operator'", self.mistakes("operator:\n a: print")[0])
+        self.assertIn("needs quotes", self.osprey("check", self.write("p.yaml", "a: [${b}]"), status=2))
         self.assertIn("at most 1000", self.mistakes("operators:\n" + "".join(f" a{n}: {{plugin: print}}\n" for n in range(1001)))[0])
         self.assertIn("p.yaml:2: not valid YAML", self.osprey("check", self.write("p.yaml", "a: 1\n b: ["), status=2))
 
@@ -179,6 +189,35 @@ class Streams(PipelineCase):
         self.assertEqual(self.next_line(subscriber), "n=2")
         publisher.kill()
         self.until(lambda: "no stream has a publisher" in self.osprey("streams"))
+
+    def test_a_rescaled_publisher_loses_nothing_to_a_subscriber_that_polls(self):
+        rows = step("readJsonLines", path=str(data := self.write("in", "")), follow=True)
+        ear = self.launch(self.pipeline("ear", read=step("subscribe", stream="s", endAfterPublishers=1), out=step("print", "read")),
+                          "-D", "osprey.discovery.mode=poll", "-D", "osprey.discovery.interval=300ms")
+        self.until(lambda: list(self.folder.glob("run/discovery/streams/s/subscribers/*~")))
+        file = self.pipeline("feed", read=rows, all=step("distinct", "read", by="n", within="1h"), out=step("publish", "all", stream="s"))
+        publisher = self.launch(file, "--checkpoint-dir", "state")
+        for tasks in 2, 3, 1:
+            with data.open("a") as text:
+                text.write(f'{{"n": {tasks}}}\n')
+            self.assertEqual(self.next_line(ear), f"n={tasks}")
+            self.osprey("rescale", "feed", tasks)
+        self.osprey("drain", "feed")
+        self.assertEqual(self.end(ear), ("", ""))
+        self.assertNotIn("published", self.end(publisher)[1])
+
+    def test_each_end_says_when_the_other_has_died(self):
+        short = ["-D", "osprey.discovery.timeout=1s", "-D", "osprey.discovery.interval=100ms"]
+        publisher = self.launch(self.pipeline("feed", read=step("readJsonLines", path="-"), out=step("publish", "read", stream="s", waitForSubscribers=2)), *short)
+        ears = [self.launch(self.pipeline(name, read=step("subscribe", stream="s"), out=step("print", "read")), *short) for name in "ab"]
+        self.feed(publisher, {"n": 1})
+        self.assertEqual([self.next_line(ear) for ear in ears], ["n=1"] * 2)
+        ears[0].send_signal(signal.SIGSTOP)
+        self.feed(publisher, {"n": 2})
+        while "has lost a subscriber, with records on their way" not in self.next_line(publisher, publisher.stderr):
+            pass
+        publisher.kill()
+        self.assertIn("before the end of its stream, and may lack records", self.next_line(ears[1], ears[1].stderr))
 
     def test_keys_are_printed_as_configuration(self):
         keys = self.write("keys.yaml", self.osprey("keys"))

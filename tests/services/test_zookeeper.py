@@ -4,6 +4,7 @@ import functools
 import itertools
 import json
 import re
+import shutil
 import threading
 import time
 
@@ -64,6 +65,10 @@ class OnZooKeeper(PipelineCase):
 
         self.until(one_round)
 
+    def await_listing(self):
+        """A publisher's last step is to watch for being disabled."""
+        self.until(lambda: f"{self.store().split('/', 3)[3]}/streams/s/disabled" in self.keeper.ask("wchp"))
+
     def sessions(self):
         return set(re.findall(r"sid=(\w+)", self.keeper.ask("cons")))
 
@@ -115,7 +120,7 @@ class OnZooKeeper(PipelineCase):
         job = self.publisher("a", relay, streams_flapping_count=2)
         for _ in range(2):
             self.until(lambda: self.listed() == {"a": "enabled"})
-            self.until(lambda: f"{self.store().split('/', 3)[3]}/streams/s/disabled" in self.keeper.ask("wchp"))  # the last step of its listing
+            self.await_listing()
             relay.open = False
             self.until(lambda: not self.listed())
             relay.open = True
@@ -127,7 +132,7 @@ class OnZooKeeper(PipelineCase):
         keep = lambda *words: self.osprey("properties", *words, "--config", secured)
         keep("set", "least", "1")
         self.assertIn("see osprey.discovery.credentials", self.osprey("properties", "--store", self.store(), status=1))
-        large = step("filter", "read", field="n", above=0, changeAs="least")
+        large = step("filter", "read", field="n", above=0, changeableAs="least")
         job = self.launch(self.pipeline(read=step("readJsonLines", path="-"), large=large, out=step("print", "large")), "--config", secured)
         self.assertIn("least of large is 1", self.next_line(job, job.stderr))
         self.keeper.kill()
@@ -139,6 +144,14 @@ class OnZooKeeper(PipelineCase):
         self.assertIn("least of large is 3", self.next_line(job, job.stderr))
         self.feed(job, {"n": 3}, {"n": 4})
         self.assertEqual(self.end(job)[0], "n=4\n")
+
+    def test_a_publisher_lists_itself_with_a_server_that_has_lost_its_data(self):
+        self.publisher("a")
+        self.await_listing()
+        self.keeper.kill()
+        shutil.rmtree(self.keeper.folder / "data")
+        self.keeper.start()
+        self.until(lambda: self.listed() == {"a": "enabled"})
 
     def test_a_job_that_cannot_reach_it_does_not_start(self):
         (relay := self.relay()).open = False

@@ -19,6 +19,7 @@ bool Audience::serve() {
   for (auto& [id, member] : members_) {
     if (closed_) {
       tell(id, member, Header::Kind::Bye);
+      member.debts.clear();  // as for one that leaves
     } else if (member.stale && member.hasRoom()) {
       tell(id, member, Header::Kind::Flow);
     } else if (zmq::message_t nothing; rollCall && !member.debts.empty()) {
@@ -31,13 +32,16 @@ bool Audience::serve() {
 
 bool Audience::hear(const Door::Letter& letter) {
   if (!letter.sender.starts_with(instance_)) return false;
-  if (letter.text.empty()) members_[letter.sender] = {};
+  if (letter.text.empty()) {
+    writeOff(std::exchange(members_[letter.sender], {}));
+    ++joined_;
+  }
   const auto found = members_.find(letter.sender);
   if (found == members_.end()) return false;
   Member& member = found->second;
   if (letter.text == leaving) {
     tell(letter.sender, member, Header::Kind::Bye);
-    members_.erase(found);
+    members_.erase(found);  // it takes what comes before a bye
   } else if (letter.text.size() == sizeof(std::uint64_t)) {
     const auto serial = Reader{letter.text}.read<std::uint64_t>();
     const auto paid = std::ranges::find(member.debts, serial, &Member::Debt::serial);
@@ -79,7 +83,10 @@ std::string& Audience::compose(Header::Kind kind) {
   return draft_;
 }
 
-void Audience::seal() { message_.rebuild(draft_.data(), draft_.size()); }
+void Audience::seal(std::size_t records) {
+  message_.rebuild(draft_.data(), draft_.size());
+  records_ = records;
+}
 
 bool Audience::offer() {
   bool all = true;
@@ -96,8 +103,8 @@ bool Audience::offer() {
   return all;
 }
 
-void Audience::conclude(std::size_t records, Timestamp watermark) {
-  standing_.before += records;
+void Audience::conclude(Timestamp watermark) {
+  standing_.before += records_;
   standing_.watermark = std::max(standing_.watermark, watermark);
   for (auto& [id, member] : members_) member.stale |= member.latest != serial_;
 }
@@ -105,7 +112,8 @@ void Audience::conclude(std::size_t records, Timestamp watermark) {
 void Audience::send(const std::string& id, Member& member, zmq::message_t& message,
                     std::uint64_t serial) {
   member.gone |= !door_.send(id, message);
-  member.debts.push_back({serial, message.size()});
+  member.debts.push_back(
+      {serial, message.size(), serial == serial_ && !member.gone ? records_ : 0});
   member.bytes += message.size();
   member.stale = false;
 }
@@ -121,7 +129,14 @@ void Audience::tell(const std::string& id, Member& member, Header::Kind kind) {
 }
 
 void Audience::forgetGone() {
-  std::erase_if(members_, [](const auto& each) { return each.second.gone; });
+  std::erase_if(members_, [&](const auto& each) {
+    if (each.second.gone) writeOff(each.second);
+    return each.second.gone;
+  });
+}
+
+void Audience::writeOff(const Member& member) {
+  for (const Member::Debt& debt : member.debts) unconfirmed_ += debt.records;
 }
 
 }  // namespace osprey::detail::streams

@@ -16,6 +16,10 @@ class Audience {
 
   [[nodiscard]] std::uint16_t port() const { return door_.port(); }
   [[nodiscard]] std::size_t size() const { return members_.size(); }
+  /// How many times one has connected.
+  [[nodiscard]] std::size_t joined() const { return joined_; }
+  /// How many records were on their way to those that have gone since the last call.
+  std::uint64_t takeUnconfirmed() { return std::exchange(unconfirmed_, 0); }
 
   /// Takes in who has come and gone and what they have taken, and tells each how the stream stands.
   /// True if any has taken something.
@@ -33,19 +37,20 @@ class Audience {
 
   /// Begins a message. Append its records to what this gives, and then `seal` it.
   std::string& compose(Header::Kind kind);
-  void seal();
+  void seal(std::size_t records);
   /// Sends the message to each that has room for it and has not had it. True if all have had it.
   bool offer();
   /// How many have had it, those that have left since included.
   [[nodiscard]] std::size_t reached() const { return reached_; }
-  /// The message is done with. It had so many records, and moved the watermark to here.
-  void conclude(std::size_t records, Timestamp watermark);
+  /// The message is done with. It has moved the watermark to here.
+  void conclude(Timestamp watermark);
 
  private:
   struct Member {
     struct Debt {
       std::uint64_t serial;
       std::size_t bytes;
+      std::size_t records;
     };
 
     std::deque<Debt> debts{};
@@ -63,10 +68,13 @@ class Audience {
   void send(const std::string& id, Member& member, zmq::message_t& message, std::uint64_t serial);
   void tell(const std::string& id, Member& member, Header::Kind kind);
   void forgetGone();
+  void writeOff(const Member& member);
 
   Door door_;
   std::string instance_;
   std::map<std::string, Member> members_;
+  std::size_t joined_ = 0;
+  std::uint64_t unconfirmed_ = 0;
   bool closed_ = false;
   Header standing_{.watermark = Timestamp::min()};
   std::chrono::steady_clock::time_point nextRollCall_{};
@@ -74,6 +82,7 @@ class Audience {
   std::string draft_;
   zmq::message_t message_;
   std::uint64_t serial_ = 0;  // of that message
+  std::size_t records_ = 0;
   std::size_t reached_ = 0;
 };
 

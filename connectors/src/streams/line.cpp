@@ -25,9 +25,7 @@ void checkPublisher(const Listing& publisher, const RecordType& type,
 
 Line::Line(zmq::context_t& context, Listing publisher, const RecordType& type,
            const StreamSettings& settings)
-    : publisher_{std::move(publisher)},
-      split_{hashBytes(randomName()) >> 2U},
-      socket_{context, zmq::socket_type::dealer} {
+    : publisher_{std::move(publisher)}, socket_{context, zmq::socket_type::dealer} {
   checkPublisher(publisher_, type, settings);
   const std::string endpoint = endpointOf(publisher_.address, std::to_string(publisher_.port));
   try {

@@ -14,7 +14,6 @@ class Line {
        const StreamSettings& settings);
 
   [[nodiscard]] const Listing& publisher() const { return publisher_; }
-  [[nodiscard]] std::uint64_t split() const { return split_; }
   /// It signals only a change, so sleep on it only after `receive` has given nothing.
   [[nodiscard]] int descriptor() const { return socket_.get(zmq::sockopt::fd); }
 
@@ -28,18 +27,21 @@ class Line {
   [[nodiscard]] bool connected() const { return !downSince_; }
   [[nodiscard]] bool downFor(Duration time) const;
 
+  /// Its input of the watermark. A successor takes it over.
+  std::uint64_t split = hashBytes(randomName()) >> 2U;
   /// How many records the publisher had by the end of its last message.
   std::optional<std::uint64_t> count{};
   bool idle = false;
   bool listed = true;
+  bool paused = false;
   bool leaves = false;
+  /// It no longer holds the watermark back.
   bool overdue = false;
 
  private:
   void send(std::string_view text);
 
   Listing publisher_;
-  std::uint64_t split_;
   zmq::socket_t socket_;
   std::optional<std::chrono::steady_clock::time_point> downSince_ =
       std::chrono::steady_clock::now();

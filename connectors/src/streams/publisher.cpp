@@ -3,10 +3,10 @@
 
 #include <osprey/connectors/named_streams.hpp>
 #include <osprey/runtime/log.hpp>
-#include <osprey/runtime/lookout.hpp>
 #include <osprey/runtime/rendezvous.hpp>
 
 #include "streams/audience.hpp"
+#include "streams/presence.hpp"
 
 namespace osprey::detail {
 namespace streams {
@@ -14,40 +14,29 @@ namespace {
 
 using Steady = std::chrono::steady_clock;
 
-/// Keeps a publisher listed, and knows whether it is disabled.
-class Presence {
- public:
-  Presence(std::string stream, Listing own, const StreamSettings& settings)
-      : stream_{std::move(stream)},
-        own_{std::move(own)},
-        limit_{settings.flapping},
-        lookout_{settings.discovery, [this](Registry& registry) { look(registry); }} {}
+/// Counts records that a subscriber may lack, and warns of them at the end.
+struct Shortfall {
+  Counter inAll;
+  const char* words;
+  std::uint64_t records = 0;
 
-  [[nodiscard]] bool disabled() const { return disabled_; }
-
-  void leave() {
-    try {
-      Directory{lookout_.dismiss(), stream_}.leave(own_);
-    } catch (const Error& error) {
-      warn(fmt::format("the publisher of '{}' will count as lost: {}", stream_, error.what()));
-    }
+  void add(std::uint64_t more) {
+    records += more;
+    if (more > 0) inAll.add(more);
   }
 
- private:
-  void look(Registry& registry) {
-    const std::optional<std::string> reason = Directory{registry, stream_}.enter(own_, limit_);
-    if (disabled_.exchange(reason.has_value()) || !reason) return;
-    warn(
-        fmt::format("{} is disabled as a publisher of '{}', since {}. `osprey streams enable` "
-                    "undoes that",
-                    own_.name(), stream_, *reason));
+  void report(const std::string& publisher) {
+    if (records > 0)
+      warn(fmt::format("{} published {} record{} that {}", publisher, records,
+                       records == 1 ? "" : "s", words));
+    records = 0;
   }
+};
 
-  std::string stream_;
-  Listing own_;
-  FlapLimit limit_;
-  std::atomic<bool> disabled_ = false;
-  Lookout lookout_;
+struct PublisherSeed {
+  PublishOptions options;
+  Shortfall unheard;
+  Shortfall unconfirmed;
 };
 
 StreamSettings settingsOfPublisher(const Config& config) {
@@ -58,33 +47,35 @@ StreamSettings settingsOfPublisher(const Config& config) {
         "`osprey keys` makes one",
         settings.address)};
   }
-  // It must see its own listing go, whatever the job's subscribers do.
-  settings.discovery.mode = DiscoveryMode::Watch;
   return settings;
 }
 
 class Publisher final : public Operator {
  public:
-  Publisher(const Wiring& wiring, std::pair<PublishOptions, Counter>&& seed)
+  Publisher(const Wiring& wiring, PublisherSeed&& seed)
       : wiring_{wiring},
-        options_{std::move(seed.first)},
-        unheardInAll_{std::move(seed.second)},
+        options_{std::move(seed.options)},
+        unheard_{std::move(seed.unheard)},
+        unconfirmed_{std::move(seed.unconfirmed)},
         settings_{settingsOfPublisher(wiring.task.config())} {}
 
   void open() override {
     const std::string instance = randomName();
     audience_ = std::make_unique<Audience>(settings_, instance);
     presence_ = std::make_unique<Presence>(options_.stream, listingOf(instance), settings_);
+    graceEnd_ = Steady::now() + settings_.discovery.interval + std::chrono::seconds{1};
   }
 
+  /// The job is suspended or rescaled, unless the stream has ended or the job has failed.
   void close() override {
-    if (presence_ && !wiring_.task.jobFailed()) presence_->leave();
-    presence_.reset();
-    audience_.reset();
-    if (const std::uint64_t unheard = std::exchange(unheard_, 0); unheard > 0) {
-      warn(fmt::format("{} published {} record{} that no subscriber got", wiring_.task.name(),
-                       unheard, unheard == 1 ? "" : "s"));
+    if (!presence_) return;
+    if (!wiring_.task.jobFailed()) {
+      audience_->compose(Header::Kind::Pause);
+      audience_->seal(0);
+      leaving_ = true;
+      await([&] { return audience_->offer() && !audience_->owesReceipts(); });
     }
+    withdraw();
   }
 
   void process(Batch& batch, std::size_t /*input*/) override {
@@ -112,7 +103,7 @@ class Publisher final : public Operator {
     forEachStretch(batch, advance, writeStretch);
     writeStretch(0, 0);
     deliver(batch.size());
-    audience_->conclude(batch.size(), watermark);
+    audience_->conclude(watermark);
   }
 
   void tick() override {
@@ -136,7 +127,7 @@ class Publisher final : public Operator {
     audience_->compose(Header::Kind::End);
     deliver(0);
     awaitReceipts();
-    close();
+    withdraw();
   }
 
   static bool promisesDelivery(const PublishOptions& options) {
@@ -166,13 +157,40 @@ class Publisher final : public Operator {
     return wiring_.inputs.timed ? Timestamp::min() : wiring_.clock.now();
   }
 
+  void withdraw() {
+    if (!wiring_.task.jobFailed() || leaving_) presence_->leave();
+    audience_->dismissDebtors();
+    unconfirmed_.add(audience_->takeUnconfirmed());
+    presence_.reset();
+    audience_.reset();
+    unheard_.report(wiring_.task.name());
+    unconfirmed_.report(wiring_.task.name());
+  }
+
   bool serve() {
     audience_->setClosed(presence_->disabled());
-    return audience_->serve();
+    const bool taken = audience_->serve();
+    const std::uint64_t lost = audience_->takeUnconfirmed();
+    if (lost > 0 && unconfirmed_.records == 0)
+      warn(fmt::format("{} has lost a subscriber, with records on their way", wiring_.task.name()));
+    unconfirmed_.add(lost);
+    return taken;
+  }
+
+  /// Those that were waiting for a publisher get the time to find this one.
+  void letSubscribersIn() {
+    while (graceEnd_ && Steady::now() < *graceEnd_ && !presence_->disabled() &&
+           !wiring_.task.jobFailed()) {
+      serve();
+      if (audience_->joined() >= presence_->awaitedBy()) break;
+      audience_->awaitNews();
+    }
+    graceEnd_.reset();
   }
 
   void deliver(std::size_t records) {
-    audience_->seal();
+    letSubscribersIn();
+    audience_->seal(records);
     const auto enough = [&] {
       return audience_->reached() >= options_.subscribers ||
              (options_.drops && audience_->size() >= options_.subscribers) ||
@@ -180,9 +198,7 @@ class Publisher final : public Operator {
     };
     const bool drops = options_.drops && records > 0;
     if (!await([&] { return (audience_->offer() || drops) && enough(); })) giveUp();
-    if (audience_->reached() > 0) return;
-    unheard_ += records;
-    unheardInAll_.add(records);
+    if (audience_->reached() == 0) unheard_.add(records);
   }
 
   void awaitReceipts() {
@@ -196,7 +212,7 @@ class Publisher final : public Operator {
     Steady::time_point since = Steady::now();
     for (serve(); !done(); since = serve() ? Steady::now() : since) {
       const bool tooFew = audience_->size() < options_.subscribers;
-      const bool hurried = wiring_.task.jobStopping() || (options_.drops && !tooFew);
+      const bool hurried = leaving_ || wiring_.task.jobStopping() || (options_.drops && !tooFew);
       const Duration waited = Steady::now() - since;
       if (wiring_.task.jobFailed() || (hurried && waited >= options_.linger)) return false;
       if (tooFew && waited >= aWhile && !std::exchange(remarked_, true)) {
@@ -211,25 +227,26 @@ class Publisher final : public Operator {
 
   void giveUp() {
     if (promisesDelivery(options_) || wiring_.task.jobFailed()) {
+      leaving_ = !wiring_.task.jobFailed();  // it has been told to stop, so it is not flapping
       throw Error{fmt::format(
           "the job has stopped with records of '{}' unsent, since {}", options_.stream,
           audience_->size() < options_.subscribers ? "it has too few subscribers"
                                                    : "a subscriber does not take them")};
     }
-    if (audience_->owesReceipts())
-      warn(fmt::format("{} leaves behind a subscriber that takes nothing", wiring_.task.name()));
     audience_->dismissDebtors();
     options_.subscribers = 0;
   }
 
   Wiring wiring_;
   PublishOptions options_;
-  Counter unheardInAll_;
+  Shortfall unheard_;
+  Shortfall unconfirmed_;
   StreamSettings settings_;
   // These are null once the stream has ended.
   std::unique_ptr<Audience> audience_;
   std::unique_ptr<Presence> presence_;
-  std::uint64_t unheard_ = 0;
+  std::optional<Steady::time_point> graceEnd_;
+  bool leaving_ = false;
   bool remarked_ = false;
 };
 
@@ -238,10 +255,16 @@ class Publisher final : public Operator {
 
 Port addPublisher(const Port& input, const PublishOptions& options) {
   streams::settingsOfPublisher(input.config());
-  const Counter unheard = Configurer{input}.counter(
-      "stream_records_unheard_total", "Records that were published, and that no subscriber got");
-  const Port port = addOperator<streams::Publisher>(input, Node::Role::Sink, "PublishProducer",
-                                                    std::pair{options, unheard});
+  const auto shortfall = [&](const char* name, const char* words) {
+    return streams::Shortfall{
+        Configurer{input}.counter(name, fmt::format("Published records that {}", words)), words};
+  };
+  const Port port = addOperator<streams::Publisher>(
+      input, Node::Role::Sink, "PublishProducer",
+      streams::PublisherSeed{options,
+                             shortfall("stream_records_unheard_total", "no subscriber got"),
+                             shortfall("stream_records_unconfirmed_total",
+                                       "a subscriber was sent, and did not confirm")});
   streams::declareStream(port, options.stream, input.type(), true);
   Configurer configurer{port};
   configurer.single("it writes one socket").tickEvery(std::chrono::milliseconds{100});

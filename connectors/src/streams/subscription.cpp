@@ -24,18 +24,18 @@ Control ending(std::uint64_t split) { return {Control::Kind::SplitEnded, split +
 }  // namespace
 
 Subscription::Subscription(const SubscribeOptions& options, const RecordType& type,
-                           const TaskContext& task, Counter missed,
-                           std::vector<std::uint64_t>& splits)
+                           const TaskContext& task, Counter missed, SubscriberState& state)
     : options_{&options},
       type_{&type},
       task_{&task},
       settings_{StreamSettings::of(task.config())},
       missedInAll_{std::move(missed)},
-      splits_{&splits},
-      splitsOfLastRun_{splits},
+      state_{&state},
+      splitsOfLastRun_{state.splits},
       readiness_{epoll_create1(EPOLL_CLOEXEC)},
       lookout_{settings_.discovery, [this](Registry& registry) { look(registry); }} {
   addTo(readiness_, sighted_.descriptor());
+  frontier_.open(noSplit);  // stands for the publishers that are still to come
   options.bell->add(lookout_);
 }
 
@@ -58,7 +58,7 @@ Poll Subscription::next(Outlet& outlet, TakeRecord take) {
     }
   }
   announce(outlet);
-  if (!drainEnd_ && options_->ends > 0 && ends_ >= options_->ends) drain();
+  if (!drainEnd_ && options_->ends > 0 && state_->ends >= options_->ends) drain();
   if (drainEnd_) {
     const auto now = std::chrono::steady_clock::now();
     if (any) drainEnd_ = now + drainPatience;
@@ -75,7 +75,9 @@ void Subscription::drain() {
 }
 
 void Subscription::look(Registry& registry) {
-  std::vector<Sighting> found = Directory{registry, options_->stream}.publishers();
+  const Directory directory{registry, options_->stream};
+  directory.attend(instance_);
+  std::vector<Sighting> found = directory.publishers();
   const std::scoped_lock lock{mutex_};
   sightings_ = std::move(found);
   sighted_.set();
@@ -112,21 +114,38 @@ void Subscription::follow(Outlet& outlet) {
     }
   }
   passedOver_ = std::move(passedOver);
+  releaseWatermark(outlet);
   // Once it has had a publisher that fits, the fault is the newcomer's.
   if (!refusals.empty() && !hasAccepted_) throw Error{refusals.front()};
   std::ranges::for_each(refusals, warn);
 }
 
 void Subscription::connect(const Listing& publisher, Outlet& outlet) {
-  const Line& line = lines_.emplace_back(context_, publisher, *type_, settings_);
+  Line& line = lines_.emplace_back(context_, publisher, *type_, settings_);
   hasAccepted_ = true;
   addTo(readiness_, line.descriptor());
-  frontier_.open(line.split());
-  splits_->push_back(line.split());
-  outlet.announce(opening(line.split()));
+  frontier_.open(line.split);
+  state_->splits.push_back(line.split);
+  outlet.announce(opening(line.split));
+
+  // A publisher that is back after a rescale or a restart goes on where its watermark was.
+  const auto earlier = std::ranges::find_if(lines_, [&](const Line& each) {
+    return each.count && !each.overdue && !each.leaves && (each.paused || !each.connected()) &&
+           each.publisher().name() == publisher.name();
+  });
+  if (earlier == lines_.end()) return;
+  std::swap(earlier->split, line.split);
+  passOver(*earlier);
+}
+
+void Subscription::releaseWatermark(Outlet& outlet) {
+  const auto present = static_cast<std::size_t>(std::ranges::count(lines_, false, &Line::overdue));
+  if (!awaitsMore_ || present == 0 || state_->ends + present < options_->ends) return;
+  awaitsMore_ = false;
+  frontier_.end(noSplit);
   outlet.announce({Control::Kind::SplitEnded, wholeInput});
-  for (const std::uint64_t split : std::exchange(splitsOfLastRun_, {})) {
-    std::erase(*splits_, split);
+  for (const std::uint64_t split : splitsOfLastRun_) {
+    std::erase(state_->splits, split);
     outlet.announce(ending(split));
   }
 }
@@ -139,23 +158,24 @@ bool Subscription::read(Line& line, Outlet& outlet, TakeRecord take) {
   if (header.before > had) noteMissed(line, header.before - had);
   line.count = std::max(had, header.before);
   line.overdue = false;
+  line.paused = header.kind == Header::Kind::Pause;
   line.idle = header.idle && reader.remaining() == 0;
-  frontier_.advance(line.split(), header.watermark);
-  frontier_.setIdle(line.split(), line.idle);
+  frontier_.advance(line.split, header.watermark);
+  frontier_.setIdle(line.split, line.idle);
   announce(outlet);
   // A line that has just connected again may be offered what it has had.
   if (header.before >= had) readRecords(line, reader, outlet, take);
   line.acknowledge(header.serial);
   if (header.kind == Header::Kind::End) {
-    ++ends_;
+    ++state_->ends;
     passedOver_.insert(line.publisher().instance);
   }
-  return header.kind == Header::Kind::Flow;
+  return header.kind == Header::Kind::Flow || line.paused;
 }
 
 void Subscription::readRecords(Line& line, Reader& reader, Outlet& outlet, TakeRecord take) {
-  if (reader.remaining() > 0) outlet.enterSplit(line.split() + 1);
-  const Timestamp ceiling = frontier_.ceilingFor(line.split());
+  if (reader.remaining() > 0) outlet.enterSplit(line.split + 1);
+  const Timestamp ceiling = frontier_.ceilingFor(line.split);
   Timestamp watermark = Timestamp::min();
   std::uint64_t records = 0;
   while (reader.remaining() > 0) {
@@ -167,7 +187,7 @@ void Subscription::readRecords(Line& line, Reader& reader, Outlet& outlet, TakeR
     }
   }
   line.count = line.count.value_or(0) + records;
-  frontier_.advance(line.split(), watermark);
+  frontier_.advance(line.split, watermark);
 }
 
 void Subscription::noteMissed(const Line& line, std::uint64_t records) {
@@ -180,31 +200,40 @@ void Subscription::noteMissed(const Line& line, std::uint64_t records) {
 }
 
 /// A line outlasts its listing, so that a publisher that loses only the registry loses no records.
+/// It also outlasts its connection by the time-out, in which the publisher may be back.
 bool Subscription::keepsWaitingFor(Line& line) {
   if (line.connected()) return true;
-  if (!line.listed || line.leaves) return false;
-  if (line.downFor(settings_.discovery.timeout) && !std::exchange(line.overdue, true)) {
-    const Listing& publisher = line.publisher();
+  if (line.leaves || (!line.listed && !line.count)) return false;
+  if (!line.overdue && line.downFor(settings_.discovery.timeout)) passOver(line);
+  return line.listed || !line.overdue;
+}
+
+void Subscription::passOver(Line& line) {
+  line.overdue = true;
+  frontier_.setIdle(line.split, true);
+  const Listing& publisher = line.publisher();
+  if (!line.count) {
     warn(fmt::format("{} has had no answer from {} at {} port {} for {}{}", task_->name(),
                      publisher.fullName(), publisher.address, publisher.port,
                      formatDuration(settings_.discovery.timeout),
                      publisher.publicKey.empty() ? "" : ": see whether it trusts this job's key"));
-    frontier_.setIdle(line.split(), true);
+  } else if (!line.paused) {
+    warn(fmt::format("{} has lost {} before the end of its stream, and may lack records",
+                     task_->name(), publisher.fullName()));
   }
-  return true;
 }
 
 void Subscription::forget(const Line& line, Outlet& outlet) {
   epoll_ctl(readiness_.get(), EPOLL_CTL_DEL, line.descriptor(), nullptr);
   if (line.listed) lookout_.lookAgain();
-  frontier_.end(line.split());
-  std::erase(*splits_, line.split());
-  outlet.announce(ending(line.split()));
+  frontier_.end(line.split);
+  std::erase(state_->splits, line.split);
+  outlet.announce(ending(line.split));
 }
 
 void Subscription::announce(Outlet& outlet) {
   outlet.advance(frontier_.watermark());
-  const bool idle = !lines_.empty() && std::ranges::all_of(lines_, &Line::idle);
+  const bool idle = !awaitsMore_ && !lines_.empty() && std::ranges::all_of(lines_, &Line::idle);
   if (std::exchange(idle_, idle) != idle)
     outlet.announce({idle ? Control::Kind::Idle : Control::Kind::Active});
 }

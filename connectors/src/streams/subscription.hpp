@@ -30,9 +30,9 @@ namespace streams {
 /// Its members are those of a spout. The watermark is the least of the publishers'.
 class Subscription {
  public:
-  /// `splits` is the spout's state. The arguments must outlive it.
+  /// It keeps `state` up to date. The arguments must outlive it.
   Subscription(const SubscribeOptions& options, const RecordType& type, const TaskContext& task,
-               Counter missed, std::vector<std::uint64_t>& splits);
+               Counter missed, SubscriberState& state);
   Subscription(const Subscription&) = delete;
   Subscription& operator=(const Subscription&) = delete;
   ~Subscription();
@@ -50,7 +50,9 @@ class Subscription {
   bool read(Line& line, Outlet& outlet, TakeRecord take);
   void readRecords(Line& line, Reader& reader, Outlet& outlet, TakeRecord take);
   void noteMissed(const Line& line, std::uint64_t records);
+  void releaseWatermark(Outlet& outlet);
   bool keepsWaitingFor(Line& line);
+  void passOver(Line& line);
   void forget(const Line& line, Outlet& outlet);
   void announce(Outlet& outlet);
   [[nodiscard]] bool lacksPublisher() const;
@@ -61,7 +63,7 @@ class Subscription {
   StreamSettings settings_;
   Counter missedInAll_;
   std::uint64_t missed_ = 0;
-  std::vector<std::uint64_t>* splits_;
+  SubscriberState* state_;
   std::vector<std::uint64_t> splitsOfLastRun_;
 
   zmq::context_t context_;
@@ -71,11 +73,12 @@ class Subscription {
   Frontier frontier_;
   bool idle_ = false;
   bool hasAccepted_ = false;
+  bool awaitsMore_ = true;
   std::vector<Sighting> known_;
   std::set<std::string> passedOver_;  // the instances that have ended, or been refused
-  std::size_t ends_ = 0;
   std::optional<std::chrono::steady_clock::time_point> drainEnd_;
 
+  const std::string instance_ = randomName();
   std::mutex mutex_;  // guards the next
   std::optional<std::vector<Sighting>> sightings_;
   Event sighted_;

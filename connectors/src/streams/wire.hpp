@@ -13,9 +13,10 @@ namespace osprey::detail::streams {
 /// Starts each message of a publisher's but the empty one, which only finds out who has gone.
 struct Header {
   enum class Kind : std::uint8_t {
-    Flow,  ///< Stretches of records follow, if there are any.
-    End,   ///< The publisher's stream has ended.
-    Bye,   ///< Nothing more will be sent to this subscriber.
+    Flow,   ///< Stretches of records follow, if there are any.
+    End,    ///< The publisher's stream has ended.
+    Bye,    ///< Nothing more will be sent to this subscriber.
+    Pause,  ///< The publisher goes, and another of its name is to go on with the stream.
   };
 
   Kind kind = Kind::Flow;

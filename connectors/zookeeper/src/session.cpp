@@ -6,16 +6,22 @@
 
 namespace osprey::detail {
 
-KeeperSession::KeeperSession(std::string servers, const DiscoverySettings& settings)
-    : servers_{std::move(servers)}, settings_{settings} {
+KeeperSession::KeeperSession(std::string servers, DiscoverySettings settings)
+    : servers_{std::move(servers)}, settings_{std::move(settings)} {
   begin();
   awaitConnection(settings_.timeout);
 }
 
 zhandle_t* KeeperSession::handle() {
-  if (!handle_ || is_unrecoverable(handle_.get()) != ZOK) begin();
+  // A server that has lost its data refuses an old session, and never says that it has expired.
+  const auto now = std::chrono::steady_clock::now();
+  const bool forsaken = unansweredSince_ && now - *unansweredSince_ > settings_.timeout &&
+                        zoo_state(handle_.get()) != ZOO_CONNECTED_STATE;
+  if (!handle_ || forsaken || is_unrecoverable(handle_.get()) != ZOK) begin();
+  if (!unansweredSince_) unansweredSince_ = now;
   // A call with no connection would wait for one, and the job could not end meanwhile.
   awaitConnection(std::chrono::milliseconds{500});
+  unansweredSince_.reset();
   return handle_.get();
 }
 
@@ -37,6 +43,7 @@ void KeeperSession::begin() {
   };
   const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(settings_.timeout);
   handle_.reset();
+  unansweredSince_.reset();
   handle_.reset(zookeeper_init2(servers_.c_str(), hear, static_cast<int>(timeout.count()), nullptr,
                                 this, 0, [](const char* /*line of its log*/) {}));
   if (!handle_) {

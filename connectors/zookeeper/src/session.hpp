@@ -12,7 +12,7 @@ namespace osprey::detail {
 class KeeperSession {
  public:
   /// `servers` is `host:port`, or several with commas between. Throws `Error` if none answers.
-  KeeperSession(std::string servers, const DiscoverySettings& settings);
+  KeeperSession(std::string servers, DiscoverySettings settings);
 
   /// One that is connected. Throws `Error` if there is none just now.
   [[nodiscard]] zhandle_t* handle();
@@ -34,6 +34,7 @@ class KeeperSession {
 
   std::string servers_;
   DiscoverySettings settings_;
+  std::optional<std::chrono::steady_clock::time_point> unansweredSince_;
   Event changed_;
   Event stateChanged_;
   std::unique_ptr<zhandle_t, Close> handle_;

@@ -70,9 +70,10 @@ std::shared_ptr<const PluginSpec> findPlugin(const Plugins& plugins, std::option
   }
   if (found.size() == 1) return found.front();
   if (kinds.empty()) {
+    const bool near = isNearMiss(name, nearest(name, names));
     throw UsageError{
-        fmt::format("unknown plugin '{}'{}", name,
-                    names.empty() ? "; none has been added" : suggestion(name, names))};
+        fmt::format("unknown plugin '{}'{}{}", name, names.empty() ? "" : suggestion(name, names),
+                    near ? "" : ". If it is in a library, list that in osprey.plugins")};
   }
   throw UsageError{
       fmt::format("the plugin '{}' is a {}{}", name, fmt::join(kinds, " and a "),

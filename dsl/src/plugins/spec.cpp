@@ -10,6 +10,11 @@ namespace {
 void makeList(Entries& entries, const std::string& key) {
   for (Entry& entry : entries) {
     if (entry.key != key || entry.kind != Entry::Kind::Scalar) continue;
+    if (entry.text.find(',') != std::string::npos) {
+      throw UsageError{fmt::format(
+          "{}: {}: it has a comma, so write several values as [a, b], or one as ['a,b']",
+          entry.origin, key)};
+    }
     Entry item = entry;
     item.key += "[0]";
     entry.kind = Entry::Kind::List;
@@ -33,6 +38,9 @@ void readProperty(const PropertySpec& property, Config& config, const std::strin
                   void* member) {
   if (property.isList) makeList(ConfigAccess::entries(config), key);
   const Setting setting = ConfigAccess::at(config, key);
+  // A blank may be a slip, and a filter without its test would let everything through.
+  if (setting.isNull() || (property.required && property.isList && setting.items().empty()))
+    throw UsageError{fmt::format("{}: {} has no value", setting.origin(), key)};
   property.read(setting, member);
   if (property.hasFields)
     refuseUnread(ConfigAccess::entries(config), key, ConfigAccess::asked(config));
@@ -74,13 +82,12 @@ std::shared_ptr<void> PluginSpec::read(Config config, const std::string& id,
   }
   for (const PropertySpec& property : properties) {
     const Setting setting = all.child(property.name);
-    if (setting.exists() && !setting.isNull()) {
+    if (setting.exists()) {
       void* const member = static_cast<std::byte*>(plugin.get()) + property.offset;
       noting([&] { readProperty(property, config, setting.key(), member); });
     } else if (property.required) {
-      const std::string where = setting.exists() ? setting.origin() : place;
       mistakes.push_back(fmt::format("{}{}: {} needs the property '{}', which is {}",
-                                     where.empty() ? "" : where + ": ", id, name, property.name,
+                                     place.empty() ? "" : place + ": ", id, name, property.name,
                                      property.expected()));
     }
   }

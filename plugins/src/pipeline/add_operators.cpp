@@ -50,8 +50,6 @@ void build(Environment& env, const std::vector<const Listed*>& order) {
 void checkPlan(const Environment& env, const std::vector<Listed>& operators) {
   try {
     static_cast<void>(env.explain());
-  } catch (const UsageError&) {
-    throw;
   } catch (const Error& error) {
     const std::string message = error.what();
     const auto about = std::ranges::find_if(operators, [&](const Listed& each) {
@@ -73,7 +71,7 @@ auto placeIn(const std::string& mistake) {
 
 void addOperators(Environment& env) {
   using namespace detail::pipeline;
-  detail::ConfigAccess::resolveReferences(env.config());
+  detail::ConfigAccess::resolveReferences(env.config(), "operators");
   std::vector<std::string> mistakes;
   const std::vector<Listed> operators = readOperators(env.config(), env.plugins(), mistakes);
   const std::vector<const Listed*> order = inOrder(operators, mistakes);

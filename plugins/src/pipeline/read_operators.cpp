@@ -115,6 +115,11 @@ std::vector<Listed> readOperators(const Config& config, const Plugins& plugins,
                                   std::vector<std::string>& mistakes) {
   const Setting section = ConfigAccess::at(config, "operators");
   if (!section.exists() || section.isNull() || section.paths().empty()) {
+    for (const auto& [key, value, origin] : ConfigAccess::list(config)) {
+      if (const std::string top = key.substr(0, key.find('.')); isNearMiss(top, "operators"))
+        throw UsageError{
+            fmt::format("{}: unknown key '{}'; did you mean 'operators'?", origin, top)};
+    }
     throw UsageError{
         "the pipeline has no operators: list them by name under the key 'operators', each with its "
         "plugin"};

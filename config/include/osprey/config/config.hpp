@@ -99,8 +99,9 @@ struct ConfigAccess {
   /// What is at or under one key, put under another. The empty key has everything under it. What is
   /// taken counts as read here, and as unread there.
   static Config take(const Config& config, const std::string& from, const std::string& to);
-  /// Fills in each `${name}` that names another key. Throws `UsageError`.
-  static void resolveReferences(Config& config);
+  /// Fills in each `${name}` that names another key. Throws `UsageError` if a value under the key
+  /// `needed` has one that names nothing, or a key with no value.
+  static void resolveReferences(Config& config, const std::string& needed);
   /// The keys that have been read, for another process to count as read.
   static std::vector<std::string> asked(const Config& config);
   static void noteAsked(const Config& config, const std::vector<std::string>& keys);

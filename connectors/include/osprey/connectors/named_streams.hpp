@@ -37,11 +37,18 @@ namespace streams {
 class Subscription;
 }  // namespace streams
 
+struct SubscriberState {
+  /// Those that are open, one for each publisher.
+  std::vector<std::uint64_t> splits{};
+  /// How many publishers have ended their streams.
+  std::uint64_t ends = 0;
+};
+OSPREY_FIELDS(SubscriberState, splits, ends);
+
 /// The members of the spout that do not depend on the record type.
 class AnySubscriber {
  public:
-  /// The splits that are open, one for each publisher.
-  std::vector<std::uint64_t> state;
+  SubscriberState state;
 
   AnySubscriber(SubscribeOptions options, const RecordType& type)
       : options_{std::move(options)}, type_{&type} {}
@@ -118,8 +125,9 @@ class SubscribeSource : public detail::Chained<SubscribeSource<T>, detail::Subsc
  public:
   using detail::Chained<SubscribeSource, detail::SubscribeOptions>::Chained;
 
-  /// The stream ends when so many publishers have ended theirs. Without this, it is endless.
-  [[nodiscard]] SubscribeSource endAfter(std::size_t publishers = 1) const {
+  /// The stream ends when so many publishers have ended theirs, and its watermark waits until so
+  /// many have come.
+  [[nodiscard]] SubscribeSource endAfterPublishers(std::size_t publishers = 1) const {
     return this->with(&detail::SubscribeOptions::ends, publishers);
   }
 

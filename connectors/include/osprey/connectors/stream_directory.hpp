@@ -68,6 +68,14 @@ class Directory {
   /// For one that has not failed, so that its going does not count as a loss.
   void leave(const Listing& own) const;
 
+  /// Lists a subscriber, so that a publisher which starts knows to wait for it.
+  void attend(const std::string& instance) const {
+    registry_->hold(pathOf("subscribers", instance), "");
+  }
+  [[nodiscard]] std::size_t subscribers() const {
+    return registry_->read(pathOf("subscribers")).size();
+  }
+
  private:
   template <class... Names>
   [[nodiscard]] Registry::Path pathOf(const Names&... names) const {

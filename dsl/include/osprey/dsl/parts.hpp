@@ -15,7 +15,7 @@ class StreamProducer;
 namespace detail {
 
 /// Throws `Error` unless the port gives records of this type.
-const Port& expectOutput(const Port& port, const RecordType& type);
+Port expectOutput(const Port& port, const RecordType& type);
 
 template <class S>
 concept RejectingSpout = requires(S& spout, Collector<typename S::Output>& out, Rejects& rejects) {

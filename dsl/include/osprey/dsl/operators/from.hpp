@@ -24,6 +24,7 @@ class RangeSpout {
   explicit RangeSpout(R range) : range_{std::make_shared<R>(std::move(range))} {}
   /// It is only copied before its first `next`. A rescaled job goes on with the same range.
   RangeSpout(const RangeSpout& other) noexcept : range_{other.range_} {}
+  RangeSpout(RangeSpout&& other) noexcept : range_{std::move(other.range_)} {}
 
   static void configure(Configurer& configurer) {
     configurer.single("a range is read in order; call shuffle() to spread what follows");
