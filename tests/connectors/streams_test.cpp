@@ -134,6 +134,7 @@ TEST_CASE("the watermark waits for a publisher that is still to come, or is to c
   const auto [panes, late] =
       countsOf(env.from(subscribe<int>("s").endAfterPublishers(2)).peek([&](int) { ++records; }));
   Job job = env.start();
+  test::waitUntil([&] { return place.directory.subscribers() == 1; });
   const auto send = [&](Feed& feed, int number) {
     const int before = records;
     feed.inlet.push(number);

@@ -233,7 +233,7 @@ class InATerminal(WatchCase):
 
     def test_completion_knows_commands_jobs_operators_and_properties(self):
         job = self.launch(*defined(checkName="c $(touch ran)", osprey__name="my job"))
-        self.assertEqual(self.completions("st"), ["status", "stop"])
+        self.assertEqual(self.completions("st"), ["status", "stop", "streams"])
         self.assertEqual(self.completions("stop", ""), [str(job.pid), r"my\ job"])
         self.assertEqual(self.completions("plan", "--view", "l"), ["logical"])
         self.assertEqual(self.completions("set", r"my\ job", "de"), ["delays.parse", "delays.price"])
