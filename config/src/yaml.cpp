@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -102,10 +103,10 @@ std::string explain(const YAML::Exception& error, std::string_view text) {
   const std::string cause = "not valid YAML: " + error.msg;
   const bool unquoted =
       line.find("${") != std::string::npos && error.msg.find("flow") != std::string::npos;
-  return line.empty()
-             ? cause
-             : fmt::format("{}, in '{}'{}", cause, line,
-                           unquoted ? ". Within brackets or braces, ${...} needs quotes" : "");
+  const char* const hint = line.starts_with('\t') ? ". YAML is indented with spaces, and not tabs"
+                           : unquoted ? ". Within brackets or braces, ${...} needs quotes"
+                                      : "";
+  return line.empty() ? cause : fmt::format("{}, in '{}'{}", cause, line, hint);
 }
 
 }  // namespace
@@ -139,6 +140,8 @@ Entries parseYamlFile(const std::string& path) {
     throw UsageError{
         fmt::format("{}: a configuration file can be at most {} MB", path, mostFileBytes >> 20)};
   }
+  // YAML takes a lone CR for the end of a line, and yaml-cpp does not.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   Entries entries = parseYaml(text, path);
   resolveHere(entries, std::filesystem::absolute(path).lexically_normal().parent_path());
   return entries;

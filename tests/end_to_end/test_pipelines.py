@@ -148,6 +148,8 @@ class Checking(PipelineCase):
         self.assertIn("p.yaml:1: operators: expected a map", self.mistakes("operators: [a]")[0])
         self.assertIn("p.yaml:2: a: expected a map", self.mistakes("operators:\n a: print")[0])
         self.assertIn("p.yaml:2: unknown key 'operator'", self.mistakes("operator:\n a: print")[0])
+        self.assertIn("not tabs", self.osprey("check", self.write("p.yaml", "operators:\n  a:\n\tplugin: print"), status=2))
+        self.assertIn("has no mistakes", self.osprey("check", self.write("p.yaml", BURSTS.read_text().replace("\n", "\r"))))
         self.assertIn("needs quotes", self.osprey("check", self.write("p.yaml", "a: [${b}]"), status=2))
         self.assertIn("at most 1000", self.mistakes("operators:\n" + "".join(f" a{n}: {{plugin: print}}\n" for n in range(1001)))[0])
         self.assertIn("p.yaml:2: not valid YAML", self.osprey("check", self.write("p.yaml", "a: 1\n b: ["), status=2))
