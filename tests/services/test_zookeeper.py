@@ -118,6 +118,7 @@ class OnZooKeeper(PipelineCase):
     def test_a_publisher_whose_session_keeps_expiring_is_disabled(self):
         relay = self.relay()
         job = self.publisher("a", relay, streams_flapping_count=2)
+        self.assert_heard({"a": job}, [self.subscriber("poll")], "a")
         for _ in range(2):
             self.until(lambda: self.listed() == {"a": "enabled"})
             self.await_listing()
@@ -146,8 +147,7 @@ class OnZooKeeper(PipelineCase):
         self.assertEqual(self.end(job)[0], "n=4\n")
 
     def test_a_publisher_lists_itself_with_a_server_that_has_lost_its_data(self):
-        self.publisher("a")
-        self.await_listing()
+        self.assert_heard({"a": self.publisher("a")}, [self.subscriber("poll")], "a")
         self.keeper.kill()
         shutil.rmtree(self.keeper.folder / "data")
         self.keeper.start()
