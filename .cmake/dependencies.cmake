@@ -7,6 +7,8 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp 0.7 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
+# From its cache, CMake gives libzmq's -isystem flag in another place, which would rebuild all that uses it.
+unset(OspreyZeroMQ_FOUND CACHE)
 pkg_check_modules(OspreyZeroMQ REQUIRED IMPORTED_TARGET libzmq>=4.3)
 
 # Before version 0.8 the target has no namespace.
