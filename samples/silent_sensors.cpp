@@ -57,7 +57,7 @@ void build(osprey::Environment& env) {
   const osprey::Inlet<Reading> readings;
   const osprey::Inlet<Threshold> thresholds;
   env.from(readings)
-      .eventTime(&Reading::time)
+      .eventTime(&Reading::time, osprey::ascending())
       .groupByKey(&Reading::sensor)
       .process<Alert>(env.from(thresholds).broadcast(), Silence{env.config().get("silence", 30s)})
       .name("silence")

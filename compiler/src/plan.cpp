@@ -30,7 +30,8 @@ Plan compile(Graph graph, const Settings& settings) {
   plan.written = checkFiles(
       validate(applySettings(nameOperators(std::move(graph)), settings, warnings)), checkpoints);
   plan.resources = gatherResources(plan.written);
-  plan.expanded = declareState(traceTime(fuseGroupings(expandMerges(plan.written))), settings);
+  plan.expanded = traceSources(traceTime(fuseGroupings(expandMerges(plan.written))), settings);
+  plan.expanded = declareState(planWatermarks(std::move(plan.expanded)), settings);
   if (checkpoints.on()) {
     plan.expanded = tracePromises(std::move(plan.expanded), checkpoints.guarantee, warnings);
     plan.checkpointed = true;

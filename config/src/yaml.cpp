@@ -21,6 +21,7 @@ namespace {
 // An alias can make a short file unfold without end, so the result has limits as well as the file.
 constexpr std::size_t mostFileBytes = std::size_t{4} << 20;
 constexpr std::size_t mostValues = 100'000;
+constexpr std::size_t mostExpandedBytes = std::size_t{16} << 20;
 constexpr int deepestNesting = 32;
 
 /// Turns a tree of nodes into entries with dotted keys.
@@ -34,9 +35,7 @@ class Flattener {
 
   void add(Entries& entries, const std::string& key, const YAML::Node& node, const YAML::Mark& mark,
            int depth) {
-    if (++values_ > mostValues) refuse(mark, fmt::format("more than {} values", mostValues));
-    if (depth > deepestNesting)
-      refuse(mark, fmt::format("nested more than {} deep", deepestNesting));
+    count(mark, depth, key.size() + (node.IsScalar() ? node.Scalar().size() : 0));
     if (node.IsMap() && node.size() > 0) return addMap(entries, key, node, depth);
 
     Entry entry{.key = key, .origin = origin(mark), .verbatim = false};
@@ -57,19 +56,8 @@ class Flattener {
   }
 
   void addMap(Entries& entries, const std::string& section, const YAML::Node& map, int depth) {
-    if (const YAML::Node merged = map["<<"]) addMerged(entries, section, merged, depth + 1);
-    std::set<std::string> seen;
-    for (const auto& pair : map) {
-      const YAML::Mark mark = pair.first.Mark();
-      if (!pair.first.IsScalar()) refuse(mark, "a key must be plain text");
-      const std::string& name = pair.first.Scalar();
-      const std::string key = section.empty() ? name : fmt::format("{}.{}", section, name);
-      if (!seen.insert(name).second) refuse(mark, key + " is given twice");
-      if (name == "<<") continue;
-      const std::size_t first = entries.size();
-      add(entries, key, pair.second, mark, depth + 1);
-      keepNameWhole(entries, first, key, name);
-    }
+    std::set<std::string> taken;
+    addPairs(entries, section, map, depth, taken);
   }
 
   [[noreturn]] void refuse(const YAML::Mark& mark, const std::string& cause) const {
@@ -77,20 +65,56 @@ class Flattener {
   }
 
  private:
-  /// YAML's merge key: of several maps the first is the strongest, so it is added last.
-  void addMerged(Entries& entries, const std::string& section, const YAML::Node& merged,
-                 int depth) {
-    const std::size_t count = merged.IsSequence() ? merged.size() : 1;
-    for (std::size_t i = count; i-- > 0;) {
-      const YAML::Node map = merged.IsSequence() ? merged[i] : merged;
-      if (!map.IsMap()) refuse(merged.Mark(), "'<<' takes a map or a list of maps");
-      if (map.size() > 0) add(entries, section, map, map.Mark(), depth);
+  void count(const YAML::Mark& mark, int depth, std::size_t bytes) {
+    if (++values_ > mostValues) refuse(mark, fmt::format("more than {} values", mostValues));
+    if ((bytes_ += bytes) > mostExpandedBytes) {
+      refuse(mark,
+             fmt::format("its keys and values come to more than {} MB, with each alias written out",
+                         mostExpandedBytes >> 20));
+    }
+    if (depth > deepestNesting)
+      refuse(mark, fmt::format("nested more than {} deep", deepestNesting));
+  }
+
+  /// Leaves out the names that a stronger map has `taken`, and adds its own to those. So YAML's
+  /// merge key gives a value whole or not at all.
+  void addPairs(Entries& entries, const std::string& section, const YAML::Node& map, int depth,
+                std::set<std::string>& taken) {
+    const std::size_t start = entries.size();
+    std::set<std::string> seen;
+    for (const auto& pair : map) {
+      const YAML::Mark mark = pair.first.Mark();
+      if (!pair.first.IsScalar()) refuse(mark, "a key must be plain text");
+      const std::string& name = pair.first.Scalar();
+      const std::string key = section.empty() ? name : fmt::format("{}.{}", section, name);
+      if (!seen.insert(name).second) refuse(mark, key + " is given twice");
+      if (name == "<<" || !taken.insert(name).second) {
+        count(mark, depth, key.size());
+        continue;
+      }
+      const std::size_t first = entries.size();
+      add(entries, key, pair.second, mark, depth + 1);
+      keepNameWhole(entries, first, key, name);
+    }
+    if (!seen.contains("<<")) return;
+
+    // Of several maps the first is the strongest, and entries stand with the weakest first.
+    const YAML::Node merged = map["<<"];
+    for (std::size_t i = 0; i < (merged.IsSequence() ? merged.size() : 1); ++i) {
+      const YAML::Node source = merged.IsSequence() ? merged[i] : merged;
+      if (!source.IsMap()) refuse(merged.Mark(), "'<<' takes a map or a list of maps");
+      count(merged.Mark(), depth, 0);
+      const auto stronger = std::ssize(entries);
+      addPairs(entries, section, source, depth + 1, taken);
+      std::rotate(entries.begin() + static_cast<std::ptrdiff_t>(start), entries.begin() + stronger,
+                  entries.end());
     }
   }
 
   std::string source_;
   bool hasLines_;
   std::size_t values_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 /// Adds to a parser's complaint the line that it is about, since that line shows the key.

@@ -37,6 +37,7 @@ void addConfigured(ReadOptions& options, const Setting& section) {
     if (!option) option = std::move(value);
   };
   fill("skipBadRecords", options.skipsBadRecords);
+  fill("allowGaps", options.allowsGaps);
   fill("encoding", options.encoding);
   fill("separator", options.separator);
   fill("headerLine", options.headerLine);

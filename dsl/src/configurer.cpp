@@ -43,6 +43,11 @@ Configurer& Configurer::endless() {
   return *this;
 }
 
+Configurer& Configurer::bounded() {
+  port_->node().bounded = true;
+  return *this;
+}
+
 Configurer& Configurer::waitsForEnd() {
   port_->node().waitsForEnd = true;
   return *this;

@@ -38,6 +38,17 @@ void appendTime(std::string& line, std::chrono::sys_seconds second, Duration fra
   line += 'Z';
 }
 
+void escapeLineBreaks(std::string& text, std::size_t start) {
+  const std::size_t first = std::min(text.find('\n', start), text.find('\r', start));
+  if (first == std::string::npos) return;
+  const std::string rest = text.substr(first);
+  text.resize(first);
+  for (const char letter : rest) {
+    if (letter == '\n' || letter == '\r') text += '\\';
+    text += letter == '\n' ? 'n' : letter == '\r' ? 'r' : letter;
+  }
+}
+
 void appendStreamed(std::string& line, const void* value,
                     void (*write)(std::ostream&, const void*)) {
   std::ostringstream stream;

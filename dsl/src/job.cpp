@@ -9,6 +9,7 @@ detail::Launch::~Launch() {
   try {
     execution->stop();
     execution->wait();
+    pipeline->interruption = execution->interruption();
   } catch (...) {
     pipeline->unheardFailure = std::current_exception();
     if (pipeline->role == Role::Embedded)
@@ -40,6 +41,7 @@ std::string Job::dashboardUrl() const { return launch_->execution->dashboardUrl(
 RunReport Job::wait() {
   launch_->waited = true;
   launch_->execution->wait();
+  launch_->pipeline->interruption = launch_->execution->interruption();
   return metrics();
 }
 

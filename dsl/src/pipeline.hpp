@@ -24,6 +24,7 @@ struct Pipeline : std::enable_shared_from_this<Pipeline> {
   bool printConfig = false;
   std::vector<std::string> args;
   bool argsRead = false;
+  std::atomic<int> interruption = 0;  // as `Execution::interruption`, once the job has ended
   std::exception_ptr unheardFailure;  // of a job that was destroyed with no call to `wait`
 };
 

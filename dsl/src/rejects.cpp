@@ -12,7 +12,7 @@ void Rejects::push(BadRecord record) {
   if (policy == detail::BadRecords::Skip && ++skipped_ <= mostShown) {
     detail::warn(fmt::format("{} skips {}", wiring_->task.name(), record.message));
   }
-  detail::emit<BadRecord>(*wiring_->outlets[1], std::move(record));
+  detail::emit<BadRecord>(*wiring_->outlets.back(), std::move(record));
 }
 
 namespace detail {
@@ -29,7 +29,7 @@ Port badRecordsOf(const Port& port) {
     throw Error{"badRecords() is called on the stream that from() gives for a connector"};
   }
   node.inputs.badRecords = BadRecords::Divert;
-  return port.output(1);
+  return port.output(node.outputs.size() - 1);
 }
 
 }  // namespace detail

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <osprey/dsl/run.hpp>
 #include <osprey/runtime/log.hpp>
@@ -10,7 +11,16 @@
 namespace osprey {
 namespace {
 
-enum ExitCode : std::uint8_t { Succeeded, Failed, CalledWrongly };
+enum ExitCode : std::uint8_t { Succeeded, Failed, CalledWrongly, PlusSignal = 128 };
+
+/// With a handler, a write past the limit on a file's size fails with an error. Unlike ignoring the
+/// signal, that does not pass to the programs that this one starts.
+void surviveFileSizeLimit() {
+  struct sigaction action{};
+  if (sigaction(SIGXFSZ, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
+  action.sa_handler = [](int /*signal*/) {};
+  sigaction(SIGXFSZ, &action, nullptr);
+}
 
 void buildAndExecute(const std::shared_ptr<detail::Pipeline>& pipeline,
                      const std::function<void(Environment&)>& build) {
@@ -38,6 +48,7 @@ ExitCode report(detail::Worker* worker, std::string_view message, ExitCode code)
 int run(int argc, const char* const* argv, const std::function<void(Environment&)>& build) {
   std::unique_ptr<detail::Worker> worker;
   try {
+    surviveFileSizeLimit();
     worker = detail::joinLauncher();
     const auto pipeline = std::make_shared<detail::Pipeline>();
     pipeline->role = detail::Role::Program;
@@ -47,7 +58,7 @@ int run(int argc, const char* const* argv, const std::function<void(Environment&
     if (!detail::readFlags(argc, argv, *pipeline)) return Succeeded;
     pipeline->given = pipeline->config;
     buildAndExecute(pipeline, build);
-    return Succeeded;
+    return pipeline->interruption == 0 ? int{Succeeded} : PlusSignal + pipeline->interruption;
   } catch (const detail::NothingToRun&) {
     return Succeeded;
   } catch (const UsageError& error) {

@@ -18,6 +18,7 @@ Port WindowPlan::addOperator(std::string_view kind, const RecordType& result,
   if (name) node.givenName = name;
   if (parallelism) node.givenParallelism = parallelism;
   node.time.retracts = rules.mode == Accumulation::Retracting;
+  node.time.allowsLateness = rules.lateness > Duration::zero();
   node.dropsBecause =
       "that no window took, as happens when they come too late; dropped() gives them";
   node.flaw = flawOf("the allowed lateness", rules.lateness, {});

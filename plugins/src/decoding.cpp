@@ -1,8 +1,8 @@
 #include "decoding.hpp"
 
 #include "fields.hpp"
-#include "flaw.hpp"
 #include "values/scalars.hpp"
+#include "values/text.hpp"
 
 namespace osprey::detail::builtin {
 namespace {
@@ -60,6 +60,20 @@ ReadField readerOf(const std::string& type) {
 
 Format formatCalled(const std::string& name) {
   return name == "text" ? Format::Text : name == "binary" ? Format::Binary : Format::Json;
+}
+
+Records addBadRecords(const PluginContext& context, const Port& step, const ReadOptions& options) {
+  addRejects(step.node());
+  if (options.skipsBadRecords.value_or(false)) Configurer{step}.skipBadRecords();
+  return withBadRecords(context, Records{step});
+}
+
+BadRecord badRecordOf(const std::string& step, const std::string& text, const Flaw& flaw) {
+  return {.source = step,
+          .column = flaw.column,
+          .value = flaw.value.value_or(""),
+          .text = text,
+          .message = fmt::format("{}: {}", shown(text), flaw.describe())};
 }
 
 Records withBadRecords(const PluginContext& context, const Records& records) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "built_in.hpp"
+#include "flaw.hpp"
 #include "values/numbers.hpp"
 
 namespace osprey::detail::builtin {
@@ -68,6 +69,11 @@ ReadField readerOf(const std::string& type);
 
 /// `json`, `text` or `binary`.
 Format formatCalled(const std::string& name);
+
+/// Gives a step an output for the records that it rejects, and offers that.
+Records addBadRecords(const PluginContext& context, const Port& step, const ReadOptions& options);
+/// What a step rejects. It has no line, since the step does not know where the text is from.
+BadRecord badRecordOf(const std::string& step, const std::string& text, const Flaw& flaw);
 
 /// The stream of a spout, whose bad records it offers.
 Records withBadRecords(const PluginContext& context, const Records& records);

@@ -104,10 +104,12 @@ std::string FieldKey::describe() const { return fmt::format("by [{}]", fmt::join
 
 Records changeEach(const Records& records, std::string_view kind,
                    const std::function<void(Record&)>& change) {
-  return addRowStep<Record>(records, kind, [own = change](Record& record, Record* slot) {
+  Records changed = addRowStep<Record>(records, kind, [own = change](Record& record, Record* slot) {
     own(record);
     return makeAt(slot, std::move(record));
   });
+  Access::port(changed).node().ignoresOrder = true;
+  return changed;
 }
 
 StreamProducer<std::string> textOfEach(const Records& records, const std::string& field) {

@@ -15,6 +15,7 @@ struct FileInput : Decoding {
   Names path{};
   bool follow = false;
   bool fromEnd = false;
+  std::optional<bool> allowGaps{};
   std::optional<std::string> encoding{};
 
   template <class P>
@@ -22,6 +23,7 @@ struct FileInput : Decoding {
     plugin.property(&P::path, "Files, globs, folders, or - for stdin").required();
     plugin.property(&P::follow, "Keep reading as files grow, rotate and appear");
     plugin.property(&P::fromEnd, "With follow, leave out what they hold at the start");
+    plugin.property(&P::allowGaps, "With follow, warn and go on if lines may have been lost");
     plugin.property(&P::encoding, "Such as latin1 or utf-16");
   }
 
@@ -30,6 +32,7 @@ struct FileInput : Decoding {
     addDecodingTo(options);
     options.follows = follow;
     options.fromEnd = fromEnd;
+    options.allowsGaps = allowGaps;
     options.encoding = encoding;
     return options;
   }
@@ -46,7 +49,8 @@ struct ReadLines : FileInput {
     return withBadRecords(env, env.from(LineSource{optionsFor(Format::Text)}));
   }
 };
-OSPREY_FIELDS(ReadLines, path, follow, fromEnd, encoding, skipBadRecords, maxRecordBytes, anyBytes);
+OSPREY_FIELDS(ReadLines, path, follow, fromEnd, allowGaps, encoding, skipBadRecords, maxRecordBytes,
+              anyBytes);
 
 struct ReadJsonLines : FileInput {
   static void describe(Description<ReadJsonLines>& plugin) {
@@ -59,7 +63,7 @@ struct ReadJsonLines : FileInput {
     return withBadRecords(env, env.from(JsonLinesSource<Record>{optionsFor(Format::Json)}));
   }
 };
-OSPREY_FIELDS(ReadJsonLines, path, follow, fromEnd, encoding, OSPREY_DETAIL_DECODING);
+OSPREY_FIELDS(ReadJsonLines, path, follow, fromEnd, allowGaps, encoding, OSPREY_DETAIL_DECODING);
 
 struct ReadCsv : FileInput {
   std::optional<std::string> separator{};
@@ -86,8 +90,17 @@ struct ReadCsv : FileInput {
     return withBadRecords(env, env.from(CsvSource<Record>{std::move(options)}));
   }
 };
-OSPREY_FIELDS(ReadCsv, path, follow, fromEnd, encoding, separator, headerLine, columns,
+OSPREY_FIELDS(ReadCsv, path, follow, fromEnd, allowGaps, encoding, separator, headerLine, columns,
               formulaGuard, OSPREY_DETAIL_DECODING);
+
+/// A record that has only the field `line` is one string, which is written as it is.
+StreamProducer<std::string> lineOfEach(const Records& records, const std::string& field) {
+  return records.map([field](const Record& record) {
+    std::string text = bareText(requireField(record, field));
+    if (field != "line" || fieldsOf(record).size() > 1) escapeLineBreaks(text);
+    return text;
+  });
+}
 
 struct FileOutput {
   std::string path = "-";
@@ -111,7 +124,7 @@ struct WriteLines : FileOutput {
 
   StreamConsumer build(Environment& /*env*/, const Records& records) const {
     const LineSink sink = writeLines(path).append(append);
-    return field ? textOfEach(records, *field).to(sink) : records.to(sink);
+    return field ? lineOfEach(records, *field).to(sink) : records.to(sink);
   }
 };
 OSPREY_FIELDS(WriteLines, path, append, field);

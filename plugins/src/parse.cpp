@@ -5,6 +5,7 @@
 #include "pattern.hpp"
 #include "read_options.hpp"
 #include "values/text.hpp"
+#include "years.hpp"
 
 namespace osprey::detail::builtin {
 namespace {
@@ -38,7 +39,11 @@ struct Parse : Spellings {
     plugin.property(&Parse::types, "From a group to integer, number, boolean, time or duration")
         .check(checkTypes);
     plugin.property(&Parse::defaults, "From a group to its text where it has none");
-    plugin.property(&Parse::year, "For times that have none, if not this year").between(1678, 2261);
+    plugin
+        .property(&Parse::year,
+                  "That of the first line, for times that have none. By default they are in the "
+                  "last twelve months")
+        .between(1678, 2261);
     plugin.property(&Parse::keepField, "Keep the text too");
     plugin.property(&Parse::dropUnmatched, "Text that does not match is dropped, and is not bad");
     plugin.property(&Parse::skipBadRecords, "Count a bad record, and go on");
@@ -57,14 +62,21 @@ struct Group {
   std::string name;
   ReadField read;
   std::optional<std::string> fallback;
-  /// Goes before the text: the year, for a `timeFormat` that has none.
-  std::string prefix{};
+  bool isTime = false;
 };
 
 struct Parser {
   Parse properties;
   ReadOptions options{};
   std::vector<Group> groups{};
+  /// The `timeFormat` had no year, and has been given one at its start.
+  bool yearGoesFirst = false;
+
+  /// Whether the year of a time follows from the times before it.
+  [[nodiscard]] bool countsYears() const {
+    return properties.year && (yearGoesFirst || !options.timeFormat) &&
+           std::ranges::any_of(groups, &Group::isTime);
+  }
 };
 
 bool lacksYear(const std::string& format) {
@@ -77,13 +89,9 @@ Parser parserOf(const Parse& own, const Config& config) {
   parser.options.skipsBadRecords = own.skipBadRecords;
   settleOptions(parser.options, config);
 
-  using namespace std::chrono;
-  const int year = own.year.value_or(int{year_month_day{floor<days>(system_clock::now())}.year()});
-  parser.options.year = year;
-  std::string prefix;
   if (std::optional<std::string>& format = parser.options.timeFormat;
       format && lacksYear(*format)) {
-    prefix = fmt::format("{} ", year);
+    parser.yearGoesFirst = true;
     format->insert(0, "%Y ");
   }
   const std::shared_ptr<const RE2> pattern = compilePattern(own.pattern);
@@ -92,7 +100,7 @@ Parser parserOf(const Parse& own, const Config& config) {
     const std::string type = own.types.contains(name) ? own.types.at(name) : "text";
     const auto fallback =
         own.defaults.contains(name) ? std::optional{own.defaults.at(name)} : std::nullopt;
-    parser.groups.push_back({index, name, readerOf(type), fallback, type == "time" ? prefix : ""});
+    parser.groups.push_back({index, name, readerOf(type), fallback, type == "time"});
     names.push_back(name);
   }
   for (const NameMap& given : {own.types, own.defaults}) {
@@ -112,9 +120,21 @@ class ParseOperator final : public Operator {
       : wiring_{wiring},
         parser_{std::move(parser)},
         pattern_{compilePattern(parser_.properties.pattern, parser_.properties.anyBytes)},
-        matches_(1 + parser_.groups.back().index) {}
+        matches_(1 + parser_.groups.back().index),
+        years_{parser_.countsYears() ? parser_.properties.year : std::nullopt} {}
+
+  static void declare(const Parser& parser, const Inputs& /*inputs*/, StateSpec& spec) {
+    if (parser.countsYears()) YearInference::declare(spec);
+  }
+  void save(TaskState& state) const override { years_.save(state); }
+  void restore(const TaskState& state) override { years_.restore(state); }
+
+  void control(const Control& message) override {
+    if (message.kind == Control::Kind::SplitEnded) years_.end(message.id);
+  }
 
   void process(Batch& batch, std::size_t /*input*/) override {
+    years_.enter(batch.split);
     forEachRecord<Record>(batch, wiring_, [this](Record& record) {
       const FieldValue& field = requireField(record, parser_.properties.field);
       const std::string* text = std::get_if<std::string>(&field);
@@ -123,7 +143,7 @@ class ParseOperator final : public Operator {
       try {
         if (!parse(*text, parsed)) return;
       } catch (const Flaw& flaw) {
-        return reject(*text, flaw);
+        return rejects_.push(badRecordOf(wiring_.task.name(), *text, flaw));
       }
       keepRest(record, parsed);
       emit<Record>(*wiring_.outlets[0], std::move(parsed));
@@ -148,12 +168,18 @@ class ParseOperator final : public Operator {
     if (text.empty() && group.fallback) text = *group.fallback;
     if (text.data() == nullptr) return {};
     try {
-      if (!group.prefix.empty()) text = dated_.assign(group.prefix).append(text);
-      return group.read(text, {&parser_.options});
+      if (!group.isTime) return group.read(text, {&parser_.options});
+      return years_.read([this, &text](int year) { return timeIn(text, year); });
     } catch (Flaw& flaw) {
       flaw.within(group.name);
       throw;
     }
+  }
+
+  Timestamp timeIn(std::string_view text, int year) {
+    parser_.options.year = year;
+    if (parser_.yearGoesFirst) text = dated_.assign(std::to_string(year)).append(" ").append(text);
+    return std::get<Timestamp>(readTime_(text, {&parser_.options}));
   }
 
   void keepRest(Record& record, Record& parsed) const {
@@ -165,18 +191,12 @@ class ParseOperator final : public Operator {
     }
   }
 
-  void reject(const std::string& text, const Flaw& flaw) {
-    rejects_.push({.source = wiring_.task.name(),
-                   .column = flaw.column,
-                   .value = flaw.value.value_or(""),
-                   .text = text,
-                   .message = fmt::format("{}: {}", shown(text), flaw.describe())});
-  }
-
   Wiring wiring_;
   Parser parser_;
   std::shared_ptr<const RE2> pattern_;
   std::vector<re2::StringPiece> matches_;
+  YearInference years_;
+  ReadField readTime_ = readerOf("time");
   Rejects rejects_{wiring_};
   std::string spelt_;
   std::string dated_;
@@ -186,9 +206,12 @@ Records Parse::build(PluginContext& env, const Records& records) const {
   const Parser parser = parserOf(*this, env.config());
   const Port port = addOperator<ParseOperator, Record>(Access::port(records), Node::Role::Step,
                                                        "ParseProducer", parser);
-  addRejects(port.node());
-  if (parser.options.skipsBadRecords.value_or(false)) Configurer{port}.skipBadRecords();
-  return withBadRecords(env, Records{port});
+  Node& node = port.node();
+  node.ignoresOrder = !parser.countsYears();
+  node.time.needsSplits = parser.countsYears();
+  if (parser.countsYears())
+    node.whyInOrder = "has a year, and finds that of each line from the lines before it";
+  return addBadRecords(env, port, parser.options);
 }
 
 }  // namespace

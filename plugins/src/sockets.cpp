@@ -106,7 +106,7 @@ OSPREY_FIELDS(Subscribe, stream, endAfterPublishers);
 
 struct Publish {
   std::string stream{};
-  std::size_t waitForSubscribers = 0;
+  std::size_t waitForSubscribers = PublishOptions{}.subscribers;
   bool dropWhenSlow = false;
   Duration linger = PublishOptions{}.linger;
   NameMap metadata{};

@@ -9,54 +9,85 @@ namespace osprey::detail::builtin {
 namespace {
 
 struct TimeOfField {
+  static constexpr bool rejectsRecords = true;
+
+  std::string operatorName;
   std::string field;
   ReadOptions options{};
 
-  Timestamp operator()(const Record& record) const {
-    const FieldValue& value = requireField(record, field);
-    if (const auto* time = std::get_if<Timestamp>(&value)) return *time;
+  std::optional<Timestamp> operator()(const Record& record, Rejects& rejects) const {
+    const FieldValue* value = findField(record, field);
+    if (const auto* time = std::get_if<Timestamp>(value)) return *time;
+    try {
+      if (value == nullptr)
+        throw Flaw{"it has no field '{}'. It has [{}]", field, fmt::join(record.names(), ", ")};
+      return timeIn(*value);
+    } catch (const Flaw& flaw) {
+      std::string text;
+      appendText(text, record);
+      rejects.push(badRecordOf(operatorName, text, flaw));
+      return std::nullopt;
+    }
+  }
+
+  [[nodiscard]] Timestamp timeIn(const FieldValue& value) const {
     try {
       Timestamp time;
       readScalar(bareText(value), schemaOf<Timestamp>(), &time, {&options});
       return time;
     } catch (Flaw& flaw) {
       flaw.within(field);
-      throw Error{flaw.describe()};
+      throw;
     }
   }
 };
 
 struct EventTime : Spellings {
   std::string field{};
-  Duration outOfOrder{};
+  std::optional<Duration> outOfOrder{};
   std::optional<Duration> idleAfter{};
   std::optional<Duration> maxJump{};
+  std::optional<bool> skipBadRecords{};
 
   static void describe(Description<EventTime>& plugin) {
     plugin.help("Takes each record's time from a field, and makes watermarks");
     plugin.property(&EventTime::field, "A time, or a number or text that spells one").required();
-    plugin.property(&EventTime::outOfOrder, "How far a record may be behind the newest")
+    plugin
+        .property(&EventTime::outOfOrder,
+                  "How far a record may be behind the newest. With none, no record is dropped")
         .atLeast(0s);
     plugin.property(&EventTime::idleAfter, "A silent input holds no one back after this")
         .atLeast(1ns);
     plugin.property(&EventTime::maxJump, "Divert a record that is further ahead").atLeast(1ns);
+    plugin.property(&EventTime::skipBadRecords,
+                    "Count a record whose time cannot be read, and go on");
     describeSpellings(plugin);
     plugin.output<Record>("diverted", "What maxJump has diverted");
+    plugin.output<Record>("badRecords", "What has no time that can be read, with a message");
   }
 
   Records build(PluginContext& env, const Records& records) const {
-    TimeOfField timeOf{field};
+    TimeOfField timeOf{env.id(), field};
+    timeOf.options.skipsBadRecords = skipBadRecords;
     addSpellingsTo(timeOf.options);
     settleOptions(timeOf.options, env.config());
-    LaggingWatermarks watermarks = osprey::outOfOrder(outOfOrder);
+    LaggingWatermarks watermarks =
+        outOfOrder ? osprey::outOfOrder(*outOfOrder) : defaultWatermarks();
     if (idleAfter) watermarks = watermarks.idleAfter(*idleAfter);
     if (maxJump) watermarks = watermarks.maxJump(*maxJump);
-    Records timed = records.eventTime(timeOf, watermarks);
-    env.offer("diverted", [timed] { return timed.diverted(); });
+    const Port port = addEventTime<Record>(Access::port(records), timeOf, watermarks);
+    env.offer("diverted", [port] { return Records{divertedFrom(port)}; });
+    Records timed = addBadRecords(env, port, timeOf.options);
+    if (maxJump) {
+      port.node().dropsBecause =
+          "whose time could not be read or jumped past maxJump; its outputs badRecords and "
+          "diverted have them";
+    }
     return timed;
   }
 };
-OSPREY_FIELDS(EventTime, field, outOfOrder, idleAfter, maxJump, OSPREY_DETAIL_SPELLINGS);
+OSPREY_FIELDS(EventTime, field, outOfOrder, idleAfter, maxJump, skipBadRecords,
+              OSPREY_DETAIL_SPELLINGS);
 
 struct ProcessingTime {
   static void describe(Description<ProcessingTime>& plugin) {

@@ -8,7 +8,7 @@
 #include <osprey/runtime/descriptor.hpp>
 #include <thread>
 
-#include "no_sigpipe.hpp"
+#include "no_write_signals.hpp"
 
 namespace osprey::detail {
 
@@ -19,7 +19,7 @@ Descriptor::~Descriptor() {
 std::error_code lastError() { return {errno, std::generic_category()}; }
 
 std::error_code writeAll(int descriptor, std::string_view bytes) noexcept {
-  NoSigpipe guard;
+  NoWriteSignals guard;
   std::error_code error;
   while (!bytes.empty() && !error) {
     if (const ssize_t count = write(descriptor, bytes.data(), bytes.size()); count >= 0) {
@@ -31,7 +31,7 @@ std::error_code writeAll(int descriptor, std::string_view bytes) noexcept {
       error = lastError();
     }
   }
-  if (error == std::errc::broken_pipe) guard.discard();
+  if (error == std::errc::broken_pipe || error == std::errc::file_too_large) guard.discard();
   return error;
 }
 

@@ -1,15 +1,19 @@
 #include <algorithm>
-#include <optional>
 #include <osprey/runtime/frontier.hpp>
 
 namespace osprey::detail {
 
-void Frontier::open(Id input) { inputs_.try_emplace(input); }
+void Frontier::open(Id input, Timestamp watermark) {
+  if (!inputs_.try_emplace(input, Input{watermark}).second) return;
+  greatest_ = std::max(greatest_, watermark);
+  if (watermark >= watermark_) counting_.emplace(watermark, input);
+}
 
 void Frontier::end(Id input) {
   const auto found = inputs_.find(input);
   if (found == inputs_.end()) return;
-  greatestEnded_ = std::max(greatestEnded_, found->second.watermark);
+  counting_.erase({found->second.watermark, input});
+  if (found->second.idle) --idleInputs_;
   inputs_.erase(found);
   update();
 }
@@ -17,47 +21,36 @@ void Frontier::end(Id input) {
 void Frontier::advance(Id input, Timestamp watermark) {
   const auto found = inputs_.find(input);
   if (found == inputs_.end() || watermark <= found->second.watermark) return;
-  found->second.watermark = watermark;
-  update();
+  greatest_ = std::max(greatest_, watermark);
+  change(input, found->second, {watermark, found->second.idle});
 }
 
 void Frontier::setIdle(Id input, bool idle) {
   const auto found = inputs_.find(input);
   if (found == inputs_.end() || found->second.idle == idle) return;
-  found->second.idle = idle;
-  update();
+  idle ? ++idleInputs_ : --idleInputs_;
+  change(input, found->second, {found->second.watermark, idle});
 }
 
 Timestamp Frontier::ceilingFor(Id input) const {
-  Timestamp ceiling = Timestamp::max();
-  for (const auto& [id, other] : inputs_) {
-    if (id != input && counts(other)) ceiling = std::min(ceiling, other.watermark);
-    if (ceiling == watermark_) break;
-  }
-  return ceiling;
+  const auto other =
+      std::ranges::find_if(counting_, [&](const auto& each) { return each.second != input; });
+  return other == counting_.end() ? Timestamp::max() : other->first;
 }
 
-bool Frontier::idle() const {
-  return std::ranges::all_of(inputs_, [](const auto& entry) { return entry.second.idle; });
-}
-
-bool Frontier::counts(const Input& input) const {
-  return !input.idle && input.watermark >= watermark_;
+void Frontier::change(Id id, Input& input, Input to) {
+  counting_.erase({input.watermark, id});
+  input = to;
+  if (!to.idle && to.watermark >= watermark_) counting_.emplace(to.watermark, id);
+  update();
 }
 
 void Frontier::update() {
-  std::optional<Timestamp> least;
-  Timestamp most = std::max(watermark_, greatestEnded_);
-  for (const auto& [id, input] : inputs_) {
-    if (counts(input) && (!least || input.watermark < least)) {
-      least = input.watermark;
-      slowest_ = id;
-    }
-    if (least == watermark_) return;
-    most = std::max(most, input.watermark);
+  if (!counting_.empty()) {
+    std::tie(watermark_, slowest_) = *counting_.begin();
+  } else if (idle()) {
+    watermark_ = greatest_;  // so it does not depend on which input went quiet or ended last
   }
-  // When all are idle, the result must not depend on which went quiet or ended last.
-  watermark_ = least.value_or(idle() ? most : watermark_);
 }
 
 }  // namespace osprey::detail

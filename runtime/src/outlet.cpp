@@ -53,6 +53,18 @@ void Outlet::mark(Batch& batch, std::size_t row) {
   marked_ = watermark_;
 }
 
+Timestamp Outlet::markWithCare(Batch& batch, Timestamp newest, Trail trail,
+                               const std::function<bool(Timestamp)>& believes) {
+  const std::size_t marked = batch.marks.empty() ? 0 : batch.marks.back().row;
+  for (std::size_t row = 0; row < batch.size(); ++row) {
+    const Timestamp time = batch.times_[row];
+    advance(trail.behind(newest));
+    if (row > marked && time <= markUpTo_) mark(batch, row);
+    if (believes(time)) newest = std::max(newest, time);
+  }
+  return newest;
+}
+
 void Outlet::spill() {
   if (batch_.size_ == limits_.records || batch_.bytes() >= limits_.bytes) {
     flush();

@@ -15,11 +15,13 @@ void add(std::atomic<std::uint64_t>& counter, std::size_t amount) {
 /// One outlet and its consumers. Each gets a copy of a batch, but the last gets the batch itself.
 class Step::Output final : private Receiver {
  public:
-  Output(Step& step, const RecordType& type, BatchLimits limits, bool drops)
+  Output(Step& step, const RecordType& type, BatchLimits limits)
       : step_{&step},
         main_{step.outputs_.empty()},
-        aside_{!main_ && !drops},
-        counter_{drops ? &step.counters_->dropped : &step.counters_->out},
+        aside_{!main_ && step.component_->dropsBecause.empty()},
+        bad_{step.component_->inputs.badRecords &&
+             step.outputs_.size() + 1 == step.component_->outputs.size()},
+        counter_{main_ || aside_ ? &step.counters_->out : &step.counters_->dropped},
         outlet_{type, limits, step.component_->carriage, step.host_->pulse(), *this},
         copy_{type} {}
 
@@ -48,6 +50,7 @@ class Step::Output final : private Receiver {
   void receive(Batch& batch) override {
     detail::add(*counter_, batch.size());
     if (aside_) detail::add(step_->counters_->aside, batch.size());
+    if (bad_) detail::add(step_->counters_->bad, batch.size());
     if (main_) step_->offer(batch);
     if (main_ && step_->component_->assignsTime) step_->publish();
     if (consumers_.empty()) detail::add(step_->counters_->unread, batch.size());
@@ -74,6 +77,7 @@ class Step::Output final : private Receiver {
   Step* step_;
   bool main_;
   bool aside_;
+  bool bad_;
   std::atomic<std::uint64_t>* counter_;
   Outlet outlet_;
   Batch copy_;
@@ -85,13 +89,12 @@ Step::Step(const Topology& topology, std::size_t component, std::size_t task, Ba
            const Config& config, StageHost& host)
     : number_{component},
       component_{&topology.components[component]},
-      context_{component_->name, task, component_->parallelism, config, host.job()},
+      context_{component_->name, task,       component_->parallelism,
+               config,           host.job(), component_->inputs.dataflow},
       host_{&host},
       station_{host.station(component)} {
   for (const RecordType* type : component_->outputs) {
-    const bool last = outputs_.size() + 1 == component_->outputs.size();
-    outputs_.push_back(
-        std::make_unique<Output>(*this, *type, limits, last && !component_->dropsBecause.empty()));
+    outputs_.push_back(std::make_unique<Output>(*this, *type, limits));
     outlets_.push_back(&outputs_.back()->outlet());
   }
 }
@@ -111,7 +114,8 @@ void Step::create() {
   blaming(context_, *host_, [&] {
     operator_ = component_->factory->create(
         {context_, host_->pulse(), outlets_, component_->inputs, *this});
-    if (component_->inputs.inTimeOrder) timeOrder_.emplace(*operator_, component_->inputs);
+    if (component_->inputs.inTimeOrder)
+      timeOrder_.emplace(*operator_, component_->inputs, context_);
   });
 }
 

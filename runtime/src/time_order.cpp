@@ -35,6 +35,7 @@ void TimeOrder::process(Batch& batch, std::size_t input) {
       [&](std::size_t row, std::size_t end) {
         for (; row < end; ++row) {
           if (times.empty() || times[row] < watermark_) {
+            if (!times.empty() && inputs_->keys[input]) late_.report(times[row], watermark_);
             give(*owned, row, input);
           } else {
             held_.add(times[row], {input, arrivals_++, owned, row});

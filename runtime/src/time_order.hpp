@@ -2,19 +2,22 @@
 #pragma once
 
 #include <osprey/runtime/agenda.hpp>
-#include <osprey/runtime/operator.hpp>
+#include <osprey/runtime/late_records.hpp>
 
 namespace osprey::detail {
 
 /// Among records of one time, those of the first input come first, each by its tie-break and then
-/// in order of arrival. A record that is behind the watermark, or has no time, is given at once.
-/// The operator sees the watermark reach each record's time just before that record, so its timers
-/// fall into place too.
+/// in order of arrival. A record with no time is given at once. So is one behind the watermark,
+/// unless late records fail the job. The operator sees the watermark reach each record's time just
+/// before that record, so its timers fall into place too.
 class TimeOrder {
  public:
   /// The arguments must outlive it.
-  TimeOrder(Operator& target, const Inputs& inputs)
-      : target_{&target}, inputs_{&inputs}, tieBreaks_{inputs.tieBreaks} {}
+  TimeOrder(Operator& target, const Inputs& inputs, const TaskContext& task)
+      : target_{&target},
+        inputs_{&inputs},
+        tieBreaks_{inputs.tieBreaks},
+        late_{task, inputs.onDrop == OnDrop::Fail ? OnDrop::Fail : OnDrop::Nothing} {}
 
   void process(Batch& batch, std::size_t input);
   void finish();
@@ -37,6 +40,7 @@ class TimeOrder {
   Operator* target_;
   const Inputs* inputs_;
   std::vector<TieBreak> tieBreaks_;
+  LateRecords late_;
   Agenda<Held> held_;
   std::uint64_t arrivals_ = 0;
   Timestamp watermark_ = Timestamp::min();

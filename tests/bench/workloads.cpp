@@ -36,7 +36,8 @@ Rows keyed(osprey::Environment& env, const Call& call) {
 
 osprey::StreamProducer<Event> events(osprey::Environment& env, const Call& call) {
   return lengthened(env.generate(call.events, [](std::uint64_t i) { return Event{i}; }), call)
-      .eventTime([](const Event& event) { return osprey::Timestamp{1ms * event.time()}; });
+      .eventTime([](const Event& event) { return osprey::Timestamp{1ms * event.time()}; },
+                 osprey::ascending());
 }
 
 constexpr auto rowOf = [](const osprey::Pane<std::uint64_t, std::uint64_t>& pane) {

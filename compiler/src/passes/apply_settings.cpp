@@ -2,10 +2,12 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <map>
 #include <osprey/compiler/passes.hpp>
 #include <osprey/config/text.hpp>
 #include <range/v3/range/conversion.hpp>
 #include <range/v3/view/filter.hpp>
+#include <range/v3/view/reverse.hpp>
 #include <range/v3/view/transform.hpp>
 
 namespace osprey::detail {
@@ -62,13 +64,35 @@ std::string unusedRule(const ParallelismOverride& rule, const Graph& graph) {
                          : fmt::format("the operators are {}", fmt::join(names, ", ")));
 }
 
+/// The nodes that must be one task so that a node below them gets its records in order, each with
+/// that node.
+std::map<NodeId, const Node*> findOrdered(const Graph& graph) {
+  std::map<NodeId, const Node*> ordered;
+  for (const Node& node : graph.nodes | ranges::views::reverse) {
+    if (!node.whyInOrder.empty()) ordered[node.id] = &node;
+    if (!ordered.contains(node.id)) continue;
+    for (const Edge& edge : graph.edgesInto(node.id)) ordered[edge.from] = ordered[node.id];
+  }
+  return ordered;
+}
+
+void makeSingle(Node& node, const Node& cause, std::vector<std::string>& warnings) {
+  if (node.isOperator() && node.givenParallelism > 1) {
+    warnings.push_back(
+        fmt::format("{} runs as one task, since {} {}", node.name, cause.name, cause.whyInOrder));
+  }
+  node.givenParallelism = 1;
+}
+
 }  // namespace
 
 Graph applySettings(Graph graph, const Settings& settings, std::vector<std::string>& warnings) {
+  const std::map<NodeId, const Node*> ordered = findOrdered(graph);
   for (Node& node : graph.nodes) {
     if (const ParallelismOverride* rule = ruleFor(node, settings)) {
       node.givenParallelism = static_cast<std::int64_t>(rule->parallelism);
     }
+    if (ordered.contains(node.id)) makeSingle(node, *ordered.at(node.id), warnings);
     node.parallelism = node.givenParallelism ? static_cast<std::size_t>(*node.givenParallelism)
                                              : defaultParallelism(graph, node, settings);
     node.followsJob = followsJob(graph, node);

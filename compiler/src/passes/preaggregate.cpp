@@ -34,7 +34,8 @@ void split(Graph& graph, NodeId id, const Preaggregation& halves) {
                      .inputs = {.keys = inputs.keys,
                                 .types = inputs.types,
                                 .timed = inputs.timed,
-                                .simulated = graph.at(edge.from).inputs.simulated},
+                                .simulated = graph.at(edge.from).inputs.simulated,
+                                .defersWatermark = inputs.defersWatermark},
                      .carriage = graph.at(edge.from).carriage,
                      .helps = id});
       edges.push_back({.from = edge.from, .output = edge.output, .to = combiner.id});

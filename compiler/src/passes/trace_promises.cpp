@@ -50,6 +50,8 @@ Graph tracePromises(Graph graph, Guarantee asked, std::vector<std::string>& warn
                         fmt::format("{} promises {}", node.name, nameOf(own.guarantee))};
       node.promise = own;
     } else if (node.role == Node::Role::Sink) {
+      if (node.truncatesOutput && !node.inputs.dataflow.replayable)
+        own = {AtLeastOnce, "it keeps all its output, of which some could not be made again"};
       own = sinkPromise(own, stream.replaying, asked);
       node.promise = {asked};
       weaken(node.promise, own);

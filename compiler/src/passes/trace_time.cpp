@@ -14,6 +14,7 @@ using Gives = TimeUse::Gives;
 struct Upstream {
   const Node* untimed = nullptr;  // one that leaves it with no event time
   const Node* retracting = nullptr;
+  const Node* leavingStalePanes = nullptr;
   bool mayIdle = false;
 };
 
@@ -30,6 +31,12 @@ void check(const Node& node, const Upstream& above) {
         "subtract them yourself and call handlesRetractions() on the step that does",
         node.name, above.retracting->name)};
   }
+  if (above.leavingStalePanes != nullptr && node.time.storesPanes) {
+    throw Error{
+        fmt::format("{} would keep the panes of windows that {} has since merged: give that window "
+                    "Accumulation::Retracting",
+                    node.name, above.leavingStalePanes->name)};
+  }
 }
 
 void traceDown(Graph& graph) {
@@ -40,6 +47,8 @@ void traceDown(Graph& graph) {
       const Upstream& input = streams[edge.from];
       if (edge.holdsWatermark && input.untimed != nullptr) stream.untimed = input.untimed;
       if (edge.output == 0 && input.retracting != nullptr) stream.retracting = input.retracting;
+      if (edge.output == 0 && input.leavingStalePanes != nullptr)
+        stream.leavingStalePanes = input.leavingStalePanes;
       stream.mayIdle |= input.mayIdle;
       node.inputs.simulated |= graph.at(edge.from).inputs.simulated;
     }
@@ -52,6 +61,8 @@ void traceDown(Graph& graph) {
     if (node.time.gives == Gives::None) stream.untimed = &node;
     if (node.time.handlesRetractions) stream.retracting = nullptr;
     if (node.time.retracts) stream.retracting = &node;
+    if (node.time.accumulates)
+      stream.leavingStalePanes = node.time.leavesStalePanes ? &node : nullptr;
     stream.mayIdle |= node.time.mayIdle;
     streams[node.id] = stream;
   }

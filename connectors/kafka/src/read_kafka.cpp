@@ -15,7 +15,7 @@ void AnyKafkaSpout::configure(Configurer& configurer) {
   settings.stopsAtEnd = options_.stopsAtEnd.value_or(settings.stopsAtEnd);
 
   configurer.kind("ReadKafkaProducer").splittable();
-  if (!settings.stopsAtEnd) configurer.endless();
+  settings.stopsAtEnd ? configurer.bounded() : configurer.endless();
   if (options_.skipsBadRecords.value_or(false)) configurer.skipBadRecords();
   settings_ = std::make_shared<KafkaSettings>(std::move(settings));
 }

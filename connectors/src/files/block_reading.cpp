@@ -1,25 +1,33 @@
 #include "files/block_reading.hpp"
 
+#include <unistd.h>
+
 namespace osprey::detail {
 namespace {
 
 /// Each file is a split.
 class BlockReading final : public Reading {
  public:
-  BlockReading(SharedFiles& shared, std::span<FileShare> files) : shared_{&shared} {
+  BlockReading(SharedFiles& shared, std::span<FileShare> files, bool primes) : shared_{&shared} {
     for (FileShare& file : files | std::views::reverse) {
       if (!file.left.empty()) files_.push_back(&file);
     }
+    if (primes && !files_.empty()) unprimed_.assign(files_.begin(), files_.end() - 1);
   }
 
   Poll next(Intake& intake) override {
-    if (!reader_) {
+    if (!std::exchange(announced_, true)) {
       std::vector<std::uint64_t> splits;
       for (const FileShare* file : files_) splits.push_back(file->split);
       intake.openSplits(splits);
-      if (files_.empty()) return Poll::Done;
-      enterFile(intake);
     }
+    if (files_.empty()) return Poll::Done;
+    if (!unprimed_.empty()) {
+      prime(*unprimed_.back(), intake);
+      unprimed_.pop_back();
+      return Poll::More;
+    }
+    if (!reader_) enterFile(intake);
     FileShare& file = *files_.back();
     const std::uint64_t block = file.left.front();
     if (const Poll answer = reader_->next(&intake); answer != Poll::Done) {
@@ -28,6 +36,10 @@ class BlockReading final : public Reading {
     }
 
     // It moves on at once, so that a checkpoint never has a split open with nothing left in it.
+    if (file.regular && block + 1 == file.blocks) {
+      file.end = reader_->position();
+      file.sizeAtEnd = std::max<off_t>(lseek(reader_->descriptor(), 0, SEEK_CUR), 0);
+    }
     file.begun.erase(block);
     file.left.pop();
     if (!file.left.empty()) {
@@ -52,16 +64,39 @@ class BlockReading final : public Reading {
     if (file.regular) enterBlock(file);
   }
 
-  void enterBlock(FileShare& file) {
+  void enterBlock(FileShare& file) { reader_->goTo(positionIn(file), limitIn(file)); }
+
+  void prime(FileShare& file, Intake& intake) {
+    constexpr std::uint64_t primedBytes = 1U << 14U;
+    if (!file.regular) return;
+    Position& position = positionIn(file);
+    shared_->pause(file);
+    const std::shared_ptr<FileReader> reader = shared_->open(file);
+    intake.enterSplit(file.split);
+    reader->goTo(position, std::min(position.offset + primedBytes, limitIn(file)));
+    while (reader->next(&intake) != Poll::Done) {
+    }
+    position = reader->position();
+  }
+
+  /// In the file's next block.
+  Position& positionIn(FileShare& file) {
     const std::uint64_t block = file.left.front();
     if (!file.begun.contains(block)) file.begun[block] = shared_->startOf(file, block);
-    reader_->goTo(file.begun[block],
-                  block + 1 == file.blocks ? Cutter::noLimit : (block + 1) * FileShare::blockBytes);
+    return file.begun[block];
+  }
+
+  static std::uint64_t limitIn(const FileShare& file) {
+    const std::uint64_t next = file.left.front() + 1;
+    return next == file.blocks ? Cutter::noLimit : next * FileShare::blockBytes;
   }
 
   SharedFiles* shared_;
-  std::vector<FileShare*> files_;  // those with something left, the next one last
+  // Those with something left, and those of them that are still to be primed. The next one is last.
+  std::vector<FileShare*> files_;
+  std::vector<FileShare*> unprimed_;
   std::shared_ptr<FileReader> reader_;
+  bool announced_ = false;
 };
 
 }  // namespace
@@ -74,27 +109,35 @@ std::shared_ptr<FileReader> SharedFiles::open(const FileShare& file) {
   return pipe;
 }
 
+SharedFiles::Index& SharedFiles::indexOf(const FileShare& file) {
+  const std::scoped_lock lock{mutex_};
+  return indexes_[file.split];
+}
+
 Position SharedFiles::startOf(const FileShare& file, std::uint64_t block) {
   if (block * FileShare::blockBytes <= file.passed.offset) return file.passed;
-  Index& index = [&]() -> Index& {
-    const std::scoped_lock lock{mutex_};
-    return indexes_[file.split];
-  }();
+  Index& index = indexOf(file);
   const std::scoped_lock lock{index.mutex};
-  if (index.starts.empty()) {
-    index.first = (file.passed.offset / FileShare::blockBytes) + 1;
-    index.scout = std::make_unique<FileReader>(file.path, *decoding_);
-    index.scout->goTo(file.passed);
-  }
+  if (index.starts.empty()) index.first = (file.passed.offset / FileShare::blockBytes) + 1;
   for (std::uint64_t next = index.first + index.starts.size(); next <= block; ++next) {
+    if (!index.scout) {
+      index.scout = std::make_unique<FileReader>(file.path, *decoding_);
+      index.scout->goTo(index.starts.empty() ? file.passed : index.starts.back());
+    }
     index.starts.push_back(index.scout->skipTo(next * FileShare::blockBytes));
     if (next + 1 == file.blocks) index.scout.reset();
   }
   return index.starts.at(block - index.first);
 }
 
-std::unique_ptr<Reading> readBlocks(SharedFiles& shared, std::span<FileShare> files) {
-  return std::make_unique<BlockReading>(shared, files);
+void SharedFiles::pause(const FileShare& file) {
+  Index& index = indexOf(file);
+  const std::scoped_lock lock{index.mutex};
+  index.scout.reset();
+}
+
+std::unique_ptr<Reading> readBlocks(SharedFiles& shared, std::span<FileShare> files, bool primes) {
+  return std::make_unique<BlockReading>(shared, files, primes);
 }
 
 }  // namespace osprey::detail

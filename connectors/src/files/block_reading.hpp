@@ -20,6 +20,8 @@ class SharedFiles {
   /// may be within quotes, or know its line. So the file is cut once, just ahead of the tasks,
   /// which is many times faster than decoding it.
   Position startOf(const FileShare& file, std::uint64_t block);
+  /// Closes what `startOf` keeps open for a file that will not be read for a while.
+  void pause(const FileShare& file);
 
  private:
   struct Index {
@@ -29,13 +31,17 @@ class SharedFiles {
     std::vector<Position> starts;  // by block, from the first
   };
 
+  Index& indexOf(const FileShare& file);
+
   const Decoding* decoding_;
   std::mutex mutex_;  // guards the maps, which are by split
   std::map<std::uint64_t, Index> indexes_;
   std::map<std::uint64_t, std::shared_ptr<FileReader>> pipes_;
 };
 
-/// Keeps `files` up to date. The arguments must outlive the reading.
-std::unique_ptr<Reading> readBlocks(SharedFiles& shared, std::span<FileShare> files);
+/// Keeps `files` up to date. The arguments must outlive the reading. If it `primes`, it first reads
+/// the start of every file, so that one which has to wait its turn does not hold the watermark
+/// below its own first time.
+std::unique_ptr<Reading> readBlocks(SharedFiles& shared, std::span<FileShare> files, bool primes);
 
 }  // namespace osprey::detail

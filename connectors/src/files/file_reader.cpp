@@ -7,11 +7,16 @@
 
 namespace osprey::detail {
 
-FileReader::FileReader(std::string path, const Decoding& decoding, bool grows)
+FileReader::FileReader(const std::string& path, const Decoding& decoding)
+    : FileReader{Input{path, decoding.options.encoding.value_or("")}, decoding, {}} {
+  grows_ = false;
+}
+
+FileReader::FileReader(Input input, const Decoding& decoding, std::string lastHeader)
     : decoding_{&decoding},
-      grows_{grows},
-      input_{std::move(path), decoding.options.encoding.value_or("")},
-      name_{input_.path() == standardStream ? "stdin" : input_.path()} {}
+      input_{std::move(input)},
+      name_{input_.path() == standardStream ? "stdin" : input_.path()},
+      lastHeader_{std::move(lastHeader)} {}
 
 void FileReader::goTo(Position from, std::uint64_t limit) {
   limit_ = limit;
@@ -27,14 +32,13 @@ void FileReader::restartCutter(std::string text, const Cutter::Rules& rules) {
   cutter_.emplace(rules, wanted_, std::move(text));
 }
 
-Poll FileReader::next(Intake* intake) {
-  const std::optional<bool> more = input_.read(cutter_ ? cutter_->buffer() : head_);
-  if (!more || (!*more && grows_)) remarkIfHeld();
-  if (!more) return Poll::Idle;
-  const bool ended = !*more && !grows_;
+Poll FileReader::deliver(std::optional<bool> fetched, Intake* intake) {
+  if (!fetched || (!*fetched && grows_)) remarkIfHeld();
+  if (!fetched) return Poll::Idle;
+  const bool ended = !*fetched && !grows_;
   if (ended) input_.expectEnd();
   cut(intake, ended);
-  return *more && (!cutter_ || position().offset < limit_) ? Poll::More : Poll::Done;
+  return *fetched && (!cutter_ || position().offset < limit_) ? Poll::More : Poll::Done;
 }
 
 Position FileReader::skipTo(std::uint64_t offset) {
@@ -47,6 +51,12 @@ Position FileReader::skipTo(std::uint64_t offset) {
 
 void FileReader::flush(Intake& intake) {
   if (cutter_ || !head_.empty()) cut(&intake, true);
+}
+
+void FileReader::shrink() {
+  input_.shrink();
+  head_.shrink_to_fit();
+  if (cutter_) cutter_->buffer().shrink_to_fit();
 }
 
 void FileReader::remarkIfHeld() {
@@ -70,7 +80,7 @@ void FileReader::remarkIfHeld() {
 void FileReader::cut(Intake* intake, bool ended) {
   if (!layout_) {
     try {
-      layout_ = findLayout(head_, ended, *decoding_);
+      layout_ = findLayout(head_, ended, *decoding_, lastHeader_);
     } catch (const Flaw& flaw) {
       refuseToRead(input_.path(), flaw.describe());
     }
@@ -81,7 +91,7 @@ void FileReader::cut(Intake* intake, bool ended) {
   if (!cutter_ || !layout_) return;
   const Layout& layout = *layout_;
   while (const std::optional<Cutter::Piece> piece = cutter_->next(ended, limit_)) {
-    if (intake != nullptr) deliver(*intake, layout, name_, *piece);
+    if (intake != nullptr) detail::deliver(*intake, layout, name_, *piece);
   }
 }
 

@@ -11,7 +11,7 @@ namespace osprey::detail {
 
 std::optional<std::uint64_t> fingerprintOf(const std::string& path, std::uint64_t size,
                                            std::uint64_t spots) {
-  constexpr std::uint64_t page = 4096;
+  constexpr std::uint64_t page = fingerprintPage;
   const Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   if (!file) return std::nullopt;
   std::string sample(std::min(size, spots * page), '\0');

@@ -7,6 +7,8 @@
 
 namespace osprey::detail {
 
+inline constexpr std::uint64_t fingerprintPage = 4096;
+
 /// A hash of the first `size` bytes, or if there are more than `spots` pages of 4 KB, of that many
 /// at even steps from the first to the last. Nothing if so many bytes cannot be read.
 std::optional<std::uint64_t> fingerprintOf(const std::string& path, std::uint64_t size,

@@ -2,12 +2,8 @@
 #pragma once
 
 #include <iconv.h>
-#include <zlib.h>
 
-#include <memory>
-#include <optional>
-#include <osprey/runtime/descriptor.hpp>
-#include <string>
+#include "files/file_bytes.hpp"
 
 namespace osprey::detail {
 
@@ -15,7 +11,8 @@ namespace osprey::detail {
 class Input {
  public:
   /// With no encoding, the bytes stay as they are.
-  explicit Input(std::string path, std::string encoding = {});
+  explicit Input(const std::string& path, std::string encoding = {});
+  Input(std::string path, std::string encoding, std::shared_ptr<ByteSource> bytes);
 
   /// Appends a chunk, without blocking. False at the end of what the file holds now, and nothing if
   /// a pipe has no more yet.
@@ -24,22 +21,21 @@ class Input {
   void skipTo(std::uint64_t offset);
   /// Call it at the end of a file that will not grow, to refuse one that is cut short.
   void expectEnd() const;
+  /// Frees the memory that it does not need while it waits.
+  void shrink() { unconverted_.shrink_to_fit(); }
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
+  [[nodiscard]] int descriptor() const { return bytes_->descriptor(); }
   /// The offset in the text of what `read` gives next.
   [[nodiscard]] std::uint64_t offset() const { return std::max(offset_, wanted_); }
 
  private:
-  std::optional<bool> readBytes(std::string& bytes);
   void convert(std::string& text);
 
   std::string path_;
   std::string encoding_;
-  Descriptor descriptor_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> gzip_{nullptr, gzclose};
+  std::shared_ptr<ByteSource> bytes_;
   std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
-  bool cutShort_ = false;
   std::string unconverted_;
   std::uint64_t converted_ = 0;
   std::uint64_t offset_ = 0;

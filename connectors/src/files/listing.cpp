@@ -1,7 +1,10 @@
 #include "files/listing.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <glob.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -30,36 +33,62 @@ std::vector<fs::path> matchesOf(const std::string& pattern) {
 
 /// Within a folder, leaves out what is hidden or is no file, and does not follow a link to a
 /// folder, which could lead in a circle. A file may vanish at any time.
-void addFiles(const fs::path& path, bool withinFolder, std::vector<InputFile>& files) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) {
+void addFiles(const std::string& path, bool withinFolder, std::vector<InputFile>& files) {
+  std::optional<InputFile> file = describeFile(path);
+  if (!file) {
     if (errno == ENOENT) return;
-    refuseToRead(path.string(), lastError().message());
+    refuseToRead(path, lastError().message());
   }
-  if (!S_ISDIR(status.st_mode)) {
-    if (S_ISREG(status.st_mode) || !withinFolder) files.push_back(describeFile(path, status));
+  if (!file->folder) {
+    if (file->regular || !withinFolder) files.push_back(std::move(*file));
     return;
   }
+  if (withinFolder && file->link) return;
   std::error_code error;
-  if (withinFolder && fs::is_symlink(path, error)) return;
-  std::vector<fs::path> entries(fs::directory_iterator{path, error}, {});
-  if (error && error != std::errc::no_such_file_or_directory)
-    refuseToRead(path.string(), error.message());
-  std::ranges::sort(entries);
-  for (const fs::path& entry : entries) {
-    if (!entry.filename().string().starts_with('.')) addFiles(entry, true, files);
+  std::vector<std::string> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator{path, error}) {
+    if (!entry.path().filename().native().starts_with('.')) entries.push_back(entry.path());
   }
+  if (error && error != std::errc::no_such_file_or_directory) refuseToRead(path, error.message());
+  std::ranges::sort(entries);
+  for (const std::string& entry : entries) addFiles(entry, true, files);
+}
+
+constexpr unsigned wantedStatus = STATX_BASIC_STATS | STATX_BTIME;
+
+InputFile fileFrom(std::string path, const struct statx& status) {
+  const auto timeOf = [](statx_timestamp time) {
+    return Timestamp{std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec}};
+  };
+  const bool regular = S_ISREG(status.stx_mode);
+  return {.path = std::move(path),
+          .regular = regular,
+          .size = regular ? status.stx_size : 0,
+          .modified = timeOf(status.stx_mtime),
+          .born = (status.stx_mask & STATX_BTIME) != 0 ? timeOf(status.stx_btime) : Timestamp{},
+          .id = {makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino},
+          .folder = S_ISDIR(status.stx_mode),
+          .deleted = status.stx_nlink == 0};
 }
 
 }  // namespace
 
-InputFile describeFile(std::string path, const struct stat& status) {
-  const bool regular = S_ISREG(status.st_mode);
-  return {std::move(path),
-          regular,
-          regular ? static_cast<std::uint64_t>(status.st_size) : 0,
-          Timestamp{std::chrono::seconds{status.st_mtim.tv_sec} + Duration{status.st_mtim.tv_nsec}},
-          {status.st_dev, status.st_ino}};
+std::optional<InputFile> describeFile(std::string path) {
+  struct statx status{};
+  if (statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, wantedStatus, &status) != 0)
+    return std::nullopt;
+  const bool link = S_ISLNK(status.stx_mode);
+  if (link && statx(AT_FDCWD, path.c_str(), 0, wantedStatus, &status) != 0) return std::nullopt;
+  InputFile file = fileFrom(std::move(path), status);
+  file.link = link;
+  return file;
+}
+
+InputFile describeFile(std::string path, int descriptor) {
+  struct statx status{};
+  if (statx(descriptor, "", AT_EMPTY_PATH, wantedStatus, &status) != 0)
+    refuseToRead(path, lastError().message());
+  return fileFrom(std::move(path), status);
 }
 
 std::vector<InputFile> filesAt(const std::string& path) {
@@ -67,6 +96,10 @@ std::vector<InputFile> filesAt(const std::string& path) {
   std::vector<InputFile> files;
   for (const fs::path& match : matchesOf(path)) addFiles(match, false, files);
   return files;
+}
+
+bool isGlob(std::string_view path) {
+  return path.find_first_of(patternLetters) != std::string::npos;
 }
 
 std::string folderOf(const std::string& path) {
@@ -78,9 +111,7 @@ std::string folderOf(const std::string& path) {
 
 std::string_view whyNoFiles(const std::string& path) {
   if (folderOf(path) == path) return "the folder has no files";
-  return path.find_first_of(patternLetters) != std::string::npos
-             ? "no file matches it"
-             : "there is no such file or folder";
+  return isGlob(path) ? "no file matches it" : "there is no such file or folder";
 }
 
 void refuseToRead(std::string_view path, std::string_view cause) {

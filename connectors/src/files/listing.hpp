@@ -1,12 +1,8 @@
 // Finds the files that a source's paths stand for.
 #pragma once
 
-#include <sys/stat.h>
-
-#include <cstdint>
-#include <osprey/runtime/time.hpp>
-#include <string>
-#include <vector>
+#include <optional>
+#include <osprey/connectors/positions.hpp>
 
 namespace osprey::detail {
 
@@ -20,14 +16,26 @@ struct InputFile {
   bool regular = false;
   std::uint64_t size = 0;
   Timestamp modified{};
-  std::pair<std::uint64_t, std::uint64_t> deviceAndInode{};
+  /// 0 if the file system does not say.
+  Timestamp born{};
+  FileId id{};
+  bool folder = false;
+  /// The path is a symbolic link, and the rest is about what that leads to.
+  bool link = false;
+  /// It has no name any more.
+  bool deleted = false;
 };
 
-InputFile describeFile(std::string path, const struct stat& status);
+/// Nothing if there is no such file, and `errno` then says why.
+std::optional<InputFile> describeFile(std::string path);
+/// Of an open file, to which it gives this path.
+InputFile describeFile(std::string path, int descriptor);
 
 /// What a file, a glob or a folder stands for now, by name. Throws `Error` if a folder cannot be
 /// read.
 std::vector<InputFile> filesAt(const std::string& path);
+
+bool isGlob(std::string_view path);
 
 /// The deepest folder that the path names without a pattern.
 std::string folderOf(const std::string& path);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <osprey/dsl/operators/print.hpp>
@@ -22,7 +23,10 @@ bool endsWithinLine(const std::string& path) {
 }  // namespace
 
 Output::Output(std::string path, bool appends, Disk& disk, std::optional<std::uint64_t> length)
-    : path_{std::move(path)}, appends_{appends || length}, disk_{&disk} {
+    : path_{std::move(path)},
+      appends_{appends || length},
+      endsWell_{length && !appends},
+      disk_{&disk} {
   if (path_ == standardStream) return;
   if (path_ == "/dev/stderr") {  // opened anew, a file that it stands for would be emptied
     descriptor_ = Descriptor{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
@@ -43,39 +47,47 @@ Output::Output(std::string path, bool appends, Disk& disk, std::optional<std::ui
   firstLine_ = firstLine_.substr(0, firstLine_.find_first_of("\r\n"));
 }
 
+Output::~Output() {
+  if (gzip_) static_cast<void>(disk_->write(descriptor_.get(), gzip_->finish()));
+}
+
 void Output::begin() {
   if (std::exchange(begun_, true)) return;
   if (regular_ && !appends_ && ftruncate(descriptor_.get(), 0) != 0) check(lastError());
-  if (regular_ && appends_ && !isCompressed(path_) && endsWithinLine(path_)) {
-    check(disk_->write(descriptor_.get(), "\n"));
-  }
+  if (regular_ && appends_ && !endsWell_) completeExisting();
 }
 
-void Output::openGzip() {
-  if (!gzip_) gzip_.reset(gzdopen(fcntl(descriptor_.get(), F_DUPFD_CLOEXEC, 0), "w"));
-  if (!gzip_) check(lastError());
+void Output::completeExisting() {
+  if (!isCompressed(path_)) {
+    if (endsWithinLine(path_)) append("\n");
+    return;
+  }
+  const GzipRepair repair = planRepair(path_);
+  if (ftruncate(descriptor_.get(), static_cast<off_t>(repair.cut.offset)) != 0) check(lastError());
+  check(disk_->write(descriptor_.get(), repair.cut.ending));
+  if (!repair.rest.empty()) append(repair.rest);
+  if (repair.endsWithinLine) append("\n");
+}
+
+void Output::append(std::string_view text) {
+  synced_ = false;
+  if (isCompressed(path_) && !gzip_) gzip_ = std::make_unique<Deflater>();
+  check(gzip_ ? disk_->write(descriptor_.get(), gzip_->compress(text))
+              : disk_->write(descriptor_.get(), text));
 }
 
 bool Output::write(std::string_view text) {
   if (!descriptor_) return writeToStdout(text);
   if (text.empty()) return true;
   begin();
-  synced_ = false;
-  if (!isCompressed(path_)) {
-    check(disk_->write(descriptor_.get(), text));
-    return true;
-  }
-  openGzip();
-  if (gzfwrite(text.data(), 1, text.size(), gzip_.get()) != text.size() ||
-      gzflush(gzip_.get(), Z_SYNC_FLUSH) != Z_OK) {
-    check(lastError());
-  }
+  append(text);
   return true;
 }
 
 // A gzip file may be several members in a row, and can be cut between two.
 std::uint64_t Output::sync() {
-  if (gzip_ && gzclose(gzip_.release()) != Z_OK) check(lastError());
+  if (regular_ && appends_ && isCompressed(path_)) begin();  // a repair may change its last bytes
+  if (gzip_) check(disk_->write(descriptor_.get(), std::exchange(gzip_, nullptr)->finish()));
   if (!regular_ || (!begun_ && !appends_)) return 0;
   // Some file systems report a full disk only now.
   if (!std::exchange(synced_, true)) check(disk_->sync(descriptor_.get()));
@@ -87,7 +99,7 @@ void Output::finish() {
   if (!descriptor_) return;
   synced_ &= begun_;
   begin();
-  if (isCompressed(path_) && lseek(descriptor_.get(), 0, SEEK_END) == 0) openGzip();
+  if (isCompressed(path_) && lseek(descriptor_.get(), 0, SEEK_END) == 0) append({});
   sync();
 }
 

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -6,12 +7,31 @@
 
 #include "files/block_reading.hpp"
 #include "files/file_shares.hpp"
-#include "files/follower.hpp"
 #include "files/listing.hpp"
+#include "follow/follower.hpp"
 #include "read_options.hpp"
 
 namespace osprey::detail {
 namespace {
+
+/// Whether all of the input is there before it is read, which is not so of a pipe.
+bool isStored(const std::string& path) {
+  std::error_code missing;
+  return path == standardStream ? describeFile(path, STDIN_FILENO).regular
+                                : !std::filesystem::is_other(path, missing);
+}
+
+/// Says how the input has changed since then, going by the times of its files alone.
+std::string changeSince(const std::vector<std::string>& paths, Timestamp time) {
+  for (const std::string& path : paths) {
+    for (const InputFile& file : filesAt(path)) {
+      if (!file.regular) return whyNotComparable(file.path);
+      if (std::max(file.modified, file.born) > time)
+        return fmt::format("'{}' has been written to", file.path);
+    }
+  }
+  return {};
+}
 
 class FileOrigin final : public Origin {
  public:
@@ -27,7 +47,9 @@ class FileOrigin final : public Origin {
     if (options.skipsBadRecords.value_or(false)) configurer.skipBadRecords();
     if (options.follows)
       configurer.endless().single("it follows files; call shuffle() to spread what comes next");
-    Access::port(configurer)->node().hasPresent = options.follows;
+    Node& node = Access::port(configurer)->node();
+    node.hasPresent = options.follows;
+    node.recovery.inputChangedSince = std::bind_front(changeSince, options.paths);
     for (const std::string& path : options.paths) {
       if (std::error_code missing;
           path == standardStream || std::filesystem::is_other(path, missing)) {
@@ -42,19 +64,22 @@ class FileOrigin final : public Origin {
       if (fcntl(STDIN_FILENO, F_GETFD) < 0) refuseToRead(path, "it is closed");
       configurer.single("stdin is read in order; call shuffle() to spread what follows");
     }
+    if (std::ranges::all_of(options.paths, isStored)) configurer.bounded();
   }
 
   std::vector<SourceState> shareOut(std::vector<SourceState> saved,
                                     const TaskContext& job) override {
     if (!decoding_.options.follows || isOnePipe())
       return shareFiles(decoding_.options, std::move(saved), job);
-    if (saved.empty() || saved.front().follows) return saved;
-    throw Error{"it read its files to their end, and now follows them"};
+    if (saved.empty()) return saved;
+    if (!saved.front().follows) throw Error{"it read its files to their end, and now follows them"};
+    if (hasFinished(job)) refuseNewLines(decoding_.options, saved.front());
+    return saved;
   }
 
-  std::unique_ptr<Reading> open(SourceState& state) override {
+  std::unique_ptr<Reading> open(const TaskContext& task, SourceState& state) override {
     if (decoding_.options.follows && state.files.empty()) return followFiles(decoding_, state);
-    return readBlocks(shared_, state.files);
+    return readBlocks(shared_, state.files, dataflowOf(task).primesSplits);
   }
 
  private:

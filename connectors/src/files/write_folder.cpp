@@ -1,41 +1,29 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include <charconv>
 #include <filesystem>
 
 #include "files/destinations.hpp"
+#include "files/part_files.hpp"
 
 namespace osprey::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Such as `part-00000012-0.csv`, with a dot before it until it is committed. The first number
-/// grows at each checkpoint, alike in every task.
-struct PartFile {
+struct PartFile : PartName {
   fs::path path;
-  bool committed;
-  std::uint64_t number;
-  std::size_t task;
 };
 
+/// By number.
 std::vector<PartFile> partsIn(const fs::path& folder) {
   std::vector<PartFile> parts;
   std::error_code missing;
   for (const fs::directory_entry& entry : fs::directory_iterator{folder, missing}) {
-    const std::string name = entry.path().filename();
-    PartFile part{entry.path(), !name.starts_with('.'), 0, 0};
-    std::string_view rest = std::string_view{name}.substr(part.committed ? 0 : 1);
-    const auto read = [&](std::string_view before, auto& number) {
-      if (!rest.starts_with(before)) return false;
-      const auto [end, error] =
-          std::from_chars(rest.data() + before.size(), rest.data() + rest.size(), number);
-      rest.remove_prefix(end - rest.data());
-      return error == std::errc{};
-    };
-    if (read("part-", part.number) && read("-", part.task)) parts.push_back(std::move(part));
+    if (const std::optional<PartName> name = parsePartName(entry.path().filename().native()))
+      parts.push_back({*name, entry.path()});
   }
+  std::ranges::sort(parts, {}, &PartFile::number);
   return parts;
 }
 
@@ -63,8 +51,10 @@ class FolderWriting final : public Writing {
     sheet_->write(record, state_->spread);
   }
 
-  // Nobody sees a part before it is whole.
-  void flush() override {}
+  /// Nobody sees a part before it is whole, unless a resumed job commits it as it is.
+  void flush() override {
+    if (sheet_ && !dataflowOf(*task_).replayable) sheet_->flush();
+  }
   void finish() override {}
 
   std::string prepare() override {
@@ -102,6 +92,11 @@ class FolderDestination final : public LineDestination {
  public:
   using LineDestination::LineDestination;
 
+  void configure(Configurer& configurer) override {
+    LineDestination::configure(configurer);
+    Access::port(configurer)->node().truncatesOutput = true;
+  }
+
   std::vector<SinkState> shareOut(std::vector<SinkState> saved, const TaskContext& job) override {
     SinkState state{.path = absolutePath()};
     checkPart(diskOf(job).makeFolder(state.path), options.path);
@@ -113,6 +108,7 @@ class FolderDestination final : public LineDestination {
     if (!saved.empty() && !saved.front().path.empty() && saved.front().path != state.path) {
       warnOfMove(saved.front(), job);
     }
+    if (!saved.empty() && !dataflowOf(job).replayable) commitLaterParts(state, diskOf(job));
     for (const PartFile& part : partsIn(state.path)) {
       if (!part.committed || part.number < state.nextPart) continue;
       if (!saved.empty()) {
@@ -137,6 +133,22 @@ class FolderDestination final : public LineDestination {
   }
 
  private:
+  /// The records that came after the checkpoint will not come again, so their parts are kept.
+  static void commitLaterParts(SinkState& state, Disk& disk) {
+    const std::uint64_t first = state.nextPart;
+    for (const PartFile& part : partsIn(state.path)) {
+      if (part.number < first) continue;
+      state.nextPart = part.number + 1;
+      if (part.committed || fs::is_empty(part.path)) {
+        if (!part.committed) fs::remove(part.path);
+        continue;
+      }
+      const std::string target = part.path.parent_path() / part.path.filename().native().substr(1);
+      checkPart(disk.rename(part.path, target), target);
+      checkPart(disk.syncName(target), target);
+    }
+  }
+
   Descriptor lock_;  // two jobs would give their parts the same names
 };
 

@@ -2,6 +2,7 @@
 
 #include "flaw.hpp"
 #include "formats/csv.hpp"
+#include "formats/csv_cells.hpp"
 #include "formats/json.hpp"
 #include "formats/text_decoder.hpp"
 
@@ -37,9 +38,39 @@ bool firstRowEndsInReturn(std::string_view head) {
          std::ranges::count(head.substr(0, end), '"') % 2 == 0;
 }
 
+/// Gives the header of a log's last file, if the rows in `head` go on under it.
+std::optional<CsvHeader> continuedHeader(const Head& head, std::string_view lastHeader,
+                                         std::span<const Column> columns, ReadOptions options) {
+  constexpr int rowsSearched = 100;
+  if (lastHeader.empty()) return std::nullopt;
+  options.headerLine = 1;
+  std::optional<CsvHeader> header = findHeader({lastHeader, {}, '\n', true}, columns, options);
+  if (!header) return std::nullopt;
+  CellSplitter splitter{header->separator};
+  std::vector<std::string> names;
+  for (const Cell& cell : splitter.split(lastHeader)) names.emplace_back(cell.text);
+  const auto isName = [&](const Cell& cell) {
+    return std::ranges::any_of(names, [&](const auto& name) { return sameName(name, cell.text); });
+  };
+
+  Cutter cutter{{head.text.size(), head.lineEnd, header->separator}, {}, std::string{head.text}};
+  int rows = 0;
+  for (auto row = cutter.next(head.ended); row && rows < rowsSearched;
+       row = cutter.next(head.ended)) {
+    if (row->text.empty()) continue;
+    const std::span<const Cell> cells = splitter.split(row->text);
+    if (rows++ == 0 && cells.size() != names.size()) return std::nullopt;
+    if (std::cmp_greater_equal(2 * std::ranges::count_if(cells, isName), names.size()))
+      return std::nullopt;
+  }
+  header->start = head.start;
+  return rows > 0 ? header : std::nullopt;
+}
+
 }  // namespace
 
-std::optional<Layout> findLayout(std::string_view head, bool ended, const Decoding& decoding) {
+std::optional<Layout> findLayout(std::string_view head, bool ended, const Decoding& decoding,
+                                 std::string_view lastHeader) {
   const ReadOptions& options = decoding.options;
   const std::string_view first = head.substr(0, bytesForLineEnd);
   const bool hasFeed = first.find('\n') != std::string_view::npos;
@@ -58,11 +89,13 @@ std::optional<Layout> findLayout(std::string_view head, bool ended, const Decodi
     layout.decoder = jsonDecoder(*decoding.schema, options);
   } else {
     const std::vector<Column> columns = columnsOf(*decoding.schema);
-    std::optional<CsvHeader> header =
-        findHeader({head.substr(layout.start.offset), layout.start, layout.rules.lineEnd, ended,
-                    head.size() >= bytesForHeader},
-                   columns, options);
+    const Head rows{head.substr(layout.start.offset), layout.start, layout.rules.lineEnd, ended,
+                    head.size() >= bytesForHeader};
+    std::optional<CsvHeader> header = continuedHeader(rows, lastHeader, columns, options);
+    layout.hasOwnHeader = !header;
+    if (!header) header = findHeader(rows, columns, options);
     if (!header) return std::nullopt;
+    layout.header = header->text;
     if (!options.anyBytes) requireUtf8(header->text);
     layout.rules.separator = header->separator;
     layout.start = header->start;

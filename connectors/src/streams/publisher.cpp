@@ -271,7 +271,8 @@ Port addPublisher(const Port& input, const PublishOptions& options) {
   streams::Publisher::promisesDelivery(options)
       ? configurer.promises(Guarantee::AtLeastOnce, "a message cannot be taken back")
       : configurer.promises(Guarantee::None, "it publishes whether or not anyone listens");
-  port.node().time = {.needs = TimeUse::Needs::TimesIfAny, .needsEveryWatermark = true};
+  port.node().time = {
+      .needs = TimeUse::Needs::TimesIfAny, .needsEveryWatermark = true, .needsCompleteInput = true};
   return port;
 }
 

@@ -93,7 +93,7 @@ class ZmqOrigin final : public Origin {
     if (options_.skipsBadRecords.value_or(false)) configurer.skipBadRecords();
   }
 
-  std::unique_ptr<Reading> open(SourceState& /*state*/) override {
+  std::unique_ptr<Reading> open(const TaskContext& /*task*/, SourceState& /*state*/) override {
     return std::make_unique<ZmqReading>(options_, messageDecoder(options_, type_, "readZmq"));
   }
 

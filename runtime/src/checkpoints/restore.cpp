@@ -47,7 +47,8 @@ class Restorer final : JobState {
     return states;
   }
 
-  void checkSources(std::vector<OperatorState> operators) {
+  void checkSources(std::vector<OperatorState> operators, bool hasFinished) {
+    hasFinished_ = hasFinished;
     for (OperatorState& saved : operators) {
       for (const auto& [index, now] : roster_) {
         if (now.name != saved.name || !topology_->components[index].isSpout()) continue;
@@ -96,6 +97,7 @@ class Restorer final : JobState {
       checkFit(saved, roster_.at(index), topology_->components[index].recovery.state);
       return share(index, std::move(saved));
     } catch (...) {
+      if (hasFinished_) throw inputHasChanged(job_->settings, name, describeCurrentException());
       if (drops(name)) return fresh(index);
       throw Error{fmt::format("cannot resume {} from '{}': {}. {}", name, path_,
                               describeCurrentException(), howToDiscard(name))};
@@ -105,7 +107,8 @@ class Restorer final : JobState {
   std::vector<TaskState> share(std::size_t index, OperatorState saved) {
     const Component& component = topology_->components[index];
     const bool global = firstTaskGetsAll(*topology_, index);
-    const TaskContext context{component.name, 0, component.parallelism, job_->config, *this};
+    const TaskContext context{component.name, 0,     component.parallelism,
+                              job_->config,   *this, component.inputs.dataflow};
     return rescale(std::move(saved), roster_.at(index), component, global, context);
   }
 
@@ -145,6 +148,7 @@ class Restorer final : JobState {
   void stop() override { throw Error{"a job cannot be stopped before it has tasks"}; }
   [[nodiscard]] Guarantee guarantee() const override { return job_->settings.asked(); }
   [[nodiscard]] bool wasSuspended() const override { return wasSuspended_; }
+  [[nodiscard]] bool hasFinished() const override { return hasFinished_; }
   Disk& disk() override { return job_->disk; }
 
   const Restoring* job_;
@@ -153,6 +157,7 @@ class Restorer final : JobState {
   std::string path_;  // empty on a first run
   bool blank_;
   bool wasSuspended_;
+  bool hasFinished_ = false;
 };
 
 }  // namespace
@@ -162,8 +167,16 @@ JobStates restore(const Restoring& job, std::optional<Checkpoint> checkpoint, bo
   return Restorer{job, saved}.all(std::move(saved.operators), fromPresent);
 }
 
-void checkSources(const Restoring& job, Checkpoint checkpoint) {
-  Restorer{job, checkpoint}.checkSources(std::move(checkpoint.operators));
+void checkSources(const Restoring& job, Checkpoint checkpoint, bool hasFinished) {
+  Restorer{job, checkpoint}.checkSources(std::move(checkpoint.operators), hasFinished);
+}
+
+Error inputHasChanged(const CheckpointSettings& settings, std::string_view source,
+                      std::string_view how) {
+  return Error{fmt::format(
+      "the job has already finished, as '{}' shows, but its results may not be those of the input "
+      "that {} has now: {}. To run it again, give it a new checkpoint folder",
+      settings.folder, source, how)};
 }
 
 }  // namespace osprey::detail

@@ -24,7 +24,12 @@ struct Restoring {
 /// steps. Throws `Error`, naming the operator, if the checkpoint does not fit the program.
 JobStates restore(const Restoring& job, std::optional<Checkpoint> checkpoint, bool fromPresent);
 
-/// Throws `Error` if a source says that its input is not the one that the checkpoint is of.
-void checkSources(const Restoring& job, Checkpoint checkpoint);
+/// Throws `Error` if a source says that its input is not the one that the checkpoint is of. If
+/// the job `hasFinished`, more input counts as a change too.
+void checkSources(const Restoring& job, Checkpoint checkpoint, bool hasFinished = false);
+
+/// The refusal to call a job finished when the input of one of its sources is no longer the same.
+Error inputHasChanged(const CheckpointSettings& settings, std::string_view source,
+                      std::string_view how);
 
 }  // namespace osprey::detail

@@ -58,7 +58,7 @@ Start findStart(const Restoring& job, const Store* store) {
 
   std::optional<Checkpoint> newest;
   if (store != nullptr && store->finished()) {
-    if (newest = newestIfAny(*store); newest) checkSources(job, std::move(*newest));
+    if (newest = newestIfAny(*store); newest) checkSources(job, std::move(*newest), true);
     return {.finished = true};
   }
   if (store != nullptr) {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <httplib.h>
 
-#include "no_sigpipe.hpp"
+#include "no_write_signals.hpp"
 
 namespace osprey::detail::flink {
 namespace {
@@ -58,7 +58,7 @@ Cluster::~Cluster() = default;
 
 template <class Call>
 std::string Cluster::call(Call call) {
-  const NoSigpipe guard;
+  const NoWriteSignals guard;
   httplib::Result result = call();
   guard.discard();
   if (!result) {

@@ -1,9 +1,11 @@
 // A job on Flink, as its launcher sees it: from the submission to the cluster's verdict.
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <osprey/runtime/log.hpp>
 #include <random>
 
+#include "checkpoints/restore.hpp"
 #include "engines.hpp"
 #include "flink/attachment.hpp"
 #include "flink/submit.hpp"
@@ -34,7 +36,10 @@ class FlinkJob final : public SupervisedJob {
   void start() {
     if (!job.settings.flink.detached) attend([this] { cancel(); });
     const std::optional<std::string> from = submit(cluster_, job, run_);
-    if (!from) return concludeAtOnce(true);
+    if (!from) {
+      checkInputsUnchanged();
+      return concludeAtOnce(true);
+    }
     amend([&](RunReport& report) { report.resumedFrom = from.value_or(""); });
     if (!from->empty()) tell(fmt::format("resuming from '{}'", *from));
     tell(fmt::format("job {0} runs at {1}/#/job/running/{0}/overview", id_, cluster_.url()));
@@ -51,6 +56,24 @@ class FlinkJob final : public SupervisedJob {
 
  private:
   using Steady = std::chrono::steady_clock;
+
+  /// Flink deletes a finished job's checkpoints, so this can only compare the times of files.
+  void checkInputsUnchanged() const {
+    namespace fs = std::filesystem;
+    std::optional<Timestamp> finished;
+    std::error_code unreadable;
+    for (const auto& run : fs::directory_iterator{job.settings.checkpoint.folder, unreadable}) {
+      const auto time = fs::last_write_time(run.path() / "finished", unreadable);
+      if (!unreadable)
+        finished =
+            std::max(finished.value_or(Timestamp{}), fs::file_time_type::clock::to_sys(time));
+    }
+    for (const Component& source : job.topology.components) {
+      if (!finished || !source.recovery.inputChangedSince) continue;
+      if (const std::string how = source.recovery.inputChangedSince(*finished); !how.empty())
+        throw inputHasChanged(job.settings.checkpoint, source.name, how);
+    }
+  }
 
   /// For any thread.
   void cancel() const {

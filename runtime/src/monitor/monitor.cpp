@@ -12,7 +12,8 @@ Counts ratchet(const Counts& total, const Counts& before, const Counts& now) {
   const auto raise = [&](auto member) {
     next.*member = total.*member + (std::max(now.*member, before.*member) - before.*member);
   };
-  for (const auto count : {&Counts::in, &Counts::out, &Counts::dropped, &Counts::aside})
+  for (const auto count :
+       {&Counts::in, &Counts::out, &Counts::dropped, &Counts::bad, &Counts::aside})
     raise(count);
   for (const auto time : {&Counts::busy, &Counts::idle, &Counts::blocked}) raise(time);
   return next;
@@ -27,8 +28,8 @@ Rates ratesOf(const Counts& from, const Counts& to, Duration span) {
     return std::min(1.0, secondsIn(to.*time - from.*time) / secondsIn(span));
   };
   return {perSecond(&Counts::in),      perSecond(&Counts::out), perSecond(&Counts::aside),
-          perSecond(&Counts::dropped), share(&Counts::busy),    share(&Counts::idle),
-          share(&Counts::blocked)};
+          perSecond(&Counts::dropped), perSecond(&Counts::bad), share(&Counts::busy),
+          share(&Counts::idle),        share(&Counts::blocked)};
 }
 
 }  // namespace

@@ -60,16 +60,17 @@ class Exposition {
   }
 
   /// Of the tasks whose component `has` it.
-  template <class Value>
-  void ofTasks(std::string_view name, const std::string& help, Value Counts::* member,
+  template <class Select>
+  void ofTasks(std::string_view name, const std::string& help, Select select,
                bool (*has)(const Component&) = nullptr) {
     engine(name, help);
     forEachTask([&](TaskId id, const std::string& labels) {
       if (has != nullptr && !has(snapshot_->topology().components[id.component])) return;
-      if constexpr (std::same_as<Value, Duration>) {
-        sample(labels, secondsIn(snapshot_->at(id).counts.*member));
+      const auto value = std::invoke(select, snapshot_->at(id).counts);
+      if constexpr (std::same_as<decltype(value), const Duration>) {
+        sample(labels, secondsIn(value));
       } else {
-        sample(labels, static_cast<double>(snapshot_->at(id).counts.*member));
+        sample(labels, static_cast<double>(value));
       }
     });
   }
@@ -116,12 +117,13 @@ void exposeTasks(Exposition& out) {
   out.ofTasks("records_in_total", "Records taken in.", &Counts::in, isBolt);
   out.ofTasks("records_out_total", "Records given out.", &Counts::out,
               [](const Component& component) { return !component.isSink(); });
-  out.ofTasks("records_dropped_total", "Records that came too late, or too far ahead.",
-              &Counts::dropped, [](const Component& component) {
-                return !component.isSpout() && !component.dropsBecause.empty();
-              });
-  out.ofTasks("records_bad_total", "Input that a source could not make a record of.",
-              &Counts::dropped,
+  out.ofTasks(
+      "records_dropped_total", "Records that came too late, or too far ahead.",
+      [](const Counts& counts) { return counts.dropped - counts.bad; },
+      [](const Component& component) {
+        return !component.isSpout() && !component.dropsBecause.empty();
+      });
+  out.ofTasks("records_bad_total", "Input that a source could not make a record of.", &Counts::bad,
               [](const Component& component) { return component.inputs.badRecords.has_value(); });
   out.ofTasks("records_queued", "Records that wait for the task.", &Counts::queued, isBolt);
   out.ofTasks("busy_seconds_total", "Time in the operator itself.", &Counts::busy);

@@ -8,11 +8,11 @@ TaskView Snapshot::whole(std::size_t component) const {
   TaskView sum{.rates = {.busy = busiest.busy, .idle = busiest.idle, .blocked = busiest.blocked}};
   std::optional<Timestamp> least;
   for (const auto& [counts, rates] : tasks[component]) {
-    for (const auto count : {&Counts::in, &Counts::out, &Counts::dropped, &Counts::aside,
-                             &Counts::queued, &Counts::stateBytes}) {
+    for (const auto count : {&Counts::in, &Counts::out, &Counts::dropped, &Counts::bad,
+                             &Counts::aside, &Counts::queued, &Counts::stateBytes}) {
       sum.counts.*count += counts.*count;
     }
-    for (const auto rate : {&Rates::in, &Rates::out, &Rates::aside, &Rates::dropped}) {
+    for (const auto rate : {&Rates::in, &Rates::out, &Rates::aside, &Rates::dropped, &Rates::bad}) {
       sum.rates.*rate += rates.*rate;
     }
     sum.counts.watermark = std::max(sum.counts.watermark, counts.watermark);
@@ -75,7 +75,8 @@ std::optional<SplitId> Snapshot::slowestSplit(TaskId id) const {
 std::optional<TaskId> Snapshot::furthestBehind() const {
   std::optional<TaskId> least;
   for (std::size_t component = 0; component < tasks.size(); ++component) {
-    if (!hasWatermark(component)) continue;
+    if (!hasWatermark(component) || topology().components[component].inputs.defersWatermark)
+      continue;
     for (std::size_t task = 0; task < tasks[component].size(); ++task) {
       const Counts& counts = tasks[component][task].counts;
       if (counts.silent || counts.watermark == Timestamp::max()) continue;

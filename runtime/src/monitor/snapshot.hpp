@@ -11,6 +11,7 @@ struct Rates {
   double out = 0;
   double aside = 0;
   double dropped = 0;
+  double bad = 0;
   // Shares of the time, from 0 to 1.
   double busy = 0;
   double idle = 0;

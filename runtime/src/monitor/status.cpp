@@ -25,8 +25,8 @@ void addNumbers(Json& json, const Snapshot& snapshot, const Component& component
   const auto& [counts, rates] = view;
   json.update({{"recordsIn", counts.in},
                {"recordsOut", counts.out},
-               {"recordsDropped", component.isSpout() ? 0 : counts.dropped},
-               {"recordsBad", component.isSpout() ? counts.dropped : 0},
+               {"recordsDropped", component.isSpout() ? 0 : counts.dropped - counts.bad},
+               {"recordsBad", component.isSpout() ? counts.dropped : counts.bad},
                {"recordsQueued", counts.queued},
                {"inPerSecond", rounded(rates.in)},
                {"outPerSecond", rounded(rates.out)},
@@ -59,8 +59,9 @@ Json describeOperator(const Snapshot& snapshot, std::size_t index) {
             {"stage", snapshot.topology().stageOf(index) + 1},
             {"parallelism", component.parallelism}};
   addNumbers(json, snapshot, component, whole);
-  const std::array outputs{whole.rates.out - whole.rates.aside,
-                           whole.rates.aside + whole.rates.dropped};
+  const Rates& rates = whole.rates;
+  const double third = component.outputs.size() > 2 ? rates.bad : 0;
+  const std::array outputs{rates.out - rates.aside, rates.aside + rates.dropped - third, third};
   json["outputsPerSecond"] = Json::array();
   for (std::size_t output = 0; output < component.outputs.size(); ++output) {
     json["outputsPerSecond"].push_back(rounded(outputs.at(output)));

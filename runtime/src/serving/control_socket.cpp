@@ -78,7 +78,7 @@ Json ControlSocket::end(const Json& request, Connection& client) const {
   if (command == "kill") {
     job.kill();
   } else {
-    command == "stop" ? job.stop() : job.drain();
+    job.endAsSignalled(command == "drain");
     const bool suspends = job.ending() == Ending::Suspend;
     if (suspends && command == "drain")
       throw Error{"cannot drain: the job is being suspended already"};

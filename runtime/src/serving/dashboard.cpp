@@ -1,9 +1,12 @@
 #include "serving/dashboard.hpp"
 
+#include <unistd.h>
+
 #include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 #include <osprey/runtime/rendezvous.hpp>
 
+#include "serving/peer_user.hpp"
 #include "serving/services.hpp"
 
 namespace osprey::detail {
@@ -69,8 +72,34 @@ void Dashboard::serve(Connection& client) {
   const std::optional<HttpRequest> request = readRequest(client);
   if (!request)
     return respond(client, refusal(400, "that is not an HTTP request within the limits"), true);
-  const std::optional<HttpResponse> refused = refusalOf(*request, client);
-  respond(client, refused ? *refused : answer(*request), request->method != "HEAD");
+  std::optional<HttpResponse> response = refusalOf(*request, client);
+  if (!response) {
+    // With a token, whoever has not been refused has shown it.
+    const bool trusted = !settings_.token.empty() || peerUserOf(client.descriptor()) == geteuid();
+    response = trusted ? answer(*request) : answerOtherUser(*request);
+  }
+  respond(client, *response, request->method != "HEAD");
+}
+
+HttpResponse Dashboard::answerOtherUser(const HttpRequest& request) {
+  if (request.path == "/metrics") return answer(request);
+  if (request.path == "/healthz") return health(false);
+  return refusal(403,
+                 "only the user who runs this job can see this. Others can read /metrics and "
+                 "/healthz, or all if they have the job's osprey.ui.token");
+}
+
+HttpResponse Dashboard::health(bool showsError) {
+  return cached(showsError ? "health" : "health without the error", [&] {
+    const Overview job = services_->overview();
+    const JobPhase phase = job.journal.phase;
+    Json json = healthOf(job);
+    // An error may quote a record.
+    if (!showsError && job.journal.lastError &&
+        json.at("summary") == job.journal.lastError->message)
+      json["summary"] = "It has had an error, which only its own user can see.";
+    return asJson(json, phase == JobPhase::Restarting || phase == JobPhase::Failed ? 503 : 200);
+  });
 }
 
 /// A foreign page can have a browser send a request here, but only under its own name or origin.
@@ -109,14 +138,7 @@ HttpResponse Dashboard::answer(const HttpRequest& request) {
                               expositionOf(services_->overview()));
     });
   }
-  if (path == "/healthz") {
-    return cached(path, [&] {
-      const Overview job = services_->overview();
-      const bool down =
-          job.journal.phase == JobPhase::Restarting || job.journal.phase == JobPhase::Failed;
-      return asJson(healthOf(job), down ? 503 : 200);
-    });
-  }
+  if (path == "/healthz") return health(true);
   if (path == "/api/status")
     return cached(path, [&] { return asJson(statusOf(services_->overview())); });
   if (path == "/api/history") {

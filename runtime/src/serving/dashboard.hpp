@@ -37,6 +37,9 @@ class Dashboard {
   [[nodiscard]] std::optional<HttpResponse> refusalOf(const HttpRequest& request,
                                                       const Connection& client) const;
   HttpResponse answer(const HttpRequest& request);
+  /// For a user of this machine who does not run the job. It shows no record and no configuration.
+  HttpResponse answerOtherUser(const HttpRequest& request);
+  HttpResponse health(bool showsError);
   /// However many ask, `make` gets at most a fiftieth of the time.
   HttpResponse cached(const std::string& key, const std::function<HttpResponse()>& make);
   HttpResponse plan(const std::string& format, const std::string& view);

@@ -23,14 +23,14 @@ void Attendant::run() {
   Progress progress;
   while (!waitReadable({dismissed_.descriptor()}, 0ns)) {
     const Signals::Came came = signals_.take();
-    if (came.stop || came.drain || came.savepoint) progress.erase();
+    if (came.stop != 0 || came.drain || came.savepoint) progress.erase();
     if (came.abort != 0) {
       beforeAbort_();
       static_cast<void>(std::raise(came.abort));
     }
     if (came.savepoint) desk_->askForSavepoint({});
-    if (came.drain) end(Ending::Drain, "SIGINT or SIGTERM, given twice,");
-    if (came.stop) end(onStop_, "a second signal");
+    if (came.drain) end(Ending::Drain, drainSignal, "SIGINT or SIGTERM, given twice,");
+    if (came.stop != 0) end(onStop_, came.stop, "a second signal");
     if (showProgress_) progress.update(totals_());
     waitReadable({signals_.descriptor(), dismissed_.descriptor()},
                  showProgress_ ? std::optional<Duration>{250ms} : std::nullopt);
@@ -38,8 +38,8 @@ void Attendant::run() {
   progress.erase();
 }
 
-void Attendant::end(Ending ending, std::string_view how) const {
-  desk_->end(ending);
+void Attendant::end(Ending ending, int signal, std::string_view how) const {
+  desk_->end(ending, signal);
   say(fmt::format("{} after the records already read; {} aborts",
                   desk_->ending() == Ending::Suspend ? "suspending" : "stopping", how));
 }

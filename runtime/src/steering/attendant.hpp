@@ -22,7 +22,7 @@ class Attendant {
  private:
   void run();
   /// `how` is what would abort it.
-  void end(Ending ending, std::string_view how) const;
+  void end(Ending ending, int signal, std::string_view how) const;
 
   bool showProgress_;
   Ending onStop_;

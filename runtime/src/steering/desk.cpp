@@ -17,12 +17,18 @@ std::vector<News> Desk::take(std::optional<Duration> timeout) {
   return std::exchange(news_, {});
 }
 
-void Desk::end(Ending ending) {
+void Desk::end(Ending ending, int signal) {
   const std::scoped_lock lock{mutex_};
   if (ending_ || closed_) return;
   ending_ = ending;
+  signal_ = signal;
   if (crew_ != nullptr) crew_->end(ending);
   changed_.set();
+}
+
+int Desk::signal() const {
+  const std::scoped_lock lock{mutex_};
+  return signal_;
 }
 
 std::optional<Ending> Desk::ending() const {

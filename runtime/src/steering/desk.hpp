@@ -30,8 +30,10 @@ class Desk {
   /// Waits until there is anything new on the desk.
   std::vector<News> take(std::optional<Duration> timeout);
 
-  /// The first call counts. It reaches the crew of this process before it returns.
-  void end(Ending ending);
+  /// The first call counts. It reaches the crew of this process before it returns. `signal` is the
+  /// one that asked for the end, or 0 if the program itself did.
+  void end(Ending ending, int signal = 0);
+  [[nodiscard]] int signal() const;
   [[nodiscard]] std::optional<Ending> ending() const;
   /// How the tasks are to end, which they also do for a rescale.
   [[nodiscard]] std::optional<Ending> endingOfTasks() const;
@@ -69,6 +71,7 @@ class Desk {
   mutable std::mutex mutex_;  // guards the rest
   std::vector<News> news_;
   std::optional<Ending> ending_;
+  int signal_ = 0;
   Crew* crew_ = nullptr;
   std::list<Request> requests_;
   std::optional<std::promise<Answer>> rescale_;

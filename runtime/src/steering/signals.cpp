@@ -9,7 +9,7 @@ namespace {
 // A handler can reach nothing but a global. Only `osprey::run` gets here, never an embedded job.
 std::atomic<const Event*> awaited = nullptr;
 std::atomic<std::chrono::nanoseconds> firstStop{};
-std::atomic<bool> stopCame = false;
+std::atomic<int> stopCame = 0;
 std::atomic<bool> drainCame = false;
 std::atomic<bool> savepointCame = false;
 std::atomic<bool> abortDeferred = false;
@@ -26,7 +26,7 @@ void onSignal(int number) {
   } else if (number == drainSignal) {
     drainCame = true;
   } else if (std::chrono::nanoseconds first{}; firstStop.compare_exchange_strong(first, now)) {
-    stopCame = true;
+    stopCame = number;
   } else if (now - first > echo) {
     static_cast<void>(std::signal(number, SIG_DFL));
     abortDeferred ? void(abortCame = number) : void(std::raise(number));
@@ -62,7 +62,7 @@ Signals::~Signals() {
 
 Signals::Came Signals::take() const {
   event_.reset();
-  return {stopCame.exchange(false), drainCame.exchange(false), savepointCame.exchange(false),
+  return {stopCame.exchange(0), drainCame.exchange(false), savepointCame.exchange(false),
           abortCame.exchange(0)};
 }
 

@@ -17,7 +17,8 @@ inline constexpr std::array steeringSignals{SIGINT, SIGTERM, savepointSignal, dr
 class Signals {
  public:
   struct Came {
-    bool stop;
+    /// SIGINT, SIGTERM or 0.
+    int stop;
     bool drain;
     bool savepoint;
     /// The second signal, to be raised again, or 0.

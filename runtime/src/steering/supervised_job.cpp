@@ -94,6 +94,21 @@ RunReport SupervisedJob::report() const {
   return report;
 }
 
+int SupervisedJob::interruption() const {
+  const int signal = desk.signal();
+  if (signal == 0 || outline().suspended) return 0;
+  const std::shared_ptr<Deployment> now = deployment();
+  const Readout counts = now->read();
+  bool interrupted = false;
+  for (std::size_t index = 0; const Component& component : now->job.topology.components) {
+    if (component.inputs.dataflow.endless) return 0;
+    // Ctrl-C also ends the writer of a pipe, which then looks as if it had come to its end.
+    interrupted |= component.isSpout() && component.recovery.readsOnce;
+    interrupted |= std::ranges::any_of(counts[index++], &Counts::interrupted);
+  }
+  return interrupted ? signal : 0;
+}
+
 RunReport SupervisedJob::outline() const {
   std::unique_lock lock{mutex_};
   RunReport report = report_;
@@ -217,6 +232,8 @@ void SupervisedJob::conclude(std::exception_ptr failure) {
   }
   if (!failure) std::ranges::for_each(tally().warnings(job.topology), warn);
   if (!failure && suspended) tell("suspended; the same command resumes the job");
+  if (!failure && interruption() != 0)
+    tell("the job was stopped before the end of its input, so its results are partial");
   std::unique_lock lock{mutex_};
   ended_ = std::chrono::steady_clock::now();
   lock.unlock();

@@ -14,6 +14,7 @@ void setRecords(Counters& live, const Counts& to) {
   live.in = to.in;
   live.out = to.out;
   live.dropped = to.dropped;
+  live.bad = to.bad;
   live.unread = to.unread;
   live.aside = to.aside;
   live.arrived = to.in + to.queued;
@@ -65,6 +66,8 @@ Counts Board::read(std::size_t component, std::size_t task) const {
           .slowestSplit = live.slowestSplit,
           .stateBytes = live.stateBytes,
           .queued = std::max(in, live.arrived.load()) - in,
+          .bad = live.bad,
+          .interrupted = live.interrupted,
           .cells = {cells.begin(), cells.end()}};
 }
 
@@ -74,6 +77,7 @@ void Board::reset(std::span<const Saved> counts) const {
     if (counts.empty()) setRecords(live, {});
     // A worker that was killed has left one running.
     for (Stopwatch* watch : {&live.busy, &live.idle, &live.blocked}) watch->set(watch->read());
+    live.interrupted = false;
     live.slowestSplit = noSplit;
     live.watermark = slot.watermark = Timestamp::min();
   }
@@ -93,6 +97,7 @@ void Board::mirror(std::span<const Saved> counts) const {
     live.blocked.set(to.blocked);
     live.watermark = to.watermark;
     live.silent = to.silent;
+    live.interrupted = to.interrupted;
     live.slowestSplit = to.slowestSplit;
     live.stateBytes = to.stateBytes;
     std::ranges::copy(to.cells, row(firsts_[component] + task).begin());

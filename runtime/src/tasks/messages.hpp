@@ -22,6 +22,8 @@ struct Counts {
   SplitId slowestSplit = noSplit;
   std::uint64_t stateBytes = 0;
   std::uint64_t queued = 0;
+  std::uint64_t bad = 0;
+  bool interrupted = false;
   std::vector<double> cells{};
 };
 

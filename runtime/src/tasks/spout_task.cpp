@@ -32,7 +32,9 @@ SpoutTask::SpoutTask(Crew& crew, std::size_t stage, std::size_t index)
 void SpoutTask::feed(Stage& stage) {
   // Nothing is read until a checkpoint says how this run found its inputs and outputs.
   if (crew().checkpointed()) awaitCompletion(stage);
-  const bool ends = stage.finished() || read(stage) || crew().ending() == Ending::Drain;
+  const bool whole = stage.finished() || read(stage);
+  const bool ends = whole || crew().ending() == Ending::Drain;
+  station(head()).counters->interrupted = !whole;
   aligner_.standAside();
   checkIn();
   ends ? stage.accept(Control{Control::Kind::End}) : stage.flush();

@@ -30,6 +30,19 @@ struct TimeUse {
   Gives gives = Gives::Inherited;
   bool needsEveryWatermark = false;
   bool needsSplits = false;
+  /// An `eventTime` for which the program has chosen no watermarks.
+  bool defaultWatermarks = false;
+  /// Its result is wrong, or lacks the record, if a record comes behind the watermark.
+  bool needsCompleteInput = false;
+  /// Its result also depends on the order of the records that come in time.
+  bool needsTimeOrder = false;
+  /// It gives its results only as the watermark passes their times.
+  bool waitsForWatermark = false;
+  bool allowsLateness = false;
+  /// A pane may replace panes of other windows, as when sessions merge, and does not retract them.
+  bool leavesStalePanes = false;
+  /// A sink that keeps the last pane of each window.
+  bool storesPanes = false;
   /// Its watermark may leave a silent input behind, whose records then come late.
   bool mayIdle = false;
   bool retracts = false;
@@ -86,7 +99,15 @@ struct Node {
   std::vector<std::string> writes{};
   std::vector<Resource> resources{};
   bool endless = false;
+  /// A source of stored data, which is sure to end. A source may be neither this nor endless.
+  bool bounded = false;
   bool waitsForEnd = false;
+  /// What a step makes of a record does not depend on the records before it.
+  bool ignoresOrder = false;
+  /// If the node must get each split's records in order and on one task, why.
+  std::string whyInOrder{};
+  /// A sink that takes back what it wrote after a checkpoint, if its sources will give that again.
+  bool truncatesOutput = false;
   /// A source that can pass over what has come while the job was down.
   bool hasPresent = false;
   /// A source whose input waits for it, though that cannot be read again.

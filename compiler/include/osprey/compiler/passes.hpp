@@ -31,6 +31,13 @@ Graph fuseGroupings(Graph graph);
 /// if an operator lacks the time that it needs, or would miscount retractions.
 Graph traceTime(Graph graph);
 
+/// Tells each operator whether its sources end, and whether they can be read again.
+Graph traceSources(Graph graph, const Settings& settings);
+
+/// Decides what an `eventTime` does where no watermarks were chosen, what becomes of a late record,
+/// and which sources may read their splits out of order.
+Graph planWatermarks(Graph graph);
+
 /// Asks each operator what it keeps. Throws `Error` if one could not be saved, or be restarted.
 Graph declareState(Graph graph, const Settings& settings);
 

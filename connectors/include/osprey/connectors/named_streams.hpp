@@ -9,7 +9,7 @@ namespace detail {
 
 struct PublishOptions {
   std::string stream{};
-  std::size_t subscribers = 0;
+  std::size_t subscribers = 1;
   bool drops = false;
   Duration linger = std::chrono::seconds{5};
   std::map<std::string, std::string> metadata{};
@@ -96,7 +96,8 @@ class PublishSink : public detail::Chained<PublishSink, detail::PublishOptions> 
  public:
   using Chained::Chained;
 
-  /// A record waits until so many subscribers are there for it.
+  /// A record waits until so many subscribers are there for it. By default that is one. With 0,
+  /// what is published while nobody subscribes is lost.
   [[nodiscard]] PublishSink waitForSubscribers(std::size_t count = 1) const {
     return with(&O::subscribers, count);
   }

@@ -39,6 +39,7 @@ struct ReadOptions : SocketOptions {
   std::optional<std::string> encoding{};
   bool follows = false;
   bool fromEnd = false;
+  std::optional<bool> allowsGaps{};
 
   std::optional<char> separator{};
   std::optional<std::uint64_t> headerLine{};

@@ -31,6 +31,11 @@ class FileOptions : public DecodingOptions<Self> {
   [[nodiscard]] Self follow(bool follows = true) const { return this->with(&O::follows, follows); }
   /// With `follow`, leaves out what the files hold when the job starts.
   [[nodiscard]] Self fromEnd(bool skips = true) const { return this->with(&O::fromEnd, skips); }
+  /// With `follow`, warns and goes on when lines may have been lost, as when a log was deleted
+  /// before it had been read. By default that fails the job.
+  [[nodiscard]] Self allowGaps(bool allows = true) const {
+    return this->with(&O::allowsGaps, allows);
+  }
   /// A name that `iconv --list` shows.
   [[nodiscard]] Self encoding(std::string name) const {
     return this->with(&O::encoding, std::move(name));

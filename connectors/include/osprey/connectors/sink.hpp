@@ -16,9 +16,15 @@ Encode jsonEncoder(const Schema& schema);
 
 /// The line that `print` writes.
 template <class T>
-void encodeText(std::string& out, const void* record) {
+void encodeLine(std::string& out, const void* record) {
   appendLine(out, as<T>(record));
   out.pop_back();
+}
+
+/// The same for a message, which may have line breaks.
+template <class T>
+void encodeText(std::string& out, const void* record) {
+  appendText(out, as<T>(record));
 }
 
 /// For each field of a `Record` that has a column of CSV: which column holds the record, and the

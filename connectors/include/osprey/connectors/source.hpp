@@ -70,7 +70,7 @@ class Origin {
     return saved;
   }
   /// Goes on from `state` and keeps it up to date, so that must outlive the reading.
-  virtual std::unique_ptr<Reading> open(SourceState& state) = 0;
+  virtual std::unique_ptr<Reading> open(const TaskContext& task, SourceState& state) = 0;
 };
 
 template <class T>
@@ -85,7 +85,7 @@ class SourceSpout {
   std::vector<SourceState> shareOut(std::vector<SourceState> saved, const TaskContext& job) const {
     return origin_->shareOut(std::move(saved), job);
   }
-  void setup(const TaskContext& /*task*/) { reading_ = origin_->open(state); }
+  void setup(const TaskContext& task) { reading_ = origin_->open(task, state); }
   void skipToPresent() { reading_->skipToPresent(); }
   void teardown() { reading_.reset(); }
 

@@ -29,7 +29,7 @@ class LineSink : public detail::Chained<LineSink, detail::WriteOptions> {
   [[nodiscard]] detail::ConnectorSink<T> sink() const {
     std::shared_ptr<detail::Destination> destination;
     if constexpr (detail::checkPrintable<T>())
-      destination = lineDestination(options(), detail::encodeText<T>);
+      destination = lineDestination(options(), detail::encodeLine<T>);
     return detail::ConnectorSink<T>{std::move(destination)};
   }
 };

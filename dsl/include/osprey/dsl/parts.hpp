@@ -56,6 +56,9 @@ class Configurer : public detail::Declarations {
   Configurer& single(std::string_view reason);
   /// The spout never gives `Done`.
   Configurer& endless();
+  /// The spout reads stored data, and is sure to give `Done`. So an `eventTime` with no watermarks
+  /// can wait for its end, and take its records in any order.
+  Configurer& bounded();
   /// The bolt gives nothing before `finish`, so its input must end.
   Configurer& waitsForEnd();
   Configurer& tickEvery(Duration interval);

@@ -18,6 +18,8 @@ struct alignas(cacheLine) Counters {
   std::atomic<std::uint64_t> in = 0;
   std::atomic<std::uint64_t> out = 0;
   std::atomic<std::uint64_t> dropped = 0;
+  /// Those of `dropped` that were bad records.
+  std::atomic<std::uint64_t> bad = 0;
   /// Those of `out` that went to an output with no link.
   std::atomic<std::uint64_t> unread = 0;
   /// Those of `out` that left by the second output.
@@ -32,6 +34,8 @@ struct alignas(cacheLine) Counters {
   std::atomic<Timestamp> watermark = Timestamp::min();
   /// It is idle or has ended, and so holds no watermark back.
   std::atomic<bool> silent = false;
+  /// A spout that was stopped before the end of its input.
+  std::atomic<bool> interrupted = false;
   /// If it makes watermarks from several splits: the one that is furthest behind.
   std::atomic<SplitId> slowestSplit = noSplit;
   /// At the latest barrier.

@@ -29,7 +29,8 @@ class Descriptor {
 /// What `errno` holds.
 std::error_code lastError();
 
-/// Waits until all is written. A reader that has gone gives `broken_pipe`, and no SIGPIPE.
+/// Waits until all is written. A reader that has gone gives `broken_pipe`, and a limit on the
+/// size of files `file_too_large`. Neither raises a signal.
 std::error_code writeAll(int descriptor, std::string_view bytes) noexcept;
 
 /// Throws `Error`.

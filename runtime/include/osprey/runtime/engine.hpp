@@ -28,6 +28,8 @@ class Execution {
   /// Returns when every task has ended, or throws the job's first failure.
   virtual void wait() = 0;
   [[nodiscard]] virtual RunReport report() const = 0;
+  /// The signal that has cut a finite job short, so that its results are partial, or else 0.
+  [[nodiscard]] virtual int interruption() const = 0;
   /// Whether this process has no part in the job, which has finished before or goes on elsewhere.
   [[nodiscard]] virtual bool detached() const { return report().alreadyFinished; }
 };

@@ -4,16 +4,17 @@
 #include <cstdint>
 #include <map>
 #include <osprey/runtime/time.hpp>
+#include <set>
 
 namespace osprey::detail {
 
-/// An input counts unless it is idle, or is still behind after having been idle. The watermark
-/// never falls. Calls about an input that is not open do nothing.
+/// An input counts unless it is idle or behind the watermark. The watermark never falls. Calls
+/// about an input that is not open do nothing. No call takes more than logarithmic time.
 class Frontier {
  public:
   using Id = std::uint64_t;
 
-  void open(Id input);
+  void open(Id input, Timestamp watermark = Timestamp::min());
   void end(Id input);
   void advance(Id input, Timestamp watermark);
   void setIdle(Id input, bool idle);
@@ -25,20 +26,23 @@ class Frontier {
   [[nodiscard]] Timestamp ceilingFor(Id input) const;
   [[nodiscard]] bool empty() const { return inputs_.empty(); }
   /// Whether every input is idle, which is so if there are none.
-  [[nodiscard]] bool idle() const;
+  [[nodiscard]] bool idle() const { return idleInputs_ == inputs_.size(); }
 
  private:
   struct Input {
-    Timestamp watermark = Timestamp::min();
+    Timestamp watermark;
     bool idle = false;
   };
 
-  [[nodiscard]] bool counts(const Input& input) const;
+  /// Replaces what is known of an input, and updates the watermark.
+  void change(Id id, Input& input, Input to);
   void update();
 
   std::map<Id, Input> inputs_;
+  std::set<std::pair<Timestamp, Id>> counting_;
+  std::size_t idleInputs_ = 0;
   Id slowest_ = 0;
-  Timestamp greatestEnded_ = Timestamp::min();
+  Timestamp greatest_ = Timestamp::min();  // of any input, those that have ended included
   Timestamp watermark_ = Timestamp::min();
 };
 

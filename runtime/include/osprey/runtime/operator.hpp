@@ -76,6 +76,9 @@ class Clock {
 /// What becomes of input that a spout cannot make a record of.
 enum class BadRecords : std::uint8_t { Fail, Skip, Divert };
 
+/// What an operator does about a record that its result has to leave out, beside counting it.
+enum class OnDrop : std::uint8_t { Nothing, Warn, Fail };
+
 /// Whether one record comes before another of the same time. Each task calls a copy of its own.
 using TieBreak = std::function<bool(const void* one, const void* other)>;
 
@@ -95,6 +98,10 @@ struct Inputs {
   std::optional<Duration> stateTtl{};
   /// Set for a spout that can reject input.
   std::optional<BadRecords> badRecords{};
+  OnDrop onDrop = OnDrop::Nothing;
+  /// An `eventTime` above it, or the operator itself, gives no watermark before the input ends.
+  bool defersWatermark = false;
+  Dataflow dataflow{};
 };
 
 /// What an operator is made with. All of it outlives the operator.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <osprey/runtime/batch.hpp>
 #include <osprey/runtime/control.hpp>
 #include <osprey/runtime/pulse.hpp>
@@ -45,6 +46,7 @@ class alignas(cacheLine) Outlet {
   struct Trail {
     Duration lag;
     Timestamp ceiling;
+    Timestamp horizon = Timestamp::max();
 
     [[nodiscard]] Timestamp behind(Timestamp newest) const {
       return std::min(minus(newest, lag), ceiling);
@@ -105,23 +107,33 @@ class alignas(cacheLine) Outlet {
   }
 
   /// Sends `batch` on with its records where they are, each with the time `timeOf(row)`. Takes and
-  /// gives the newest time, which the watermark trails.
-  template <class TimeOf>
-  Timestamp relay(Batch& batch, Timestamp newest, Trail trail, TimeOf timeOf) {
+  /// gives the newest time, which the watermark trails. If any time is past `trail.horizon`,
+  /// `believes(time)` is asked of each in turn, and one that it refuses is not the newest.
+  template <class TimeOf, class Believes>
+  Timestamp relay(Batch& batch, Timestamp newest, Trail trail, TimeOf timeOf, Believes believes) {
     beginRelay(batch);
     Timestamp* const times = batch.times_;
+    const std::size_t rows = batch.size();
+    const Timestamp first = newest;
     // In unsigned numbers, the distance from a time to a later one cannot overflow.
     const auto ticks = [](auto span) { return static_cast<std::uint64_t>(span.count()); };
     const std::uint64_t marksFrom = carriage_.everyWatermark ? 0 : ticks(trail.lag) + 1;
-    for (std::size_t row = 0, rows = batch.size(); row < rows; ++row) {
+    // The horizon is compared only where the watermark would move, to keep the loop short.
+    std::size_t row = 0;
+    for (; row < rows; ++row) {
       const Timestamp time = times[row] = timeOf(row);
       const Timestamp before = newest;
       newest = std::max(before, time);
       if (ticks(newest.time_since_epoch()) - ticks(time.time_since_epoch()) >= marksFrom)
           [[unlikely]] {
+        if (before > trail.horizon) break;
         advance(trail.behind(before));
         mark(batch, row);
       }
+    }
+    if (newest > trail.horizon) [[unlikely]] {
+      while (++row < rows) times[row] = timeOf(row);
+      newest = markWithCare(batch, first, trail, believes);
     }
     advance(trail.behind(newest));
     endRelay(batch);
@@ -187,6 +199,9 @@ class alignas(cacheLine) Outlet {
   /// Marks the watermark before the next record, unless it has been marked.
   void mark() { mark(batch_, batch_.size_); }
   void mark(Batch& batch, std::size_t row);
+  /// The rest of `relay`, for a batch that has all its times. Its marks so far stay.
+  Timestamp markWithCare(Batch& batch, Timestamp newest, Trail trail,
+                         const std::function<bool(Timestamp)>& believes);
   void spill();
   void beginRelay(Batch& batch);
   void endRelay(Batch& batch);

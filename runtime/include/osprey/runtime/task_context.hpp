@@ -10,6 +10,19 @@ namespace detail {
 
 class Disk;
 
+/// What the compiler knows about the records that flow through an operator.
+struct Dataflow {
+  /// One of the sources above it says that it never ends.
+  bool endless = false;
+  /// All of those sources hold stored data, such as files, and so are sure to end.
+  bool bounded = false;
+  /// After a crash, all of those sources give again what came after the checkpoint.
+  bool replayable = true;
+  /// For a source: it should read the start of each split first. That gives every split a
+  /// watermark, and no operator downstream depends on the order of the splits.
+  bool primesSplits = false;
+};
+
 /// The job, as its parts see it. Any thread may call it.
 class JobState {
  public:
@@ -23,6 +36,8 @@ class JobState {
   virtual Disk& disk() = 0;
   /// For `shareOut`: the last run did nothing after the checkpoint that this one begins with.
   [[nodiscard]] virtual bool wasSuspended() const { return false; }
+  /// For `shareOut`: the job has finished, and only asks whether its input is still the same.
+  [[nodiscard]] virtual bool hasFinished() const { return false; }
 
  protected:
   ~JobState() = default;
@@ -34,12 +49,13 @@ class JobState {
 class TaskContext {
  public:
   TaskContext(std::string name, std::size_t index, std::size_t parallelism, const Config& config,
-              detail::JobState& job)
+              detail::JobState& job, detail::Dataflow dataflow = {})
       : name_{std::move(name)},
         index_{index},
         parallelism_{parallelism},
         config_{&config},
-        job_{&job} {}
+        job_{&job},
+        dataflow_{dataflow} {}
 
   /// The operator's name.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -67,12 +83,15 @@ class TaskContext {
  private:
   friend detail::Disk& diskOf(const TaskContext& task) { return task.job_->disk(); }
   friend bool wasSuspended(const TaskContext& job) { return job.job_->wasSuspended(); }
+  friend bool hasFinished(const TaskContext& job) { return job.job_->hasFinished(); }
+  friend const detail::Dataflow& dataflowOf(const TaskContext& task) { return task.dataflow_; }
 
   std::string name_;
   std::size_t index_;
   std::size_t parallelism_;
   const Config* config_;
   detail::JobState* job_;
+  detail::Dataflow dataflow_;
 };
 
 }  // namespace osprey

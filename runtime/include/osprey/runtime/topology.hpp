@@ -43,6 +43,8 @@ struct Recovery {
   bool readsOnce = false;
   /// If a running job cannot end its tasks and make them anew with nothing lost, why not.
   std::string whyNotRemade{};
+  /// For a source of files: gives one that has changed since a time, or an empty string.
+  std::function<std::string(Timestamp)> inputChangedSince{};
 };
 
 /// A spout if no link leads to it, and otherwise a bolt.
@@ -56,7 +58,8 @@ struct Component {
   Carriage carriage{};
   /// It makes its own times and watermarks, and so also says when its stream is idle.
   bool assignsTime = false;
-  /// If not empty, the last output has the records that the component dropped, and this says why.
+  /// If not empty, the outputs after the first have the records that the component dropped, and
+  /// this says why. Any bad records are on the last.
   std::string dropsBecause{};
   /// Set if the compiler added this one to take in records on behalf of that component.
   std::optional<std::size_t> helps{};

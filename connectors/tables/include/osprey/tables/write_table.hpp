@@ -64,6 +64,11 @@ struct TableSinkOf<Pane<K, R>> : AnyTableSink {
   TableSinkOf(std::string name, bool eager)
       : AnyTableSink{{std::move(name), columnOf<PaneKey<K>>(), columnOf<R>()}, eager} {}
 
+  void configure(Configurer& configurer) {
+    AnyTableSink::configure(configurer);
+    Access::port(configurer)->node().time.storesPanes = true;
+  }
+
   void write(Pane<K, R> pane) {
     const PaneKey<K> key{std::move(pane.key), pane.window};
     table.note(changes, &key, pane.retraction ? nullptr : &pane.value);

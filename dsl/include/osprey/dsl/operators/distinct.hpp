@@ -54,6 +54,7 @@ KeyedStreamProducer<K, T> KeyedStreamProducer<K, T>::distinct(Duration within) c
   const detail::Port port = detail::addOperator<detail::DistinctOperator<K, T>, T>(
       detail::Access::port(*this), detail::Node::Role::Step, "DistinctProducer", within);
   port.node().time.needs = detail::TimeUse::Needs::TimesIfAny;
+  port.node().time.needsTimeOrder = true;
   port.node().addFlaw(detail::flawOf("the time of distinct", within));
   return keyed(Unkeyed{port});
 }

@@ -3,6 +3,7 @@
 
 #include <osprey/dsl/callables.hpp>
 #include <osprey/dsl/operators/factory.hpp>
+#include <osprey/dsl/rejects.hpp>
 #include <osprey/dsl/state/part_state.hpp>
 #include <osprey/dsl/stream.hpp>
 #include <osprey/dsl/time/sides.hpp>
@@ -27,6 +28,12 @@ Timestamp toTimestamp(V time) {
   return std::chrono::time_point_cast<Duration>(time);
 }
 
+inline constexpr std::string_view eventTimeKind = "EventTimeProducer";
+
+/// A selector that can find a record bad. It then pushes that to the `Rejects`, and gives no time.
+template <class F>
+concept RejectingSelector = requires { requires F::rejectsRecords; };
+
 template <class T, class F, class G>
 class EventTimeOperator final : public Operator {
   static constexpr bool hearsIdleness = requires(G& generator) { generator.onIdle(Timestamp{}); };
@@ -46,7 +53,7 @@ class EventTimeOperator final : public Operator {
     for (Outlet* outlet : wiring_.outlets) outlet->enterSplit(id);
     SplitWatch::Split& split = watch_.enter(id);
     G& generator = generatorOf(id);
-    if constexpr (std::same_as<G, Lag>) {
+    if constexpr (std::same_as<G, Lag> && !RejectingSelector<F>) {
       watch_.diverts() ? sift(batch, split, generator) : relay(batch, split, generator.delay);
     } else {
       sift(batch, split, generator);
@@ -58,6 +65,8 @@ class EventTimeOperator final : public Operator {
     if (message.kind == Control::Kind::SplitEnded) generators_.erase(message.id);
     watch_.control(message);
   }
+
+  void finish() override { watch_.finish(); }
 
   [[nodiscard]] SplitId slowestSplit() const override { return watch_.slowest(); }
   [[nodiscard]] std::optional<Timestamp> deadline() const override { return watch_.deadline(); }
@@ -100,24 +109,42 @@ class EventTimeOperator final : public Operator {
     return PlainTable<SplitId, decltype(G::state)>{"generators", Scope::Feed};
   }
 
-  Timestamp timeOf(const T& record) { return toTimestamp(std::invoke(selector_, record)); }
+  std::optional<Timestamp> timeOf(const T& record) {
+    if constexpr (RejectingSelector<F>) {
+      return selector_(record, rejects_);
+    } else {
+      return toTimestamp(std::invoke(selector_, record));
+    }
+  }
 
   /// Passes the batch on whole, where the watermark only lags and no record can be diverted.
   void relay(Batch& batch, SplitWatch::Split& split, Duration lag) {
-    const Timestamp newest = wiring_.outlets[0]->relay(
-        batch, plus(split.watermark, lag), {lag, split.ceiling},
-        [this, records = batch.records<T>()](std::size_t row) { return timeOf(records[row]); });
-    split.raise(minus(newest, lag));
+    const std::int64_t farAheadBefore = std::exchange(split.farAhead, 0);
+    const Timestamp newest = plus(split.watermark, lag);
+    split.horizon = std::max(split.horizon, newest);
+    const auto timeAtRow = [this, records = batch.records<T>()](std::size_t row) {
+      return toTimestamp(std::invoke(selector_, std::as_const(records[row])));
+    };
+    // The count goes on from the last batch only if this one has such a time too.
+    const auto believes = [&split, farAheadBefore, first = true](Timestamp time) mutable {
+      if (std::exchange(first, false)) split.farAhead = farAheadBefore;
+      return split.movesWatermark(time);
+    };
+    split.raise(minus(wiring_.outlets[0]->relay(batch, newest, {lag, split.ceiling, split.horizon},
+                                                timeAtRow, believes),
+                      lag));
   }
 
   void sift(Batch& batch, SplitWatch::Split& split, G& generator) {
     for (T& record : batch.records<T>()) {
-      const Timestamp time = timeOf(record);
-      const bool believed = watch_.believes(split, time);
+      const std::optional<Timestamp> time = timeOf(record);
+      if (!time) continue;
+      const bool moves = split.movesWatermark(*time);
+      const bool diverted = watch_.jumps(split, *time);
       std::optional<Timestamp> watermark;
-      if (believed) watermark = generator.onRecord(std::as_const(record), time);
-      Outlet& outlet = *wiring_.outlets[believed ? 0 : 1];
-      outlet.stamp(time);
+      if (moves && !diverted) watermark = generator.onRecord(std::as_const(record), *time);
+      Outlet& outlet = *wiring_.outlets[diverted ? 1 : 0];
+      outlet.stamp(*time);
       emit<T>(outlet, std::move(record));
       if (watermark) outlet.advance(split.raise(*watermark));
     }
@@ -130,6 +157,7 @@ class EventTimeOperator final : public Operator {
   G prototype_;
   std::map<SplitId, G> generators_;
   SplitWatch watch_;
+  Rejects rejects_{wiring_};
 };
 
 /// Gives each record the time at which it passes, and moves the watermark with the clock.
@@ -156,6 +184,19 @@ class ProcessingTimeOperator final : public Operator {
   Timestamp last_{};
 };
 
+template <class T, class F, class G>
+Port addEventTime(const Port& input, F selector, const Watermarks<G>& watermarks) {
+  const G generator = Access::generator(watermarks);
+  const WatermarkOptions& options = Access::options(watermarks);
+  Port port = addOperator<EventTimeOperator<T, F, G>, T, T>(
+      input, Node::Role::Step, eventTimeKind, std::tuple{std::move(selector), generator, options});
+  describeEventTime(port.node(), options);
+  if constexpr (std::same_as<G, Lag>) {
+    port.node().addFlaw(flawOf("the delay of outOfOrder", generator.delay, {}));
+  }
+  return port;
+}
+
 /// The second output of the `eventTime` at `port`. Throws `Error` if that is not what is there.
 Port divertedFrom(const Port& port);
 
@@ -178,24 +219,14 @@ StreamProducer<T> StreamProducer<T>::eventTime(F selector, G watermarks) const {
                   "std::optional<Timestamp> onRecord(const T&, Timestamp)");
     return *this;
   } else {
-    auto generator = detail::Access::generator(watermarks);
-    const detail::WatermarkOptions& options = detail::Access::options(watermarks);
-    using Op = detail::EventTimeOperator<T, F, decltype(generator)>;
-    const detail::Port port =
-        detail::addOperator<Op, T, T>(port_, detail::Node::Role::Step, "EventTimeProducer",
-                                      std::tuple{std::move(selector), generator, options});
-    detail::describeEventTime(port.node(), options);
-    if constexpr (std::same_as<decltype(generator), detail::Lag>) {
-      port.node().addFlaw(detail::flawOf("the delay of outOfOrder", generator.delay, {}));
-    }
-    return StreamProducer{port};
+    return StreamProducer{detail::addEventTime<T>(port_, std::move(selector), watermarks)};
   }
 }
 
 template <class T>
 template <class F>
 StreamProducer<T> StreamProducer<T>::eventTime(F selector) const {
-  return eventTime(std::move(selector), ascending());
+  return eventTime(std::move(selector), detail::defaultWatermarks());
 }
 
 template <class T>

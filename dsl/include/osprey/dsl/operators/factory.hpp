@@ -3,6 +3,7 @@
 
 #include <osprey/dsl/pipeline.hpp>
 #include <osprey/dsl/records/erase.hpp>
+#include <osprey/dsl/stream.hpp>
 
 namespace osprey::detail {
 
@@ -61,6 +62,14 @@ Port addOperator(const Port& input, Node::Role role, std::string_view kind, Seed
   if (!isCopyable<Seed>) port.node().whySingle = whyOneCopy;
   port.node().madeOnce = !isCopyable<Seed>;
   return port;
+}
+
+/// Tells the compiler if the step's callable, `F`, captures nothing. It then cannot remember one
+/// record for the next.
+template <class F, class Stream>
+Stream noteIfStateless(Stream stream) {
+  Access::port(stream).node().ignoresOrder = std::is_empty_v<F> || !std::is_class_v<F>;
+  return stream;
 }
 
 /// Calls `visit(record)` for each record. What it emits has that record's time.

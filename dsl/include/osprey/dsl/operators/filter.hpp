@@ -19,11 +19,11 @@ StreamProducer<T> StreamProducer<T>::filter(F predicate) const {
                   "bool(const T&)");
     return *this;
   } else {
-    return detail::addRowStep<T>(*this, "FilterProducer",
-                                 [keep = std::move(predicate)](T& record, T* slot) mutable {
-                                   const bool kept(std::invoke(keep, std::as_const(record)));
-                                   return detail::moveIf(kept, slot, record);
-                                 });
+    return detail::noteIfStateless<F>(detail::addRowStep<T>(
+        *this, "FilterProducer", [keep = std::move(predicate)](T& record, T* slot) mutable {
+          const bool kept(std::invoke(keep, std::as_const(record)));
+          return detail::moveIf(kept, slot, record);
+        }));
   }
 }
 

@@ -42,10 +42,11 @@ auto flatten(const StreamProducer<T>& input, F function) {
                   "for exactly one record");
   } else if constexpr (checkRecord<Stored<typename ElementOf<Consumed<F, T>>::Type>>()) {
     using U = Stored<typename ElementOf<Consumed<F, T>>::Type>;
-    return addStep<U>(input, "FlatMapProducer",
-                      [expand = std::move(function)](T& record, Collector<U>& out) mutable {
-                        pushAll(consume(expand, record), out);
-                      });
+    return noteIfStateless<F>(
+        addStep<U>(input, "FlatMapProducer",
+                   [expand = std::move(function)](T& record, Collector<U>& out) mutable {
+                     pushAll(consume(expand, record), out);
+                   }));
   }
 }
 
@@ -61,7 +62,8 @@ auto StreamProducer<T>::flatMap(F function) const {
                   "osprey: flatMap<U> needs a callable that takes the stream's record T and a "
                   "collector: void(T, Collector<U>&), with T, T&& or const T&");
   } else if constexpr (detail::checkRecord<detail::Stored<U>>()) {
-    return detail::addStep<U>(*this, "FlatMapProducer", std::move(function));
+    return detail::noteIfStateless<F>(
+        detail::addStep<U>(*this, "FlatMapProducer", std::move(function)));
   }
 }
 

@@ -29,6 +29,7 @@ class RangeSpout {
   static void configure(Configurer& configurer) {
     configurer.single("a range is read in order; call shuffle() to spread what follows");
     if (isEndless<R>) configurer.endless();
+    if (repeats) configurer.bounded();
     if (!repeats) configurer.promises(Guarantee::None, "its range can be read only once");
   }
 

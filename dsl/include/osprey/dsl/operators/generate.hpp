@@ -33,7 +33,11 @@ class GenerateSpout {
 
   GenerateSpout(std::uint64_t count, F function) : count_{count}, function_(std::move(function)) {}
 
-  static void configure(Configurer& configurer) { configurer.splittable(); }
+  void configure(Configurer& configurer) const {
+    constexpr std::uint64_t neverReached = std::uint64_t{1} << 60U;
+    configurer.splittable();
+    if (count_ < neverReached) configurer.bounded();
+  }
 
   std::vector<Indices> shareOut(std::vector<Indices> saved, const TaskContext& job) const {
     return shareIndices(std::move(saved), count_, job.parallelism());

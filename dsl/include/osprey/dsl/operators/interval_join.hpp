@@ -70,7 +70,10 @@ class IntervalJoinOperator final : public Operator {
 
   template <std::size_t I, class T>
   void take(Side<I> side, const Hashed<K>& recordKey, T& record, Timestamp time) {
-    if (time < watermark_) return countDropped(*wiring_.outlets[1]);
+    if (time < watermark_) {
+      late_.report(time, watermark_);
+      return countDropped(*wiring_.outlets[1]);
+    }
     auto& [key, waiting] = keys_.at(recordKey);
     const auto [from, to] = interval_.partners(side, time);
     const auto& others = std::get<1 - I>(waiting.records);
@@ -119,6 +122,7 @@ class IntervalJoinOperator final : public Operator {
   }
 
   Wiring wiring_;
+  LateRecords late_{wiring_.task, wiring_.inputs.onDrop};
   Interval interval_;
   Sides<K, L, R> sides_;
   Timestamp watermark_ = Timestamp::min();
@@ -143,6 +147,7 @@ auto KeyedStreamProducer<K, T>::intervalJoin(const Other& other, Duration lower,
       detail::Node& node = port.node();
       node.time.needs = detail::TimeUse::Needs::Times;
       node.time.accumulates = true;
+      node.time.needsCompleteInput = true;
       node.dropsBecause = "that were older than the watermark";
       node.addFlaw(detail::flawOf("the upper bound", upper, lower));
       return StreamProducer<Joined<K, T, R>>{port};

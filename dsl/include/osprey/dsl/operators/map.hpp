@@ -18,10 +18,10 @@ auto StreamProducer<T>::map(F function) const {
                   "nothing: use forEach or peek for a side effect");
   } else if constexpr (detail::checkRecord<detail::Consumed<F, T>>()) {
     using U = detail::Consumed<F, T>;
-    return detail::addRowStep<U>(*this, "MapProducer",
-                                 [map = std::move(function)](T& record, U* slot) mutable {
-                                   return detail::makeAt(slot, detail::consume(map, record));
-                                 });
+    return detail::noteIfStateless<F>(detail::addRowStep<U>(
+        *this, "MapProducer", [map = std::move(function)](T& record, U* slot) mutable {
+          return detail::makeAt(slot, detail::consume(map, record));
+        }));
   }
 }
 

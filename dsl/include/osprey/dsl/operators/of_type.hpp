@@ -24,9 +24,11 @@ auto StreamProducer<T>::ofType() const {
                   "osprey: ofType<U> needs a stream of std::variant that has U once among its "
                   "alternatives");
   } else {
-    return detail::addStep<U>(*this, "OfTypeProducer", [](T& record, Collector<U>& out) {
+    const auto pick = [](T& record, Collector<U>& out) {
       if (U* held = std::get_if<U>(&record)) out.push(std::move(*held));
-    });
+    };
+    return detail::noteIfStateless<decltype(pick)>(
+        detail::addStep<U>(*this, "OfTypeProducer", pick));
   }
 }
 

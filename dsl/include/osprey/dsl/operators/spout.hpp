@@ -7,7 +7,7 @@
 namespace osprey {
 namespace detail {
 
-/// Gives a spout's node its second output.
+/// Gives a node a last output, for its bad records.
 void addRejects(Node& node);
 
 /// Tells a spout which of its states a checkpoint has stored, if it wants to know.
@@ -111,7 +111,7 @@ auto addSpout(const std::shared_ptr<Pipeline>& pipeline, std::string_view kind, 
   }
 }
 
-/// The second output of the spout at `port`. Throws `Error` if it has none.
+/// The bad records of the operator at `port`. Throws `Error` if it has none.
 Port badRecordsOf(const Port& port);
 
 }  // namespace detail

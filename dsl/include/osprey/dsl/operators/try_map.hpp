@@ -77,7 +77,8 @@ auto StreamProducer<T>::tryMap(F function) const {
     using U = detail::Consumed<F, T>;
     const detail::Port port = detail::addOperator<detail::TryMapOperator<T, U, F>, U, Failure<T>>(
         port_, detail::Node::Role::Step, "TryMapProducer", std::move(function));
-    return Attempts<U, T>{StreamProducer<U>{port}, StreamProducer<Failure<T>>{port.output(1)}};
+    return Attempts<U, T>{detail::noteIfStateless<F>(StreamProducer<U>{port}),
+                          StreamProducer<Failure<T>>{port.output(1)}};
   }
 }
 

@@ -38,6 +38,9 @@ void describeWindow(Node& node, const W& window) {
   constexpr bool timeless = std::same_as<W, GlobalWindow> || std::same_as<W, CountWindow>;
   node.time.needs = timeless ? TimeUse::Needs::TimesIfAny : TimeUse::Needs::Times;
   node.time.accumulates = true;
+  node.time.needsCompleteInput = !std::same_as<W, GlobalWindow>;
+  node.time.needsTimeOrder = std::same_as<W, CountWindow>;
+  node.time.waitsForWatermark = !timeless;
   // A built-in window ends after each of its records, so only a late record can depend on a mark.
   node.time.needsEveryWatermark = !BuiltInWindow<W>;
   node.waitsForEnd = std::same_as<W, GlobalWindow>;
@@ -83,6 +86,9 @@ auto WindowedStream<K, T, W, G>::add(std::string_view kind, A aggregator) const 
   detail::describeWindow(node, window_);
   node.preaggregation = std::move(halves);
   node.waitsForEnd &= !firesEarly;
+  node.time.needsTimeOrder |= node.time.waitsForWatermark && std::same_as<A, detail::Group<T>>;
+  node.time.leavesStalePanes =
+      detail::Merging<W> && rules.mode == Accumulation::Accumulating && reuses;
   if (detail::usesTime<A, T>) node.time.needs = detail::TimeUse::Needs::Times;
   if (!detail::isCopyable<A>) node.whySingle = "its aggregator cannot be copied";
   if constexpr (std::same_as<G, WatermarkTrigger>) {

@@ -40,7 +40,8 @@ consteval RecordType describeRecord() {
   }
   if constexpr (isPrintable<T>) {
     type.print = [](const void* record, std::string& text) {
-      appendLine(text, *static_cast<const T*>(record));
+      appendText(text, *static_cast<const T*>(record));
+      text += '\n';
     };
   }
   return type;

@@ -158,11 +158,24 @@ void appendColumns(std::string& line, const T& record) {
   }
 }
 
+/// The record as text, with no line end after it and with those within it as they are.
 template <class T>
-void appendLine(std::string& text, const T& record) {
+void appendText(std::string& text, const T& record) {
   const std::size_t start = text.size();
   appendColumns(text, record);
   if (text.size() > start) text.pop_back();
+}
+
+/// Spells each line break from `start` on as `\n` or `\r`.
+void escapeLineBreaks(std::string& text, std::size_t start = 0);
+
+/// One line, so that no field can pass for another record. A record that is a string is the
+/// program's own text, and stays as it is.
+template <class T>
+void appendLine(std::string& text, const T& record) {
+  const std::size_t start = text.size();
+  appendText(text, record);
+  if (shapeOf<T> != Shape::Text) escapeLineBreaks(text, start);
   text += '\n';
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <osprey/compiler/graph.hpp>
 #include <osprey/dsl/time/watermarks.hpp>
 #include <osprey/runtime/frontier.hpp>
@@ -18,11 +19,23 @@ class SplitWatch {
     Timestamp watermark = Timestamp::min();
     Timestamp ceiling = Timestamp::min();  // what the other splits allow, during one batch
     std::optional<Timestamp> newest{};
-    std::int64_t jumps = 0;  // in a row
-    Duration lastSeen{};     // by the time that the task has waited
-    Duration lastAsked{};    // the same, or when `onIdle` was last called
-    Timestamp lastRead{};    // by the clock
+    std::int64_t jumps = 0;     // in a row
+    std::int64_t farAhead = 0;  // times in a row that were past the horizon
+    /// A time after this is far ahead of the clock and of the split, during one batch.
+    Timestamp horizon = Timestamp::max();
+    Duration lastSeen{};   // by the time that the task has waited
+    Duration lastAsked{};  // the same, or when `onIdle` was last called
+    Timestamp lastRead{};  // by the clock
     bool idle = false;
+    std::list<SplitId>::iterator place{};  // in `active_`, unless it is idle
+
+    /// Whether a record at this time may move the watermark. One wrong clock must not make all
+    /// other records late.
+    bool movesWatermark(Timestamp time) {
+      constexpr std::int64_t believedInARow = 16;
+      farAhead = time > horizon ? farAhead + 1 : 0;
+      return farAhead == 0 || farAhead >= believedInARow;
+    }
 
     /// Gives the watermark of the whole stream.
     Timestamp raise(Timestamp to) {
@@ -42,16 +55,18 @@ class SplitWatch {
   }
   [[nodiscard]] bool diverts() const { return options_.maxJump.has_value(); }
 
-  /// Whether a record at this time is to be passed on, and not diverted.
-  bool believes(Split& split, Timestamp time) const {
-    if (!options_.maxJump) return true;
-    const bool jumps = split.newest && time > plus(*split.newest, *options_.maxJump);
-    if (jumps && ++split.jumps < options_.believeAfter) return false;
+  /// Whether a record at this time is to be diverted for `maxJump`.
+  bool jumps(Split& split, Timestamp time) {
+    if (!options_.maxJump) return false;
+    const bool tooFar = split.newest && time > plus(*split.newest, *options_.maxJump);
+    if (tooFar && ++split.jumps < options_.believeAfter) return warnOfJump(), true;
     split.jumps = 0;
-    split.newest = std::max(split.newest.value_or(time), time);
-    return true;
+    if (time <= split.horizon || tooFar) split.newest = std::max(split.newest.value_or(time), time);
+    return false;
   }
 
+  /// Gives the watermark that was deferred, if it was.
+  void finish();
   void control(const Control& message);
   [[nodiscard]] std::optional<Timestamp> deadline() const;
   void wake(const std::function<std::optional<Timestamp>(SplitId)>& onIdle);
@@ -64,13 +79,20 @@ class SplitWatch {
 
  private:
   Split& open(SplitId id);
+  void end(SplitId id);
+  /// Marks the splits as idle, the longest silent first, for as long as `isSilent(split)`.
+  void markIdle(const std::function<bool(const Split&)>& isSilent);
+  void warnOfJump();
   void publish();
 
   Wiring wiring_;
   WatermarkOptions options_;
   bool asksWhenIdle_;
   std::map<SplitId, Split> splits_;
+  std::list<SplitId> active_;  // those that are not idle, the longest silent first
   Frontier frontier_;
+  bool deferred_ = wiring_.inputs.defersWatermark;
+  bool warnsOfJump_ = wiring_.inputs.onDrop != OnDrop::Nothing;
   bool idle_ = false;  // as last announced
 };
 

@@ -24,9 +24,11 @@ struct Lag {
 };
 
 struct WatermarkOptions {
-  std::optional<Duration> idleAfter;
-  std::optional<Duration> maxJump;
+  std::optional<Duration> idleAfter{};
+  std::optional<Duration> maxJump{};
   std::int64_t believeAfter = 1;
+  /// False if the program has not chosen the generator, and so has not agreed to lose late records.
+  bool chosen = true;
 
   [[nodiscard]] std::string flaw() const;
 };
@@ -41,7 +43,8 @@ class Watermarks {
  public:
   static constexpr std::int64_t defaultBelieveAfter = 16;
 
-  explicit Watermarks(G generator) : generator_(std::move(generator)) {}
+  explicit Watermarks(G generator, detail::WatermarkOptions options = {})
+      : generator_(std::move(generator)), options_{options} {}
 
   /// An input that has had nothing for this long no longer holds the watermark back.
   [[nodiscard]] Watermarks idleAfter(Duration silence) const {
@@ -73,6 +76,14 @@ using LaggingWatermarks = Watermarks<detail::Lag>;
   return Watermarks{detail::Lag{delay}};
 }
 
+/// The watermark is the newest time seen, so a record that is out of order can be late.
 [[nodiscard]] inline LaggingWatermarks ascending() { return outOfOrder({}); }
+
+namespace detail {
+
+/// Those of an `eventTime` that is given none. The compiler decides what they do.
+inline LaggingWatermarks defaultWatermarks() { return LaggingWatermarks{{}, {.chosen = false}}; }
+
+}  // namespace detail
 
 }  // namespace osprey

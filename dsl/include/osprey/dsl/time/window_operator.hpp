@@ -6,6 +6,7 @@
 #include <osprey/dsl/time/sliced_join.hpp>
 #include <osprey/dsl/time/sliced_windows.hpp>
 #include <osprey/dsl/time/window_combiner.hpp>
+#include <osprey/runtime/late_records.hpp>
 
 namespace osprey::detail {
 
@@ -121,6 +122,11 @@ class WindowOperator final : public Operator {
  private:
   template <class S, class T>
   void take(S side, const Hashed<K>& key, T& record, Timestamp time) {
+    if constexpr (std::same_as<W, Sliding>) {
+      if (time < watermark_ && late_.watched()) [[unlikely]] {
+        reportIfFirstWindowIsOver(time);
+      }
+    }
     if constexpr (hasShortcut) {
       if (shortcut_) [[likely]] {
         if (!shortcut_->take(side, key, record, time, watermark_)) drop(record, time);
@@ -137,14 +143,26 @@ class WindowOperator final : public Operator {
     for (const TimeWindow bounds : shape_.assign(time)) {
       if (!BuiltInWindow<W> && bounds.start >= bounds.end)
         throw Error{"assign gave a window that does not end after its start"};
-      taken |= open_.add(side, key, bounds, static_cast<Given>(record), time, watermark_);
+      const bool added = open_.add(side, key, bounds, static_cast<Given>(record), time, watermark_);
+      if (!added) late_.report(time, watermark_);
+      taken |= added;
     }
     if (!taken) return drop(record, time);
     if constexpr (!std::same_as<G, WatermarkTrigger>) runEvents(watermark_);  // one may be due
   }
 
+  /// The record is then missing from that window's result, though later windows may take it.
+  [[gnu::noinline]] void reportIfFirstWindowIsOver(Timestamp time) {
+    const Slice slice = shape_.sliceAt(time);
+    if (slice.first <= slice.last &&
+        plus(shape_.window(slice.first).end, open_.lateness()) <= watermark_)
+      late_.report(time, watermark_);
+  }
+
   template <class T>
   [[gnu::noinline]] void drop(T& record, Timestamp time) {
+    // These shapes have a window for every time, so the record can only be late.
+    if (std::same_as<W, Tumbling> || std::same_as<W, Sessions>) late_.report(time, watermark_);
     Outlet& dropped = *wiring_.outlets[1];
     dropped.stamp(time);
     if constexpr (sizeof...(In) == 1) {
@@ -182,6 +200,7 @@ class WindowOperator final : public Operator {
   W shape_;
   A aggregator_;
   Timestamp watermark_ = Timestamp::min();
+  LateRecords late_{wiring_.task, wiring_.inputs.onDrop};
   Open open_;
   std::optional<Shortcut> shortcut_;
   // It reads one of these.

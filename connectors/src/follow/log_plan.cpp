@@ -1,0 +1,277 @@
+#include "follow/log_plan.hpp"
+
+#include <fmt/format.h>
+
+#include "follow/log_names.hpp"
+
+namespace osprey::detail::follow {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool isDone(const FollowedFile& file) { return file.progress() >= Progress::Finished; }
+
+class Planner {
+ public:
+  Planner(const Log& log, const FindByFirstLine& findByFirstLine)
+      : log_{&log}, findByFirstLine_{&findByFirstLine} {
+    for (Candidate* file : log.found) {
+      if (file->isLive()) live_ = file;
+      if (file->owner == nullptr && !file->taken) unknown_.push_back(file);
+    }
+    sortOldestFirst(unknown_);
+  }
+
+  LogPlan plan() && {
+    // What has been read says where a file has gone. Only for an empty one must its name say that.
+    for (FollowedFile* file : log_->known) {
+      if (file->lost() && file->state().digest.length > 0) findByContent(*file);
+    }
+    setCopiesAside();
+    for (FollowedFile* file : log_->known) {
+      if (file->lost() && file->state().digest.length == 0) findByName(*file);
+      if (file->deleted() && !file->lost()) settleDeleted(*file);
+    }
+    if (!rotated()) findUnnoticedTruncation(*live_->owner);
+    addNewFiles();
+    checkCounters();
+    return std::move(plan_);
+  }
+
+ private:
+  /// Whether the log is no longer written to the file that it was.
+  [[nodiscard]] bool rotated() const {
+    return live_ == nullptr || live_->owner == nullptr || liveIsNew_;
+  }
+
+  [[nodiscard]] bool isRecent(const Candidate& file) const {
+    return file.modifiedSince(log_->horizon);
+  }
+
+  template <class Test>
+  Candidate* oldestUnknown(Test test) const {
+    const auto found = std::ranges::find_if(unknown_, [&](Candidate* file) { return test(*file); });
+    return found == unknown_.end() ? nullptr : *found;
+  }
+
+  void move(FollowedFile& file, Candidate& copy, std::uint64_t length) {
+    plan_.moves.push_back({&file, &copy, copy.probe(length)});
+    std::erase(unknown_, &copy);
+  }
+
+  void findByContent(FollowedFile& file) {
+    const FollowedFileState& state = file.state();
+    const bool distinctive = isDistinctive(state.digest);
+    const auto holdsIt = [&](const Candidate& other) {
+      // A file that is done with may only have been compressed. A longer one just starts alike.
+      const bool exactly = file.progress() == Progress::Skipped ? !isCompressed(state.path)
+                                                                : isDone(file) && !distinctive;
+      return other.id != state.id && (!other.isLive() || other.path == state.path) &&
+             other.startsWith(state.digest) &&
+             !(exactly && other.probe(state.digest.length).hasMore);
+    };
+    const auto holdsItSince = [&](const Candidate& other) {
+      return other.modifiedSince(state.modified) && holdsIt(other);
+    };
+    Candidate* heir = oldestUnknown(holdsItSince);
+    if (heir == nullptr && distinctive) heir = oldestUnknown(holdsIt);
+    if (heir == nullptr && distinctive && !isDone(file)) heir = findUnderAnyName(state);
+    if (heir == nullptr) return findShorterCopy(file);
+
+    move(file, *heir, state.digest.length);
+    const bool knewOfMore = file.truncated() && state.size > state.hole + state.digest.length;
+    if (knewOfMore && !isDone(file) && !isCompressed(state.path)) expectSize(file, *heir);
+  }
+
+  [[nodiscard]] Candidate* findUnderAnyName(const FollowedFileState& state) const {
+    for (Candidate* other : (*findByFirstLine_)(state.digest.firstLine)) {
+      if (other->owner == nullptr && !other->taken && other->id != state.id &&
+          other->startsWith(state.digest))
+        return other;
+    }
+    return nullptr;
+  }
+
+  /// `copytruncate` loses what is written between the copy and the truncation.
+  void expectSize(const FollowedFile& file, const Candidate& copy) {
+    const std::uint64_t length = file.state().size - file.state().hole;
+    if (const std::uint64_t copied = copy.probe(length).digest.length; copied < length) {
+      plan_.gaps.push_back(
+          fmt::format("'{}' was truncated, and its copy '{}' lacks its last {} bytes", file.path(),
+                      copy.path, length - copied));
+    }
+  }
+
+  /// More may have been written and read after a copy was made.
+  void findShorterCopy(FollowedFile& file) {
+    const FollowedFileState& state = file.state();
+    Candidate* const copy = oldestUnknown([&](const Candidate& other) {
+      if (other.isLive() || !isRecent(other) || other.modified > state.modified) return false;
+      const ContentDigest start = other.probe(ContentDigest::window).digest;
+      return start.firstLine == state.digest.firstLine &&
+             (start.length < ContentDigest::window || start.head == state.digest.head) &&
+             other.probe(state.digest.length).digest.length < state.digest.length;
+    });
+    if (copy != nullptr) {
+      plan_.added.push_back({copy, Progress::Finished, copy->probe(state.digest.length)});
+      std::erase(unknown_, copy);
+    }
+    giveUp(file, copy != nullptr);
+  }
+
+  void findByName(FollowedFile& file) {
+    // It is in the middle of a file of which nothing is known, if its checkpoint is an old one.
+    const bool fromStart = file.state().position.offset == 0;
+    Candidate* const heir = oldestUnknown([&](const Candidate& other) {
+      return !other.isLive() && isRecent(other) && other.modifiedSince(file.state().modified) &&
+             (!other.ambiguous || other.compressed());
+    });
+    heir != nullptr&& fromStart && !isDone(file) ? move(file, *heir, 0) : giveUp(file, false);
+  }
+
+  void giveUp(FollowedFile& file, bool copied) {
+    plan_.gone.push_back(&file);
+    const bool sawItsEnd = copied || (file.verified() && (file.descriptor() || log_->watched));
+    if (isDone(file) || (file.progress() == Progress::AtEnd && sawItsEnd)) return;
+    plan_.gaps.push_back(fmt::format(
+        "'{}' was {}{}, and any lines that it had from line {} on are in no file that can be found",
+        file.path(), file.truncated() ? "emptied" : "deleted or replaced",
+        file.verified() ? "" : " while the job was down", file.state().position.line));
+  }
+
+  /// A copy of a file that can still be read is left alone, for as long as that is so.
+  void setCopiesAside() {
+    for (Candidate* copy : std::vector{unknown_}) {
+      const bool needsLook = copy->listed || isRecent(*copy);
+      if (!needsLook || (copy->isLive() && !copy->compressed())) continue;
+      const auto source = std::ranges::find_if(
+          log_->found, [&](const Candidate* other) { return isCopy(*copy, *other); });
+      // Until it has some content, nobody can say what a compressed file is a copy of.
+      const bool unfinished = copy->compressed() && copy->probe(1).cutShort && !copy->isLive();
+      if (source == log_->found.end() && !unfinished) continue;
+      if (source != log_->found.end() && *source != live_) copies_[*source] = copy;
+      if (!copy->deleted) plan_.waiting.push_back(copy);
+      std::erase(unknown_, copy);
+    }
+  }
+
+  [[nodiscard]] bool isCopy(const Candidate& copy, const Candidate& source) const {
+    if (&copy == &source || source.compressed() || copies_.contains(&source)) return false;
+    const bool plausible =
+        &source == live_ ? copy.modifiedSince(source.born) && !copy.deleted
+                         : copy.compressed() || (source.deleted && !copy.deleted && copy.size > 0 &&
+                                                 copy.modifiedSince(source.modified));
+    return plausible && copy.isCopyOf(source);
+  }
+
+  void settleDeleted(FollowedFile& file) {
+    const FollowedFileState& state = file.state();
+    // An editor or rsync has put a longer version in its place.
+    if (live_ != nullptr && live_->path == state.path && std::ranges::count(unknown_, live_) > 0 &&
+        isDistinctive(state.digest) && live_->size >= state.size && live_->startsWith(state.digest))
+      return move(file, *live_, state.digest.length);
+    if (!isDone(file) || !file.unchangedFor(timeToSettle)) return;
+    const auto copied =
+        std::ranges::find_if(copies_, [&](const auto& each) { return each.first->owner == &file; });
+    if (copied == copies_.end() || copied->second->deleted) return plan_.gone.push_back(&file);
+    move(file, *copied->second, LogContent::all);
+  }
+
+  /// If only a banner or nothing had been read, a truncated file may start the same way again.
+  void findUnnoticedTruncation(FollowedFile& file) {
+    const ContentDigest& digest = file.state().digest;
+    Candidate* const copy = oldestUnknown([&](const Candidate& other) {
+      const bool truncatedSince = digest.length > 0
+                                      ? live_->modified > other.modified
+                                      : live_->modified >= other.modified || other.compressed();
+      return truncatedSince && !other.ambiguous && isRecent(other) && other.startsWith(digest);
+    });
+    if (copy == nullptr || isDone(file)) return;
+    move(file, *copy, digest.length);
+    unknown_.push_back(live_);
+    liveIsNew_ = true;
+  }
+
+  /// Whether it is a file of this log that came and went while nobody looked.
+  [[nodiscard]] bool wasMissed(const Candidate& file) const {
+    if (file.missedTarget) return true;
+    if (log_->firstScan || !rotated() || !isRecent(file)) return false;
+    if (!file.ambiguous) return true;
+    const std::string scheme = namingScheme(file.path);
+    return std::ranges::any_of(plan_.moves,
+                               [&](const LogPlan::Move& each) {
+                                 return each.file->progress() != Progress::Skipped &&
+                                        namingScheme(each.copy->path) == scheme;
+                               }) ||
+           std::ranges::any_of(log_->known, [&](const FollowedFile* known) {
+             return known->progress() != Progress::Skipped && namingScheme(known->path()) == scheme;
+           });
+  }
+
+  void addNewFiles() {
+    // The newest rotated file that is not compressed may be compressed later, and get a new time.
+    const auto isPlainRotation = [](const Candidate* file) {
+      return !file->isLive() && !file->compressed() && !file->deleted;
+    };
+    const Candidate* newestPlain = nullptr;
+    for (const Candidate* file : log_->found) {
+      if (isPlainRotation(file) &&
+          (newestPlain == nullptr || file->modified > newestPlain->modified))
+        newestPlain = file;
+    }
+    for (Candidate* file : unknown_) {
+      if (const bool missed = wasMissed(*file); missed || file->listed) {
+        plan_.added.push_back({.file = file, .isOwnLog = !missed && file->ambiguous});
+      } else if (!file->deleted && (isRecent(*file) || file == newestPlain)) {
+        const std::uint64_t length = file->compressed() ? ContentDigest::window : LogContent::all;
+        plan_.added.push_back({file, Progress::Skipped, file->probe(length)});
+      }
+    }
+  }
+
+  /// The numbers of the files that are to be read must leave none out.
+  void checkCounters() {
+    std::vector<const Candidate*> toRead;
+    for (const LogPlan::NewFile& each : plan_.added) {
+      if (each.progress == Progress::Unread && !each.file->isLive()) toRead.push_back(each.file);
+    }
+    if (toRead.empty() || log_->known.empty() || !rotated()) return;
+    for (const LogPlan::Move& each : plan_.moves) {
+      if (!isDone(*each.file)) toRead.push_back(each.copy);
+    }
+    std::ranges::copy_if(log_->found, std::back_inserter(toRead), [](const Candidate* file) {
+      return file->owner != nullptr && !isDone(*file->owner) && !file->isLive();
+    });
+    const auto counterOf = [](const Candidate* file) {
+      const std::optional<RotatedName> name = parseRotatedName(namePart(file->path));
+      return name && !file->deleted && !name->ambiguous ? name->counter : std::nullopt;
+    };
+    const auto [lowest, highest] = std::ranges::minmax(toRead, {}, counterOf);
+    if (!counterOf(lowest)) return;
+    std::set<std::optional<std::uint64_t>> present;
+    for (const Candidate* file : log_->found) present.insert(counterOf(file));
+    for (std::uint64_t number = counterOf(lowest).value_or(0); number < counterOf(highest);
+         ++number) {
+      if (present.contains(number)) continue;
+      return plan_.gaps.push_back(
+          fmt::format("the file with the number {}, between '{}' and '{}', is gone", number,
+                      lowest->path, highest->path));
+    }
+  }
+
+  const Log* log_;
+  const FindByFirstLine* findByFirstLine_;
+  Candidate* live_ = nullptr;
+  bool liveIsNew_ = false;
+  std::vector<Candidate*> unknown_;                // not yet in the plan, the oldest first
+  std::map<const Candidate*, Candidate*> copies_;  // by their source, unless that is the live file
+  LogPlan plan_;
+};
+
+}  // namespace
+
+LogPlan planLog(const Log& log, const FindByFirstLine& findByFirstLine) {
+  return Planner{log, findByFirstLine}.plan();
+}
+
+}  // namespace osprey::detail::follow

@@ -1,0 +1,56 @@
+// Keeps the list of a source's followed files in step with what is in their folders.
+#pragma once
+
+#include "follow/log_plan.hpp"
+
+namespace osprey::detail::follow {
+
+struct ScanResult {
+  /// Some log is in the middle of a rotation, and has been left for the next scan.
+  bool unsettled = false;
+  /// Each says which lines may be missing. Unless gaps are accepted, that log is left as it was.
+  std::vector<std::string> gaps;
+  /// Why a path or a file could not be looked at.
+  std::vector<std::string> errors;
+  /// Whether inotify covers all the folders.
+  bool watched = false;
+};
+
+class LogScanner {
+ public:
+  /// The arguments must outlive it. It fills `files` from `state`, and keeps both up to date.
+  LogScanner(const Decoding& decoding, SourceState& state, FollowedFiles& files,
+             const PathPatterns& patterns, FolderWatcher& watcher);
+
+  /// Takes what the watcher has opened, for the next scan.
+  void keep(std::vector<EarlyOpen> opened);
+  ScanResult scan(bool acceptsGaps);
+  /// Forgets the files that are done with, and that cannot be taken for new ones.
+  void forgetOld();
+
+ private:
+  class Scan;
+
+  /// Checks each known file, and gives the folders in which one has to be searched for.
+  std::set<std::string> checkFiles(ScanResult& result);
+  /// Gives the paths that changed while it looked.
+  std::set<std::string> survey(FileSurvey& found, const std::set<std::string>& searched);
+  void add(const LogPlan::NewFile& added);
+
+  const Decoding* decoding_;
+  SourceState* state_;
+  FollowedFiles* files_;
+  const PathPatterns* patterns_;
+  FolderWatcher* watcher_;
+  bool firstRun_;
+  bool migrated_;
+  bool scanned_ = false;
+  bool watched_ = false;
+  std::uint64_t nextSplit_ = 0;
+  std::vector<EarlyOpen> opened_;
+  std::vector<std::pair<std::string, FileId>> lastSeen_;  // sorted
+  std::set<std::string> stillSearched_;
+  ProbeCache probes_;
+};
+
+}  // namespace osprey::detail::follow
