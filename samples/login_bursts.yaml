@@ -2,7 +2,7 @@
 #
 #   osprey run login_bursts.yaml [-D input=FILE] [-D year=2026] [-D gap=60s] [-D threshold=5]
 input: ${here}/data/sshd.log
-year:  # this one
+year:  # of the first line. With none, the lines are from the last twelve months.
 gap: 60s
 threshold: 5
 

@@ -11,20 +11,20 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 PIPELINE = Path(__file__).resolve().parents[2] / "samples/login_bursts.yaml"
-YEAR = 2025
 STAMP = len("Mar  4 09:30:00")
 
 
 def stretch(log: Path, count: int, into: Path) -> None:
-    """Repeats the log from the start of the year, each copy a little after the one before."""
+    """Repeats the log from almost a year ago, each copy a little after the one before."""
     lines = log.read_text().splitlines()
-    times = [datetime.strptime(f"{YEAR} {line[:STAMP]}", "%Y %b %d %H:%M:%S") for line in lines]
+    times = [datetime.strptime(f"2024 {line[:STAMP]}", "%Y %b %d %H:%M:%S") for line in lines]
     span = max(times) - min(times) + timedelta(minutes=5)
+    now = datetime.now().replace(microsecond=0)
     with into.open("w") as text:
         for number in range(count):
             copy, place = divmod(number, len(lines))
-            moment = datetime(YEAR, 1, 1) + copy * span + (times[place] - min(times))
-            if moment.year != YEAR:
+            moment = now - timedelta(days=360) + copy * span + (times[place] - min(times))
+            if moment > now:
                 sys.exit(f"a year has room for {number} lines of that log")
             text.write(f"{moment:%b %e %T}{lines[place][STAMP:]}\n")
 
@@ -45,7 +45,7 @@ def main() -> None:
     with tempfile.NamedTemporaryFile() as file:
         stretch(args.log, args.lines, Path(file.name))
         for tasks in 1, 2:
-            flags = ["-D", f"year={YEAR}", "--parallelism", tasks]
+            flags = ["--parallelism", tasks]
             pairs = []
             for _ in range(args.rounds):
                 compiled, expected = timed([args.binaries / "login_bursts", file.name, *flags])

@@ -86,6 +86,30 @@ TEST_CASE("a broken or missing file is refused with its place") {
             .get<int>("a") == 1);
 }
 
+TEST_CASE("the merge key gives a value whole or not at all, and the first map is the strongest") {
+  const auto config = osprey::Config::fromYaml(R"(
+base: &base {limits: {low: 1, high: 9}, name: base, size: 1}
+more: &more {<<: *base, name: more, extra: {a: 1}}
+other: &other {name: other, extra: {b: 2}, own: 3}
+use: {limits: {high: 5}, <<: [*more, *other]}
+)");
+  using Numbers = std::map<std::string, int>;
+  CHECK(config.get<Numbers>("use.limits") == Numbers{{"high", 5}});
+  CHECK(config.get<Numbers>("use.extra") == Numbers{{"a", 1}});
+  CHECK(config.get<std::string>("use.name") == "more");
+  CHECK(config.get<int>("use.size") + config.get<int>("use.own") == 4);
+}
+
+TEST_CASE("aliases of a long text or under a long key are refused before they fill the memory") {
+  const std::string text(100'000, 'x');
+  std::string aliases = "*a";
+  for (int i = 0; i < 1000; ++i) aliases += ", *a";
+  CHECK_REFUSED(osprey::Config::fromYaml("a: &a " + text + "\nb: [" + aliases + "]"),
+                "more than 16 MB");
+  CHECK_REFUSED(osprey::Config::fromYaml("a: &a 1\n? " + text + "\n: [" + aliases + "]"),
+                "more than 16 MB");
+}
+
 TEST_CASE("aliases that multiply are refused before they fill the memory") {
   std::string yaml = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n";
   for (int level = 1; level < 12; ++level) {

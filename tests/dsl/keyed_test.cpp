@@ -264,7 +264,8 @@ TEST_CASE("a window's combiner rests where keys do not repeat, and the panes sta
   const auto counts =
       env.generate(3 * perWindow, std::identity{})
           .parallelism(1)
-          .eventTime([](Number i) { return osprey::Timestamp{1s * (i / perWindow)}; })
+          .eventTime([](Number i) { return osprey::Timestamp{1s * (i / perWindow)}; },
+                     osprey::ascending())
           .groupByKey([](Number i) { return std::max<Number>(i % perWindow, 9); })
           .window(osprey::tumbling(1s))
           .count()

@@ -148,6 +148,13 @@ std::string lineOf(const T& value) {
 
 const Order order{"ACME", Side::Sell, 2.5, "day", Timestamp{1'700'000'000'250ms}, {1, 2}};
 
+TEST_CASE("a line break in a field is spelt out, and a record that is a string stays as it is") {
+  CHECK(lineOf(std::pair{std::string{"a\r\nb 2"}, 1}) == R"(a\r\nb 2 1)");
+  CHECK(lineOf(Record{}.set("a", "x\na=y")) == R"(a=x\na=y)");
+  CHECK(lineOf(std::vector<std::string>{"\n"}) == R"([\n])");
+  CHECK(lineOf(std::string{"a\nb"}) == "a\nb");
+}
+
 TEST_CASE("every shape comes back from its bytes") {
   CHECK(comesBack(order));
   CHECK(comesBack(Tree{1, {{2, {{3, {}}}}, {4, {}}}}));

@@ -1,7 +1,10 @@
 """What --ui serves, and what it refuses. The page itself is tested among the services."""
 
 import base64
+import contextlib
+import http.client
 import json
+import os
 import socket
 import unittest
 from urllib.parse import quote, urlsplit
@@ -11,6 +14,7 @@ from harness import TIMEOUT, run
 from watching import WatchCase, defined, operator
 
 ODD_NAME = 'a "<b>&\\ é'
+NOBODY = 65534
 TOKEN = "a token of some length"
 
 
@@ -83,6 +87,28 @@ class Guards(WatchCase):
             self.assertEqual(self.fetch("/api/status", **headers)[0], status, headers)
         for method in "POST", "PUT", "DELETE":
             self.assertEqual(self.fetch("/api/status", method)[0], 405)
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can ask as another user")
+    def test_another_user_sees_metrics_and_health_and_nothing_else(self):
+        for address in "127.0.0.1", "::1":
+            job = self.serve(*defined(osprey__ui__address=address))
+
+            def status(path, user):
+                os.seteuid(user)  # a socket is the user's who makes it
+                try:
+                    connection = http.client.HTTPConnection(address, urlsplit(self.url).port, timeout=TIMEOUT)
+                    connection.connect()
+                finally:
+                    os.seteuid(0)
+                with contextlib.closing(connection):
+                    connection.request("GET", path)
+                    return connection.getresponse().status
+
+            for path in "/metrics", "/healthz":
+                self.assertEqual(status(path, NOBODY), 200, path)
+            for path in "/", "/api/config", "/api/status", "/api/plan", "/api/history", "/api/samples?operator=price":
+                self.assertEqual((status(path, NOBODY), status(path, 0)), (403, 200), path)
+            job.kill()
 
     def test_a_token_is_needed_on_every_route(self):
         self.serve(*defined(osprey__ui__token=TOKEN))

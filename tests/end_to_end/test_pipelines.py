@@ -58,7 +58,8 @@ class Running(PipelineCase):
         for value in "${none}", "a${none}":
             self.assertIn("${none} has no value: give it with -D none=VALUE", self.osprey("run", file, "-D", f"to={value}", status=2))
         self.assertRegex(self.osprey("run", file, status=2), r"job.yaml:\d+: \$\{to\} is neither a key nor an environment variable")
-        self.assertIn(f'"start":"{datetime.now(timezone.utc).year}-', self.osprey("run", BURSTS), "a blank year leaves the property out")
+        age = datetime.now(timezone.utc) - datetime.fromisoformat(json.loads(self.osprey("run", BURSTS).splitlines()[0])["start"])
+        self.assertIn(age.days, range(-1, 367), "a blank year leaves the property out")
         self.assertIn("go round in a circle", self.osprey("run", file, "-D", "to=${c}", "-D", "c=${a}", status=2))
         bomb = [word for n in range(12) for word in ("-D", f"k{n}=" + f"${{k{n + 1}}}" * 9)]
         self.assertIn("stand for too much", self.osprey("run", file, *bomb, "-D", "k12=", "-D", "to=${k0}", status=2))

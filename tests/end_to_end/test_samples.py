@@ -70,6 +70,9 @@ class Samples(Case):
         result = run("login_bursts", "-", "-D", "year=2025", "-D", "threshold=1", input=log)
         self.assertEqual(result.stdout, "192.0.2.1 2025-01-01T10:00:00Z 1\n")
         self.assertIn("Feb 30", result.stderr)
+        log = self.write("new-year.log", line.format("Dec 31", "root") + line.format("Jan 1", "root"))
+        days = [burst.split()[1][:10] for burst in self.lines("login_bursts", log, "-D", "year=2025", "-D", "threshold=1")]
+        self.assertEqual(days, ["2025-12-31", "2026-01-01"])
 
     def test_leaderboard(self):
         result = run("leaderboard", "--parallelism", 2)

@@ -151,7 +151,9 @@ TEST_CASE(
 
   Bench<int> timed{{.records = 100, .bytes = 1 << 20}};
   const auto timeOf = [&](std::size_t row) { return Timestamp{1s * where[row]}; };
-  CHECK(timed.outlet.relay(batch, Timestamp::min(), {2s, Timestamp{6s}}, timeOf) == Timestamp{9s});
+  const auto believes = [](Timestamp /*time*/) { return true; };
+  CHECK(timed.outlet.relay(batch, Timestamp::min(), {2s, Timestamp{6s}}, timeOf, believes) ==
+        Timestamp{9s});
   REQUIRE(timed.sizes() == std::vector<std::size_t>{6});
   CHECK(timed.batches[0]->records<int>().data() == where);
   CHECK(timed.batches[0]->times()[3] == Timestamp{3s});

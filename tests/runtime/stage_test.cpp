@@ -128,7 +128,8 @@ TEST_CASE("a watermark with no record waits for the task's turn, or for it to sl
   env.from(Strings{})
       .shuffle()
       .parallelism(1)
-      .eventTime([](const std::string& record) { return zero + (1s * record.size()); })
+      .eventTime([](const std::string& record) { return zero + (1s * record.size()); },
+                 osprey::ascending())
       .groupByKey([](const std::string& /*record*/) { return 0; })
       .window(osprey::sessions(1s))
       .count()

@@ -30,7 +30,7 @@ Event ownDecoding(const osprey::KafkaMessage& message) {
 
 void count(const osprey::StreamProducer<Event>& events, const std::string& brokers,
            const std::string& topic) {
-  const auto byKey = events.eventTime(&Event::time).groupByKey(&Event::key);
+  const auto byKey = events.eventTime(&Event::time, osprey::ascending()).groupByKey(&Event::key);
   const auto counts = byKey.window(osprey::tumbling(1s)).count().name("counts");
   counts.to(osprey::writeKafka(brokers, topic + ".counts")).name("toKafka");
   counts.to(osprey::writeTable("counts")).name("toTable");
@@ -84,7 +84,7 @@ void build(osprey::Environment& env) {
     if (config.has("bad"))
       events.badRecords().to(osprey::writeJsonLines(config.get<std::string>("bad")));
   } else if (job == "windows") {
-    events.eventTime(&Event::time)
+    events.eventTime(&Event::time, osprey::ascending())
         .groupByKey(&Event::key)
         .window(osprey::tumbling(1s))
         .count()

@@ -33,6 +33,23 @@ struct Planned {
   }
 };
 
+TEST_CASE("sessions that merge after a pane must retract it, or a table would keep it") {
+  const auto explain = [](osprey::Accumulation mode) {
+    osprey::Environment env;
+    env.from({1, 2})
+        .eventTime([](int second) { return osprey::Timestamp{1s * second}; })
+        .groupByKey(std::identity{})
+        .window(osprey::sessions(5s))
+        .allowedLateness(1min)
+        .accumulation(mode)
+        .count()
+        .to(osprey::writeTable("sessions"));
+    return env.explain();
+  };
+  CHECK_REFUSED(explain(osprey::Accumulation::Accumulating), "Accumulation::Retracting");
+  CHECK_NOTHROW(explain(osprey::Accumulation::Retracting));
+}
+
 TEST_CASE_FIXTURE(Planned,
                   "the plan shows each table once, and it is created when the job starts") {
   const auto entries = declare("one", Texts{"notes"}).merge(declare("two", Texts{"notes"}));

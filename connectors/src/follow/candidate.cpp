@@ -22,7 +22,10 @@ bool sortByName(std::span<Candidate*> files) {
   const auto plainName = [](const Candidate* file) { return withoutGzip(namePart(file->path)); };
   // logrotate gives the newest file the lowest number, and log4j the highest.
   const auto [lowest, highest] = std::ranges::minmax(files, naturallyBefore, plainName);
-  const bool falls = counted && lowest->modified >= highest->modified;
+  const bool lowestIsNewer = lowest->compressed() == highest->compressed()
+                                 ? lowest->modified >= highest->modified
+                                 : highest->compressed();
+  const bool falls = counted && lowestIsNewer;
   std::ranges::stable_sort(
       files,
       [&](std::string_view one, std::string_view other) {

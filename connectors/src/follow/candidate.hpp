@@ -47,8 +47,6 @@ class Candidate : public FoundFile {
   FollowedFile* owner = nullptr;
   /// It has been dealt with in this scan.
   bool taken = false;
-  /// A link has led to it while nobody looked.
-  bool missedTarget = false;
 
  private:
   std::size_t codeUnit_;

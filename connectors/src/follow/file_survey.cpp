@@ -29,6 +29,7 @@ class Surveyor {
         file.path = file.link ? targetOf(file.path) : withFolderAdded(file.path);
         if (file.link) linkedSchemes_.insert(schemeOf(file.path));
         followedLogs_.insert(file.path);
+        if (file.path == path) knownLogs_.insert(path);
         add({std::move(file)}).listed = true;
       }
     } catch (const Error& error) {
@@ -42,20 +43,18 @@ class Surveyor {
     followedLogs_.insert(log);
     const std::string folder = addFolder(std::string{folderPart(file.path())});
     if (folder != folderPart(log)) archives_[folder + std::string{namePart(log)}] = log;
-    if (file.descriptor()) return addOpen({file.path(), file.state().id, file.descriptor()}, false);
+    if (file.descriptor()) return addOpen({file.path(), file.state().id, file.descriptor()});
     if (!file.gone() && !places_.contains(file.state().id)) addIfRegular(file.path());
   }
 
   /// Where a file has been moved to or deleted, the path at which it was opened gives its log.
-  void addOpen(const EarlyOpen& open, bool isNew) {
+  void addOpen(const EarlyOpen& open) {
     if (!places_.contains(open.id)) {
-      FoundFile& file = add({describeFile(open.path, open.file->get())});
-      file.listed = isNew && patterns_->match(open.path);
-      if (const std::string now = currentPathOf(*open.file); !file.deleted && !now.empty()) {
-        file.path = withFolderAdded(now);
-        if (file.listed) firstPaths_[open.id] = open.path;
-        file.listed = false;
-      }
+      InputFile file = describeFile(withFolderAdded(open.path), open.file->get());
+      const std::string now = file.deleted ? "" : currentPathOf(*open.file);
+      if (open.listed) firstPaths_[open.id] = file.path;
+      if (!now.empty()) file.path = withFolderAdded(now);
+      add({std::move(file)}).wasListed = open.listed;
     }
     survey_.files[places_.at(open.id)].descriptor = open.file;
   }
@@ -64,6 +63,7 @@ class Surveyor {
     constexpr int deepest = 2;
     for (const std::string& folder : std::set{survey_.folders})
       readFolder(folder, searched.contains(folder) ? deepest : -1);
+    for (const auto& [id, path] : firstPaths_) followedLogs_.insert(logOf(path, true).first);
     for (const std::string& path : neighbours_) {
       const bool wanted = followedLogs_.contains(logOf(path, false).first) ||
                           (!linkedSchemes_.empty() && linkedSchemes_.contains(schemeOf(path)));
@@ -73,8 +73,8 @@ class Surveyor {
                   [&](const FoundFile& file) { return isBeingCompressed(file.path); });
     for (FoundFile& file : survey_.files) {
       const auto first = firstPaths_.find(file.id);
-      std::tie(file.log, file.ambiguous) =
-          logOf(first == firstPaths_.end() ? file.path : first->second, file.listed);
+      std::tie(file.log, file.ambiguous) = logOf(
+          first == firstPaths_.end() ? file.path : first->second, file.listed || file.wasListed);
     }
     return std::move(survey_);
   }
@@ -196,7 +196,7 @@ FileSurvey surveyFiles(const std::vector<std::string>& paths, const PathPatterns
   Surveyor surveyor{patterns};
   for (const std::string& path : paths) surveyor.list(path);
   for (const auto& [split, file] : known) surveyor.expect(file);
-  for (const EarlyOpen& open : opened) surveyor.addOpen(open, true);
+  for (const EarlyOpen& open : opened) surveyor.addOpen(open);
   return std::move(surveyor).finish(searched);
 }
 

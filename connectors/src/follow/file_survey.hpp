@@ -10,6 +10,8 @@ struct FoundFile : InputFile {
   std::string log{};
   /// One of the source's paths stands for it. If that is through a link, `path` is the target.
   bool listed = false;
+  /// It is to be read though it is not listed, since it was for a while.
+  bool wasListed = false;
   /// Its name could as well be that of a log of its own.
   bool ambiguous = false;
   /// Set if it is open already.

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstring>
+#include <filesystem>
 #include <osprey/config/error.hpp>
 
 #include "follow/log_names.hpp"
@@ -113,8 +114,10 @@ void FolderWatcher::noteArrival(const std::string& path) {
   const std::optional<InputFile> file = describeFile(path);
   if (!file || !file->regular || !mayKeepUnreadOpen()) return;
   try {
-    if (SharedDescriptor opened = openFile(path, file->id))
-      changes_.opened.push_back({path, file->id, std::move(opened)});
+    std::error_code gone;
+    const std::string target = file->link ? std::filesystem::canonical(path, gone).string() : path;
+    if (SharedDescriptor opened = openFile(target, file->id))
+      changes_.opened.push_back({target, file->id, std::move(opened), patterns_->match(path)});
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the task tries again, and reports it
   }
 }

@@ -17,9 +17,12 @@ using Steady = std::chrono::steady_clock;
 
 /// A file that was opened as it appeared, and so can be read even if it is deleted.
 struct EarlyOpen {
+  /// If it appeared as a link, that of the target.
   std::string path;
   FileId id;
   SharedDescriptor file;
+  /// One of the source's paths stood for it.
+  bool listed = false;
 };
 
 struct Write {

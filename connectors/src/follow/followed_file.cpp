@@ -33,6 +33,11 @@ bool FollowedFile::check() {
 
   const Timestamp now = std::chrono::system_clock::now();
   if (!holdsContent(*status)) return false;
+  if (needsConfirmation() &&
+      (status->size != state_->size || status->modified != state_->modified)) {
+    timeShowsWrites_ = false;
+    return awaitsScan = true;
+  }
   noteGrowth(*status);
   verified_ = true;
   timeShowsWrites_ = now - status->modified > 2s;
@@ -47,6 +52,31 @@ bool FollowedFile::check(const Write& write) {
   const bool wasLonger = missing_ || (shrank && write.size > state_->size);
   if (wasLonger && progress() == Progress::AtEnd) state_->progress = Progress::Unread;
   return false;
+}
+
+bool FollowedFile::needsConfirmation() const {
+  return state_->log.empty() && !deleted_ && !isCompressed(path()) &&
+         !isDistinctive(state_->digest);
+}
+
+void FollowedFile::confirm() {
+  const bool changed = std::exchange(awaitsScan, false);
+  const bool knowsLittle = state_->digest.length < ContentDigest::window;
+  if (gone() || lost() || !knowsLittle || !(changed || progress() == Progress::Unread)) return;
+  const SharedDescriptor file = file_ ? file_ : openFile(path(), state_->id);
+  if (!file) {
+    awaitsScan = changed;
+    return;
+  }
+  const InputFile status = describeFile(path(), file->get());
+  const Probe start = contentOf(file).probe(ContentDigest::window);
+  if (!holdsContent(status)) return;
+  noteGrowth(status);
+  verified_ = true;
+  if (start.digest.length > state_->digest.length) {
+    state_->digest = start.digest;
+    state_->hole = start.hole;
+  }
 }
 
 bool FollowedFile::holdsContent(const InputFile& status) {
@@ -87,7 +117,9 @@ void FollowedFile::rename(std::string path, const std::string& log) {
 }
 
 void FollowedFile::moveTo(const InputFile& copy, SharedDescriptor file, const Probe& probe) {
-  const bool allGiven = progress() == Progress::Finished || !endsWithinRecord();
+  const bool allGiven =
+      progress() == Progress::Finished ||
+      (!decoding_->options.encoding && state_->position.offset >= probe.digest.length);
   if (progress() != Progress::Skipped && (probe.hasMore || !allGiven)) {
     state_->progress = Progress::Unread;
   } else if (progress() == Progress::Unread) {
@@ -103,13 +135,13 @@ void FollowedFile::moveTo(const InputFile& copy, SharedDescriptor file, const Pr
   state_->digest = probe.digest;
   file_ = std::move(file);
   deleted_ = copy.deleted;
-  truncated_ = missing_ = timeShowsWrites_ = false;
+  truncated_ = missing_ = timeShowsWrites_ = awaitsScan = false;
 }
 
 void FollowedFile::giveUp() {
   state_->id = {};
   if (progress() == Progress::Unread) state_->progress = Progress::AtEnd;
-  truncated_ = missing_ = deleted_ = listed = false;
+  truncated_ = missing_ = deleted_ = listed = awaitsScan = false;
   file_.reset();
 }
 
@@ -145,7 +177,7 @@ void FollowedFile::read(Intake* intake) {
   const ContentDigest digest = content_->digest();
   // Only if the file still has what was read before are the new bytes known to follow that.
   timeShowsWrites_ = false;
-  if (!check()) {
+  if (!check() || awaitsScan) {
     if (fetched == true) reader_.reset();
     return;
   }
@@ -180,7 +212,7 @@ void FollowedFile::setSplitOpen(bool open, Intake& intake) {
 }
 
 void FollowedFile::inheritHeader(FollowedFile& predecessor) {
-  if (decoding_->options.format != Format::Csv || state_->digest.length > 0) return;
+  if (decoding_->options.format != Format::Csv || state_->position.offset > 0) return;
   std::string header = predecessor.state_->header;
   if (header.empty() && (predecessor.reader_ || predecessor.open())) {
     if (!predecessor.reader_) predecessor.reader().next(nullptr);

@@ -48,6 +48,10 @@ class FollowedFile {
   /// The same, after the watcher has seen it written to.
   bool check(const Write& write);
 
+  /// A scan has found no copy that the file has been truncated for. So what it holds now follows
+  /// what has been read, and its first bytes go into the digest.
+  void confirm();
+
   /// It is the same file, under this name.
   void rename(std::string path, const std::string& log);
   /// Goes on in another file, which has what has been read. `probe` is of so much of that.
@@ -72,11 +76,13 @@ class FollowedFile {
 
   /// One of the source's paths stands for it.
   bool listed = false;
-  /// A file that may be a copy of it has appeared, so it is not read until that has been looked at.
+  /// It may have been copied and truncated, so it is not read until a scan has looked for the copy.
   bool awaitsScan = false;
 
  private:
   bool holdsContent(const InputFile& status);
+  /// Whether so little is known of it that it could be truncated and refilled unnoticed.
+  [[nodiscard]] bool needsConfirmation() const;
   void noteGrowth(const InputFile& status);
   [[nodiscard]] LogContent contentOf(SharedDescriptor file) const;
   FileReader& reader();

@@ -76,7 +76,7 @@ class Follower final : public Reading {
       return Poll::More;
     }
     if (draining_) return Poll::Done;
-    if (order_.takeLoss()) schedule_.request();
+    if (order_.takeScanRequest()) schedule_.request();
     watcher_.wakeAt(schedule_.due());
     return Poll::Idle;
   }
@@ -121,7 +121,10 @@ class Follower final : public Reading {
     for (const auto& [path, write] : changes.writes) {
       FollowedFile* const file = fileAt(path);
       if (file == nullptr) continue;
-      tolerating([&] { file->check(write) ? order_.update(*file, intake) : schedule_.request(); });
+      tolerating([&] {
+        file->check(write) && !file->awaitsScan ? order_.update(*file, intake)
+                                                : schedule_.request();
+      });
     }
   }
 
@@ -174,8 +177,8 @@ class Follower final : public Reading {
       intake.enterSplit(file.split());
       file.read(&intake);
     }
-    if (file.lost()) schedule_.request();
-    if (!opened || file.lost()) return;
+    if (file.lost() || file.awaitsScan) return schedule_.request();
+    if (!opened) return;
 
     const bool crowded = order_.waiting() > mostBuffers || !mayKeepUnreadOpen();
     // A compressed file cannot be put down and taken up again cheaply.

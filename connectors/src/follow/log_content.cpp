@@ -39,7 +39,7 @@ ContentDigest digestOf(std::string_view content) {
 
 bool isDistinctive(const ContentDigest& digest) {
   constexpr std::uint64_t shortest = 128;
-  return digest.length > window || (digest.length >= shortest && digest.firstLine != digest.head);
+  return digest.length >= window || (digest.length >= shortest && digest.firstLine != digest.head);
 }
 
 LogContent::LogContent(const std::string& path, SharedDescriptor file, std::size_t codeUnit)

@@ -11,6 +11,24 @@ using namespace std::chrono_literals;
 
 bool isDone(const FollowedFile& file) { return file.progress() >= Progress::Finished; }
 
+bool isItself(const FollowedFile& file, const Candidate& other) {
+  return file.truncated() && other.id == file.state().id;
+}
+
+/// Going by its name or its time alone.
+bool looksCompressedFrom(const Candidate& file, const Candidate& source) {
+  return file.compressed() && !source.compressed() &&
+         (withoutGzip(file.path) == source.path ||
+          (source.deleted && file.modified == source.modified));
+}
+
+/// A file keeps a date that it has been given. Only a number may change.
+bool couldBeRenamedTo(const FollowedFile& file, const Candidate& other) {
+  const std::optional<RotatedName> name = parseRotatedName(namePart(file.path()));
+  return file.path() == file.log() || !name || name->counter ||
+         withoutGzip(namePart(file.path())) == withoutGzip(namePart(other.path));
+}
+
 class Planner {
  public:
   Planner(const Log& log, const FindByFirstLine& findByFirstLine)
@@ -35,6 +53,7 @@ class Planner {
     if (!rotated()) findUnnoticedTruncation(*live_->owner);
     addNewFiles();
     checkCounters();
+    checkRetention();
     return std::move(plan_);
   }
 
@@ -54,6 +73,13 @@ class Planner {
     return found == unknown_.end() ? nullptr : *found;
   }
 
+  /// Whether it has been compressed from a file that can still be read.
+  [[nodiscard]] bool hasSource(const Candidate& file) const {
+    return std::ranges::any_of(log_->found, [&](const Candidate* other) {
+      return looksCompressedFrom(file, *other) && file.isCopyOf(*other);
+    });
+  }
+
   void move(FollowedFile& file, Candidate& copy, std::uint64_t length) {
     plan_.moves.push_back({&file, &copy, copy.probe(length)});
     std::erase(unknown_, &copy);
@@ -66,16 +92,17 @@ class Planner {
       // A file that is done with may only have been compressed. A longer one just starts alike.
       const bool exactly = file.progress() == Progress::Skipped ? !isCompressed(state.path)
                                                                 : isDone(file) && !distinctive;
-      return other.id != state.id && (!other.isLive() || other.path == state.path) &&
+      return !isItself(file, other) && (!other.isLive() || other.path == state.path) &&
+             (distinctive || (couldBeRenamedTo(file, other) && !hasSource(other))) &&
              other.startsWith(state.digest) &&
              !(exactly && other.probe(state.digest.length).hasMore);
     };
     const auto holdsItSince = [&](const Candidate& other) {
-      return other.modifiedSince(state.modified) && holdsIt(other);
+      return (isRecent(other) || other.modifiedSince(state.modified)) && holdsIt(other);
     };
     Candidate* heir = oldestUnknown(holdsItSince);
     if (heir == nullptr && distinctive) heir = oldestUnknown(holdsIt);
-    if (heir == nullptr && distinctive && !isDone(file)) heir = findUnderAnyName(state);
+    if (heir == nullptr && distinctive && !isDone(file)) heir = findUnderAnyName(file);
     if (heir == nullptr) return findShorterCopy(file);
 
     move(file, *heir, state.digest.length);
@@ -83,9 +110,10 @@ class Planner {
     if (knewOfMore && !isDone(file) && !isCompressed(state.path)) expectSize(file, *heir);
   }
 
-  [[nodiscard]] Candidate* findUnderAnyName(const FollowedFileState& state) const {
+  [[nodiscard]] Candidate* findUnderAnyName(const FollowedFile& file) const {
+    const FollowedFileState& state = file.state();
     for (Candidate* other : (*findByFirstLine_)(state.digest.firstLine)) {
-      if (other->owner == nullptr && !other->taken && other->id != state.id &&
+      if (other->owner == nullptr && !other->taken && !isItself(file, *other) &&
           other->startsWith(state.digest))
         return other;
     }
@@ -123,7 +151,7 @@ class Planner {
     // It is in the middle of a file of which nothing is known, if its checkpoint is an old one.
     const bool fromStart = file.state().position.offset == 0;
     Candidate* const heir = oldestUnknown([&](const Candidate& other) {
-      return !other.isLive() && isRecent(other) && other.modifiedSince(file.state().modified) &&
+      return !other.isLive() && isRecent(other) && couldBeRenamedTo(file, other) &&
              (!other.ambiguous || other.compressed());
     });
     heir != nullptr&& fromStart && !isDone(file) ? move(file, *heir, 0) : giveUp(file, false);
@@ -142,7 +170,7 @@ class Planner {
   /// A copy of a file that can still be read is left alone, for as long as that is so.
   void setCopiesAside() {
     for (Candidate* copy : std::vector{unknown_}) {
-      const bool needsLook = copy->listed || isRecent(*copy);
+      const bool needsLook = copy->listed || copy->wasListed || isRecent(*copy);
       if (!needsLook || (copy->isLive() && !copy->compressed())) continue;
       const auto source = std::ranges::find_if(
           log_->found, [&](const Candidate* other) { return isCopy(*copy, *other); });
@@ -157,11 +185,34 @@ class Planner {
 
   [[nodiscard]] bool isCopy(const Candidate& copy, const Candidate& source) const {
     if (&copy == &source || source.compressed() || copies_.contains(&source)) return false;
-    const bool plausible =
-        &source == live_ ? copy.modifiedSince(source.born) && !copy.deleted
-                         : copy.compressed() || (source.deleted && !copy.deleted && copy.size > 0 &&
+    if (&source == live_) {
+      return copy.modifiedSince(source.born) && !copy.deleted &&
+             (!copy.ambiguous || copy.compressed()) && copy.isCopyOf(source) &&
+             !wasTruncatedAfter(copy);
+    }
+    const bool plausible = copy.compressed() || (source.deleted && !copy.deleted && copy.size > 0 &&
                                                  copy.modifiedSince(source.modified));
-    return plausible && copy.isCopyOf(source);
+    if (!plausible || !copy.isCopyOf(source)) return false;
+    // A banner alone could be that of any file of the log.
+    const ContentDigest start = copy.probe(ContentDigest::window).digest;
+    if (isDistinctive(start) || (!source.deleted && looksCompressedFrom(copy, source))) return true;
+    const bool hasOwnSource = !looksCompressedFrom(copy, source) && hasSource(copy);
+    return source.deleted && copy.modifiedSince(source.modified) && !hasOwnSource &&
+           !source.probe(start.length).hasMore;
+  }
+
+  /// The live file starts with all that the copy has. If that is only a banner, it may have been
+  /// truncated and have begun the same way again. It has, if the copy is not being made just now.
+  [[nodiscard]] bool wasTruncatedAfter(const Candidate& copy) const {
+    constexpr Duration timeToTruncate = 200ms;
+    const ContentDigest copied = copy.probe(ContentDigest::window).digest;
+    const std::uint64_t read = live_->owner == nullptr ? 0 : live_->owner->state().digest.length;
+    if (copied.length == 0 || isDistinctive(copied) || read > copied.length ||
+        (live_->modified <= copy.modified && !copy.compressed()))
+      return false;
+    const Duration age = std::chrono::system_clock::now() - copy.modified;
+    if (age >= 0s && age < timeToTruncate) throw SurveyOutdated{};
+    return true;
   }
 
   void settleDeleted(FollowedFile& file) {
@@ -181,9 +232,8 @@ class Planner {
   void findUnnoticedTruncation(FollowedFile& file) {
     const ContentDigest& digest = file.state().digest;
     Candidate* const copy = oldestUnknown([&](const Candidate& other) {
-      const bool truncatedSince = digest.length > 0
-                                      ? live_->modified > other.modified
-                                      : live_->modified >= other.modified || other.compressed();
+      const bool truncatedSince = other.compressed() || live_->modified > other.modified ||
+                                  (digest.length == 0 && live_->modified == other.modified);
       return truncatedSince && !other.ambiguous && isRecent(other) && other.startsWith(digest);
     });
     if (copy == nullptr || isDone(file)) return;
@@ -194,7 +244,6 @@ class Planner {
 
   /// Whether it is a file of this log that came and went while nobody looked.
   [[nodiscard]] bool wasMissed(const Candidate& file) const {
-    if (file.missedTarget) return true;
     if (log_->firstScan || !rotated() || !isRecent(file)) return false;
     if (!file.ambiguous) return true;
     const std::string scheme = namingScheme(file.path);
@@ -209,20 +258,20 @@ class Planner {
   }
 
   void addNewFiles() {
-    // The newest rotated file that is not compressed may be compressed later, and get a new time.
-    const auto isPlainRotation = [](const Candidate* file) {
-      return !file->isLive() && !file->compressed() && !file->deleted;
+    // The newest rotated file is remembered, to see whether old ones are being deleted. So is the
+    // newest that is not compressed, which may get a new time when it is.
+    const auto newest = [&](bool plainOnly) {
+      return std::ranges::max(log_->found, {}, [&](const Candidate* file) {
+        return std::pair{!file->isLive() && !file->deleted && !(plainOnly && file->compressed()),
+                         file->modified};
+      });
     };
-    const Candidate* newestPlain = nullptr;
-    for (const Candidate* file : log_->found) {
-      if (isPlainRotation(file) &&
-          (newestPlain == nullptr || file->modified > newestPlain->modified))
-        newestPlain = file;
-    }
+    if (unknown_.empty()) return;
+    const std::array remembered{newest(false), newest(true)};
     for (Candidate* file : unknown_) {
-      if (const bool missed = wasMissed(*file); missed || file->listed) {
+      if (const bool missed = wasMissed(*file); missed || file->listed || file->wasListed) {
         plan_.added.push_back({.file = file, .isOwnLog = !missed && file->ambiguous});
-      } else if (!file->deleted && (isRecent(*file) || file == newestPlain)) {
+      } else if (!file->deleted && (isRecent(*file) || std::ranges::count(remembered, file) > 0)) {
         const std::uint64_t length = file->compressed() ? ContentDigest::window : LogContent::all;
         plan_.added.push_back({file, Progress::Skipped, file->probe(length)});
       }
@@ -256,6 +305,32 @@ class Planner {
       return plan_.gaps.push_back(
           fmt::format("the file with the number {}, between '{}' and '{}', is gone", number,
                       lowest->path, highest->path));
+    }
+  }
+
+  /// A file that was empty, or had only the banner that each has, fits any later one. It is sure to
+  /// be the oldest of those only if the files before it have not been deleted as too old.
+  void checkRetention() {
+    const auto isGone = [&](const FollowedFile* file) {
+      return std::ranges::count(plan_.gone, file) > 0;
+    };
+    const auto isOld = [&](const Candidate* file) { return !file->isLive() && !isRecent(*file); };
+    const auto survives = [&](const FollowedFile* file) { return isDone(*file) && !isGone(file); };
+    if (plan_.gone.empty() || std::ranges::any_of(log_->known, survives) ||
+        std::ranges::any_of(unknown_, isOld))
+      return;
+    for (const LogPlan::Move& each : plan_.moves) {
+      const FollowedFile& file = *each.file;
+      const ContentDigest& digest = file.state().digest;
+      if (isDone(file) || file.verified() || isDistinctive(digest)) continue;
+      const auto startsAlike = [&](const Candidate* other) {
+        return other != each.copy && other->startsWith(digest);
+      };
+      if (digest.length > 0 && std::ranges::none_of(log_->found, startsAlike)) continue;
+      plan_.gaps.push_back(fmt::format(
+          "old files were deleted while the job was down, and nothing shows that '{}' is the one "
+          "that it was reading",
+          each.copy->path));
     }
   }
 

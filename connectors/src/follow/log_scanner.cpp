@@ -21,6 +21,27 @@ Timestamp fileSystemNow() {
   return Timestamp{std::chrono::seconds{now.tv_sec} + Duration{now.tv_nsec}};
 }
 
+// A file that cannot be opened is reported when it is to be read.
+
+bool checkQuietly(FollowedFile& file) {
+  try {
+    return file.check();
+  } catch (const Error&) {
+    return !file.lost();
+  }
+}
+
+void confirmQuietly(FollowedFile& file) {
+  try {
+    file.confirm();
+    const bool worthKeeping = file.progress() == Progress::Unread
+                                  ? mayKeepUnreadOpen()
+                                  : file.progress() == Progress::AtEnd && mayKeepReadOpen();
+    if (worthKeeping && !file.lost()) file.open();  // at once, before it can be deleted
+  } catch (const Error&) {                          // NOLINT(bugprone-empty-catch)
+  }
+}
+
 /// The time of the last write that is known of, or nothing if no file of the log has been read.
 std::optional<Timestamp> lastWriteOf(std::span<FollowedFile* const> files) {
   std::optional<Timestamp> last;
@@ -52,7 +73,7 @@ class LogScanner::Scan {
     for (FoundFile& file : survey.files) {
       Candidate& added = candidates_.emplace_back(std::move(file), codeUnit, scanner.probes_);
       byId_[added.id] = &added;
-      if (added.listed && !added.deleted) listed_.insert(added.path);
+      if (added.listed) listed_.insert(added.path);
     }
     for (const std::string& path : changing) {
       changing_.insert(rotationGroupOf(path));
@@ -99,15 +120,7 @@ class LogScanner::Scan {
     if (file.lost() && !checkQuietly(file)) return file.rename(oldPath, oldLog);
     found.owner = &file;
     found.log = file.log();
-    file.listed = found.listed && !found.deleted;
-  }
-
-  static bool checkQuietly(FollowedFile& file) {
-    try {
-      return file.check();
-    } catch (const Error&) {  // the next scan reports it
-      return !file.lost();
-    }
+    file.listed = found.listed;
   }
 
   /// A link such as `current` may have led to other files between the last that was read and this.
@@ -128,8 +141,7 @@ class LogScanner::Scan {
     }
     if (last.empty()) return;
     for (Candidate& file : candidates_)
-      file.missedTarget |=
-          isEarlierTarget(file.path) && naturallyBefore(last, withoutGzip(file.path));
+      file.wasListed |= isEarlierTarget(file.path) && naturallyBefore(last, withoutGzip(file.path));
   }
 
   void groupByLog() {
@@ -137,7 +149,7 @@ class LogScanner::Scan {
       if (!file.gone()) logs_[file.log()].known.push_back(&file);
     }
     for (const Candidate& file : candidates_) {
-      if (file.listed || file.missedTarget ||
+      if (file.listed || file.wasListed ||
           (file.log != file.path && scanner_->patterns_->match(file.log)))
         logs_.try_emplace(file.log);
     }
@@ -156,7 +168,7 @@ class LogScanner::Scan {
       for (const Candidate* file : log.found) undecided_.insert(file->id);
       return;
     }
-    for (FollowedFile* file : log.known) file->awaitsScan = false;
+    for (FollowedFile* file : log.known) confirmQuietly(*file);
   }
 
   bool tryToUpdate(const std::string& name, Log& log, bool acceptsGaps, ScanResult& result) {
@@ -274,7 +286,6 @@ ScanResult LogScanner::scan(bool acceptsGaps) {
     if (!patterns_->match(file.log())) unmatchedLogs.insert(file.log());
   }
   result.watched = watched_ = watcher_->watch(folders, std::move(unmatchedLogs));
-  scanned_ = true;
   firstRun_ = false;
   if (!result.unsettled) {
     state_->surveyed = began;
@@ -290,13 +301,7 @@ std::set<std::string> LogScanner::checkFiles(ScanResult& result) {
     try {
       const bool wasDeleted = file.deleted();
       const bool inPlace = file.check() && wasDeleted == file.deleted();
-      // While the job was down, an empty file may have been filled, copied and emptied again.
-      const bool mayBeCopied = !scanned_ && file.state().digest.length == 0;
-      if (!inPlace || mayBeCopied) searched.emplace(folderPart(file.log()));
-      const bool worthKeeping = file.progress() == Progress::Unread
-                                    ? mayKeepUnreadOpen()
-                                    : file.progress() == Progress::AtEnd && mayKeepReadOpen();
-      if (inPlace && worthKeeping) file.open();
+      if (!inPlace || file.awaitsScan) searched.emplace(folderPart(file.log()));
     } catch (const Error& error) {
       if (file.progress() != Progress::Skipped) result.errors.emplace_back(error.what());
     }
@@ -338,14 +343,11 @@ void LogScanner::add(const LogPlan::NewFile& added) {
                                  .position = {.offset = added.probe.digest.length},
                                  .progress = added.progress};
   FollowedFile& file = files_->try_emplace(split, split, state, *decoding_).first->second;
-  file.listed = found.listed && !found.deleted;
+  file.listed = found.listed;
   if (!unread) return;
   file.keepOpen(found.descriptor);
-  try {
-    file.check();
-    if (mayKeepUnreadOpen()) file.open();  // at once, before it can be deleted
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): reading it tries again, and reports it
-  }
+  checkQuietly(file);
+  confirmQuietly(file);
 }
 
 void LogScanner::forgetOld() {
@@ -364,16 +366,18 @@ void LogScanner::forgetOld() {
     const Timestamp oldest =
         followed ? std::min(surveyed, lastWriteOf(files).value_or(surveyed)) - (2 * timeTolerance)
                  : surveyed - 1h;
-    // The newest rotated file that is not compressed may get a new time when it is.
-    const auto rank = [](const FollowedFile* file) {
-      return std::pair{file->path() != file->log() && !isCompressed(file->path()),
-                       file->state().modified};
+    const auto newest = [&](bool plainOnly) {
+      return std::ranges::max(files, {}, [&](const FollowedFile* file) {
+        return std::pair{file->path() != file->log() && !(plainOnly && isCompressed(file->path())),
+                         file->state().modified};
+      });
     };
-    const FollowedFile* newestPlain = std::ranges::max(files, {}, rank);
+    const std::array remembered{newest(false), newest(true)};  // `planLog` says why
     for (const FollowedFile* file : files) {
-      const bool needed = file->progress() < Progress::Finished || file->state().splitIsOpen ||
-                          file->listed || file->lost() || file->deleted() ||
-                          (file == newestPlain && (followed || patterns_->match(file->log())));
+      const bool needed =
+          file->progress() < Progress::Finished || file->state().splitIsOpen || file->listed ||
+          file->lost() || file->deleted() ||
+          (std::ranges::count(remembered, file) > 0 && (followed || patterns_->match(file->log())));
       if (!needed && file->state().modified < oldest) forgotten.push_back(file->split());
     }
   }

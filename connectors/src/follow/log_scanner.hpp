@@ -44,7 +44,6 @@ class LogScanner {
   FolderWatcher* watcher_;
   bool firstRun_;
   bool migrated_;
-  bool scanned_ = false;
   bool watched_ = false;
   std::uint64_t nextSplit_ = 0;
   std::vector<EarlyOpen> opened_;

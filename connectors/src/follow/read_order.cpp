@@ -139,8 +139,10 @@ void ReadOrder::finishIfOver(FollowedFile& file, const Series& series, bool supe
       (isAbandoned(file) && (file.unchangedFor(timeToSettle) || (hurried_ && file.deleted())));
   if (!over) return;
   // Its last lines may have come just before the first of the next file.
-  loss_ |= !file.check();
-  if (file.lost()) return;
+  if (!file.check() || file.awaitsScan) {
+    wantsScan_ = true;
+    return;
+  }
   if (file.progress() == Progress::Unread) return enqueue(file);
   if (file.endsWithinRecord()) file.setSplitOpen(true, intake);
   file.finish(intake);

@@ -24,8 +24,8 @@ class ReadOrder {
   [[nodiscard]] std::size_t waiting() const { return ready_.size(); }
   /// The job is about to stop, so a deleted file is finished as soon as it has been read.
   void hurry() { hurried_ = true; }
-  /// Whether it has found a file lost since the last call.
-  bool takeLoss() { return std::exchange(loss_, false); }
+  /// Whether it has come upon a file that a scan must look at, since the last call.
+  bool takeScanRequest() { return std::exchange(wantsScan_, false); }
 
  private:
   struct Member {
@@ -61,7 +61,7 @@ class ReadOrder {
   std::deque<FollowedFile*> ready_;
   std::uint64_t turn_ = 0;  // the split that is next if all have something to read
   bool hurried_ = false;
-  bool loss_ = false;
+  bool wantsScan_ = false;
 };
 
 }  // namespace osprey::detail::follow

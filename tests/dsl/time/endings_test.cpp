@@ -13,7 +13,7 @@ using Times = osprey::StreamProducer<Ms>;
 int oneKey(Ms /*record*/) { return 0; }
 
 osprey::KeyedStreamProducer<int, Ms> timed(Environment& env, std::vector<Ms> times) {
-  return env.from(std::move(times)).eventTime(at).groupByKey(oneKey);
+  return env.from(std::move(times)).eventTime(at, osprey::ascending()).groupByKey(oneKey);
 }
 
 /// Gives the event time of each record.
@@ -34,8 +34,11 @@ TEST_CASE("a window that has ended does not end the time of an idle input beside
   Environment env;
   const Inlet<Ms> quiet;
   const Inlet<Ms> brief;
-  const Times counts = valuesOf(
-      env.from(brief).eventTime(at).groupByKey(oneKey).window(osprey::tumbling(10ms)).count());
+  const Times counts = valuesOf(env.from(brief)
+                                    .eventTime(at, osprey::ascending())
+                                    .groupByKey(oneKey)
+                                    .window(osprey::tumbling(10ms))
+                                    .count());
   const auto panes = counts.merge(env.from(quiet).eventTime(at, osprey::ascending().idleAfter(5ms)))
                          .groupByKey(oneKey)
                          .window(osprey::tumbling(5ms))
@@ -151,9 +154,13 @@ TEST_CASE("a repeating timer goes as far whichever input ends first") {
   for (const bool shortFirst : {false, true}) {
     Environment env;
     const std::array<Inlet<Ms>, 2> inlets;
-    const auto other = env.from(inlets[1]).eventTime(at).groupByKey([](Ms) { return 1; });
-    const auto ticks =
-        env.from(inlets[0]).eventTime(at).groupByKey(oneKey).process<Ms>(other, Ticker{}).collect();
+    const auto other =
+        env.from(inlets[1]).eventTime(at, osprey::ascending()).groupByKey([](Ms) { return 1; });
+    const auto ticks = env.from(inlets[0])
+                           .eventTime(at, osprey::ascending())
+                           .groupByKey(oneKey)
+                           .process<Ms>(other, Ticker{})
+                           .collect();
     osprey::Job job = env.start();
     inlets[0].push(1);
     inlets[1].push(35);

@@ -95,9 +95,10 @@ TEST_CASE("an interval join drops what is late, and frees what can have no partn
   using Held = std::shared_ptr<int>;
   Environment env;
   const osprey::Inlet<std::pair<Ms, Held>> inlet;
-  const auto keyed = env.from(inlet)
-                         .eventTime([](const auto& row) { return at(row.first); })
-                         .groupByKey([](const auto&) { return 0; });
+  const auto keyed =
+      env.from(inlet)
+          .eventTime([](const auto& row) { return at(row.first); }, osprey::ascending())
+          .groupByKey([](const auto&) { return 0; });
   keyed.intervalJoin(keyed, 1ms, 5ms).name("join").forEach([](const auto&) {});
   const osprey::Job job = env.start();
   const Held token = std::make_shared<int>();

@@ -55,7 +55,7 @@ TEST_CASE("a task with nothing to read does not hold the watermark back") {
   const Folder folder;
   REQUIRE(mkfifo(folder.path("pipe").c_str(), S_IRUSR | S_IWUSR) == 0);
   Environment env{withParallelism(2)};
-  const Counted counted{timesIn(env, folder.path("pipe")).eventTime(at)};
+  const Counted counted{timesIn(env, folder.path("pipe")).eventTime(at, osprey::ascending())};
   const osprey::Job job = env.start();
   std::ofstream pipe{folder.path("pipe")};
   pipe << "1\n25\n" << std::flush;
@@ -74,13 +74,13 @@ TEST_CASE("each file has its own watermark, wherever eventTime stands") {
     Times times = timesIn(env, folder.path("[ab]"));
     if (way == 2) times = times.shuffle();
     if (way == 3) times = times.merge(env.from(std::vector<Ms>{5}));
-    const Counted counted{times.eventTime(at)};
+    const Counted counted{times.eventTime(at, osprey::ascending())};
     env.execute();
     CHECK(counted.dropped.get().empty());
     CHECK(counted.starts.get() == std::vector<Ms>{0, 100, 200});
   }
   Environment env;
-  const Counted counted{timesIn(env, folder.path("[ac]")).eventTime(at)};
+  const Counted counted{timesIn(env, folder.path("[ac]")).eventTime(at, osprey::ascending())};
   env.execute();
   CHECK(counted.dropped.get() == std::vector<Ms>{10});
 }
@@ -90,8 +90,10 @@ TEST_CASE(
   Environment env;
   const Inlet<Ms> busy;
   const Inlet<Ms> quiet;
-  const Counted counted{env.from(busy).eventTime(at).merge(
-      env.from(quiet).eventTime(at, osprey::ascending().idleAfter(30ms)))};
+  const Counted counted{
+      env.from(busy)
+          .eventTime(at, osprey::ascending())
+          .merge(env.from(quiet).eventTime(at, osprey::ascending().idleAfter(30ms)))};
   osprey::Job job = env.start();
   busy.push(1);
   busy.push(25);
@@ -172,7 +174,8 @@ TEST_CASE("a source that is far ahead in time waits for a slower one") {
   constexpr Ms many = 3'000'000;
   const auto fast =
       env.generate(many, [&](std::uint64_t i) { return reached = static_cast<Ms>(i); });
-  const Counted counted{slow.eventTime(at).merge(fast.eventTime(at))};
+  const Counted counted{
+      slow.eventTime(at, osprey::ascending()).merge(fast.eventTime(at, osprey::ascending()))};
   osprey::Job job = env.start();
   waitUntil([&] { return reached > 1000; });
   std::this_thread::sleep_for(300ms);
@@ -203,9 +206,9 @@ TEST_CASE("a source does not wait for a control stream that is behind it") {
   });
   constexpr std::uint64_t many = 200'000;
   env.generate(many, [](std::uint64_t i) { return static_cast<Ms>(i); })
-      .eventTime(at)
+      .eventTime(at, osprey::ascending())
       .groupByKey([](Ms) { return 0; })
-      .process<Ms>(control.eventTime(at).broadcast(), Steered{})
+      .process<Ms>(control.eventTime(at, osprey::ascending()).broadcast(), Steered{})
       .name("steered")
       .forEach([](Ms) {});
   osprey::Job job = env.start();

@@ -95,7 +95,7 @@ struct Echo {
 TEST_CASE("a user's trigger keeps its state and timer as its session grows") {
   Environment env;
   const auto counts = env.from(Numbers{0, 1, 4, 5, 9, 13, 14})
-                          .eventTime(at)
+                          .eventTime(at, osprey::ascending())
                           .windowAll(osprey::sessions(10ms))
                           .trigger(Echo{})
                           .count()
@@ -125,7 +125,7 @@ TEST_CASE("move-only records are grouped, and windows at the ends of time satura
 TEST_CASE("dropped records that nothing reads are a warning") {
   Environment env;
   env.from(Numbers{50, 1})
-      .eventTime(at)
+      .eventTime(at, osprey::ascending())
       .windowAll(osprey::tumbling(10ms))
       .name("tens")
       .count()
@@ -139,7 +139,10 @@ TEST_CASE("a wrong window is refused with the operator's name") {
   const auto plan = [](auto shape, auto change, bool timed = true) {
     Environment env;
     const auto numbers = env.from(Numbers{}).name("numbers");
-    change((timed ? numbers.eventTime(at) : numbers).windowAll(shape)).count().name("w").print();
+    change((timed ? numbers.eventTime(at, osprey::ascending()) : numbers).windowAll(shape))
+        .count()
+        .name("w")
+        .print();
     return env.explain();
   };
   const auto same = [](auto windowed) { return windowed; };
@@ -161,7 +164,7 @@ TEST_CASE("a wrong window is refused with the operator's name") {
                 "w needs event time, but the records from numbers have none: call eventTime");
 
   Environment env;
-  env.from(Numbers{}).eventTime(at).windowAll(tens).dropped().print();
+  env.from(Numbers{}).eventTime(at, osprey::ascending()).windowAll(tens).dropped().print();
   CHECK_REFUSED(env.explain(), "the window has no count");
 }
 
@@ -169,7 +172,7 @@ TEST_CASE("an aggregation of retracting panes is refused until a step subtracts 
   const auto total = [](bool subtracts) {
     Environment env;
     const auto changes = env.from(Numbers{1, 2, 3})
-                             .eventTime(at)
+                             .eventTime(at, osprey::ascending())
                              .windowAll(osprey::tumbling(10ms))
                              .trigger(osprey::atWatermark().early(osprey::everyCount(1)))
                              .accumulation(Accumulation::Retracting)

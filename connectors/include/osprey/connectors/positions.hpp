@@ -86,7 +86,7 @@ struct FollowedFileState {
   std::uint64_t size = 0;
   /// The NULs before its content. Truncation leaves them if the writer does not append.
   std::uint64_t hole = 0;
-  /// Of what has been read, which may end within a record.
+  /// Of what has been read, or of its first bytes if less than those has been.
   ContentDigest digest{};
   /// All the records before this have been given.
   Position position{};
