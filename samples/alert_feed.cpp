@@ -22,7 +22,7 @@ void build(osprey::Environment& env) {
       .eventTime(&Tick::time, osprey::outOfOrder(5s))
       .filter([least](const Tick& tick) { return tick.volume >= *least; })
       .map([](const Tick& tick) { return Alert{tick.symbol, tick.volume}; })
-      .to(osprey::publish("alerts").waitForSubscribers());
+      .to(osprey::publish("alerts"));
 }
 
 }  // namespace

@@ -24,8 +24,7 @@ struct Feed {
   Inlet<int> inlet{64};
   std::optional<Job> job;
 
-  explicit Feed(const Config& config, const PublishSink& sink = publish("s").waitForSubscribers())
-      : env{config} {
+  explicit Feed(const Config& config, const PublishSink& sink = publish("s")) : env{config} {
     env.from(inlet).eventTime([](int number) { return Timestamp{number * 1s}; }).to(sink);
     job = env.start();
   }
@@ -87,7 +86,7 @@ TEST_CASE("a named stream gives the panes and the late records that one job woul
     Environment first{place.config.set("osprey.batch.size", 1 + (random() % 50))};
     Environment second{place.config};
     const auto direct = first.from(script);
-    direct.to(publish("s").waitForSubscribers());
+    direct.to(publish("s"));
     const auto [wanted, wantedLate] = countsOf(direct);
     const auto [panes, late] = countsOf(second.from(subscribe<int>("s").endAfterPublishers()));
     Job subscriber = second.start();
@@ -140,11 +139,12 @@ TEST_CASE("the watermark waits for a publisher that is still to come, or is to c
     feed.inlet.push(number);
     test::waitUntil([&] { return records > before; });
   };
-  Feed fast{named("fast"), publish("s")};
+  Feed fast{named("fast"), publish("s").waitForSubscribers(0)};
   send(fast, 100);
   const test::Folder checkpoints;
   for (const int number : {1, 2, 3}) {
-    Feed slow{named("slow").set("osprey.checkpoint.dir", checkpoints.path()), publish("s")};
+    Feed slow{named("slow").set("osprey.checkpoint.dir", checkpoints.path()),
+              publish("s").waitForSubscribers(0)};
     send(slow, number);
     if (number == 3) slow.end();  // and otherwise it is suspended
   }
@@ -176,7 +176,7 @@ TEST_CASE("subscribers that stop and start lose nothing to a publisher that wait
 TEST_CASE("what is published with no subscriber is counted and gone") {
   Place place;
   test::Capture warnings{stderr};
-  Feed feed{place.config, publish("s")};
+  Feed feed{place.config, publish("s").waitForSubscribers(0)};
   for (const int number : upTo(3)) feed.inlet.push(number);
   CHECK(feed.end().metric("stream_records_unheard_total").value == 3);
   CHECK(test::contains(warnings.text(), "published 3 records that no subscriber got"));
@@ -190,7 +190,7 @@ TEST_CASE(
     Place place;
     test::Capture warnings{stderr};
     place.config.set("osprey.batch.size", 1);
-    Feed feed{place.config, publish("s").waitForSubscribers().dropWhenSlow(drops).linger(1h)};
+    Feed feed{place.config, publish("s").dropWhenSlow(drops).linger(1h)};
     Ear ear{place.config, subscribe<int>("s").endAfterPublishers()};
     std::unique_lock hold{ear.mutex};
     std::atomic<int> pushed = 0;
@@ -215,7 +215,7 @@ TEST_CASE("a stop fails a job whose records have waited for a subscriber in vain
   Place place;
   place.config.set("osprey.streams.flapping.count", 1);
   for (int run = 0; run < 2; ++run) {
-    Feed feed{place.config, publish("s").waitForSubscribers().linger(1ms)};
+    Feed feed{place.config, publish("s").linger(1ms)};
     feed.inlet.push(1);
     feed.job->stop();
     CHECK_REFUSED(feed.job->wait(), "unsent, since it has too few subscribers");
@@ -225,7 +225,7 @@ TEST_CASE("a stop fails a job whose records have waited for a subscriber in vain
 
 TEST_CASE("another record type is refused") {
   Place place;
-  Feed feed{place.config, publish("s")};
+  Feed feed{place.config, publish("s").waitForSubscribers(0)};
   CHECK_REFUSED(test::recordsOf(subscribe<std::string>("s").endAfterPublishers(), place.config),
                 "its records are int, and not string");
 

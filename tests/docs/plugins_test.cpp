@@ -43,7 +43,7 @@ TEST_CASE("a plugin, and a named stream") {
                             .connect(alerts)
                             .output<Alert>();
 
-  severe.to(osprey::publish("alerts").waitForSubscribers());
+  severe.to(osprey::publish("alerts"));
 
   osprey::Environment other{config};
   const Alerts received = other.from(osprey::subscribe<Alert>("alerts").endAfterPublishers());

@@ -50,8 +50,8 @@ def in_seconds(window):
 
 
 class BuiltIn(PipelineCase):
-    def timed(self, name, rows):
-        return {f"{name}_in": self.source(name, rows), name: step("eventTime", f"{name}_in", field="t", epochUnit="1s")}
+    def timed(self, name, rows, **watermarks):
+        return {f"{name}_in": self.source(name, rows), name: step("eventTime", f"{name}_in", field="t", epochUnit="1s", **watermarks)}
 
     def through(self, rows, plugin, **properties):
         return self.results(rows=self.source("rows", rows), own=step(plugin, "rows", **properties))
@@ -78,9 +78,9 @@ class BuiltIn(PipelineCase):
         rows = [{"t": 1, "d": "2s"}, {"t": 12, "d": "1min"}, {"t": 2}, {"t": 40}, {"t": 3}]
         self.assertEqual(self.through(rows, "aggregate", count="n", mean={"d": "d"}), [{"n": 5, "d": "31s"}])
         own = step("aggregate", "rows", count="n", tumbling="10s", allowedLateness="5s", accumulation="retracting")
-        panes = self.results(**self.timed("rows", rows), own=own)
+        panes = self.results(**self.timed("rows", rows, outOfOrder="0s"), own=own)
         self.assertEqual([list(pane.values())[2:] for pane in panes[:3]], [[1, "on-time", False], [1, "on-time", True], [2, "late", False]])
-        file = self.pipeline(**self.timed("rows", rows), own=own, out=step("print", "own.dropped"))
+        file = self.pipeline(**self.timed("rows", rows, outOfOrder="0s"), own=own, out=step("print", "own.dropped"))
         self.assertEqual(self.osprey("run", file), "t=3\n")
         self.assertIn("holds the text 'x', which cannot be added", self.refusal([{"v": "x"}], "aggregate", sum={"s": "v"}))
         self.assertIn("does not fit in 64 bits", self.refusal([{"v": 2**62}] * 2, "aggregate", sum={"s": "v"}))

@@ -72,7 +72,7 @@ class Signals(Case):
             process = self.start("word_count", "-", "--parallelism", 2)
             self.feed(process, b"a b a\n" * 50_000)
             process.send_signal(number)
-            self.assertEqual(process.wait(TIMEOUT), 0)
+            self.assertEqual(process.wait(TIMEOUT), 128 + number)
             self.assertEqual(sorted(process.stdout.read().splitlines()), [b"a 100000", b"b 50000"])
 
     def test_a_second_signal_aborts(self):

@@ -149,7 +149,7 @@ class Steering(JobCase):
         [savepoint] = self.until(lambda: list(self.checkpoints.glob("savepoint-*[0-9]")))
         self.await_checkpoints(4)
         job.send_signal(signal.SIGUSR2)
-        self.assertIn(f"the savepoint is '{savepoint}'", self.end(job)[1])
+        self.assertIn(f"the savepoint is '{savepoint}'", self.end(job, 128 + signal.SIGUSR2)[1])
         self.assertIn("total", (self.folder / "all.txt").read_text())
 
         # The file is cut back to the savepoint, and the parts that came after it are in the way.

@@ -5,6 +5,7 @@ import contextlib
 import http.client
 import json
 import os
+import signal
 import socket
 import unittest
 from urllib.parse import quote, urlsplit
@@ -147,7 +148,7 @@ class Guards(WatchCase):
         self.assertIn(b" 400 ", garbled.recv(100))
         self.assertEqual(self.fetch("/healthz")[0], 200)
         job.terminate()
-        self.end(job)
+        self.end(job, 128 + signal.SIGTERM)
 
 
 if __name__ == "__main__":

@@ -184,7 +184,7 @@ class FirstRelease(FollowCase):
     def test_its_checkpoint_resumes_whether_or_not_the_logs_have_been_rotated(self):
         for rotates in False, True:
             self.setUp()
-            shutil.copytree(ROOT / "tests/recovery/fixtures/version-1-followed", self.folder, dirs_exist_ok=True, copy_function=shutil.copy)
+            shutil.copytree(ROOT / "tests/end_to_end/fixtures/version-1-followed", self.folder, dirs_exist_ok=True, copy_function=shutil.copy)
             self.append("a.csv", "2024-03-01T00:00:04Z\n")
             if rotates:
                 (self.logs / "a.csv.1").rename(self.logs / "a.csv.2")

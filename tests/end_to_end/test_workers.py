@@ -123,7 +123,7 @@ class Losses(JobCase):
         job = self.echo(start_new_session=True)
         os.killpg(job.pid, signal.SIGINT)
         job.wait(60)
-        self.assertEqual(self.end(job)[1].count("\n"), 1)
+        self.assertEqual(self.end(job, 128 + signal.SIGINT)[1].count("stopping"), 1)
 
     def test_a_plan_that_workers_cannot_run_is_refused(self):
         for quirk, message in [

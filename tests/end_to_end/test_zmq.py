@@ -141,7 +141,7 @@ class Sockets(Case):
         self.peer(zmq.PUSH, port, False).send(b"one")
         self.assertEqual(self.next_line(process), "one")
         process.send_signal(signal.SIGINT)
-        self.assertEqual(process.wait(TIMEOUT), 0)
+        self.assertEqual(process.wait(TIMEOUT), 128 + signal.SIGINT)  # it has an end mark, which has not come
 
 
 if __name__ == "__main__":

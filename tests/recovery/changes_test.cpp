@@ -180,8 +180,7 @@ TEST_CASE(
     job.append("in/b", "c\n");
     job.write("in/new", "d\n");
     job.copy("in");
-    CHECK(job.read("out") == "a\nb\nc\n");
-    CHECK(test::contains(job.errors.text(), "in/new' was not there when the job first started"));
+    CHECK(job.read("out") == "a\nb\nc\nd\n");
   }
   SUBCASE("moved, and then finished") {
     std::filesystem::rename(job.path("in"), job.path("there"));

@@ -39,7 +39,7 @@ class OnZooKeeper(PipelineCase):
         return defined(discovery_store=self.store(relay and relay.port), discovery_timeout="3s", discovery_interval="100ms", **keys)
 
     def publisher(self, name, relay=None, **keys):
-        file = self.pipeline(name, read=step("readJsonLines", path="-"), out=step("publish", "read", stream="s"))
+        file = self.pipeline(name, read=step("readJsonLines", path="-"), out=step("publish", "read", stream="s", waitForSubscribers=0))
         return self.launch(file, *self.flags(relay, **keys))
 
     def subscriber(self, mode, relay=None):

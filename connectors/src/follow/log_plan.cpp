@@ -35,9 +35,10 @@ class Planner {
       : log_{&log}, findByFirstLine_{&findByFirstLine} {
     for (Candidate* file : log.found) {
       if (file->isLive()) live_ = file;
-      if (file->owner == nullptr && !file->taken) unknown_.push_back(file);
+      if (file->owner == nullptr ? !file->taken : !file->deleted) unknown_.push_back(file);
     }
-    sortOldestFirst(unknown_);
+    sortOldestFirst(unknown_);  // with the known ones, which show which way the numbers go
+    std::erase_if(unknown_, [](const Candidate* file) { return file->owner != nullptr; });
   }
 
   LogPlan plan() && {
@@ -197,7 +198,7 @@ class Planner {
     const ContentDigest start = copy.probe(ContentDigest::window).digest;
     if (isDistinctive(start) || (!source.deleted && looksCompressedFrom(copy, source))) return true;
     const bool hasOwnSource = !looksCompressedFrom(copy, source) && hasSource(copy);
-    return source.deleted && copy.modifiedSince(source.modified) && !hasOwnSource &&
+    return source.deleted && copy.born >= source.born && !hasOwnSource &&
            !source.probe(start.length).hasMore;
   }
 
@@ -299,6 +300,7 @@ class Planner {
     if (!counterOf(lowest)) return;
     std::set<std::optional<std::uint64_t>> present;
     for (const Candidate* file : log_->found) present.insert(counterOf(file));
+    if (!present.contains(1)) return;  // they may be offsets or process ids
     for (std::uint64_t number = counterOf(lowest).value_or(0); number < counterOf(highest);
          ++number) {
       if (present.contains(number)) continue;

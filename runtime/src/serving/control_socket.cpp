@@ -78,7 +78,7 @@ Json ControlSocket::end(const Json& request, Connection& client) const {
   if (command == "kill") {
     job.kill();
   } else {
-    job.endAsSignalled(command == "drain");
+    command == "stop" ? job.terminate() : job.drain();
     const bool suspends = job.ending() == Ending::Suspend;
     if (suspends && command == "drain")
       throw Error{"cannot drain: the job is being suspended already"};

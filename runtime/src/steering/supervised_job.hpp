@@ -40,10 +40,8 @@ class SupervisedJob : public Execution {
   /// For a job that is rescalable. It does not wait. If it throws `Error`, the job has not paused.
   std::future<Desk::Answer> askToRescale(std::size_t parallelism);
   [[nodiscard]] std::optional<Ending> ending() const { return desk.ending(); }
-  /// Ends the job as SIGTERM does, or as the signal to drain does.
-  void endAsSignalled(bool drains) {
-    drains ? desk.end(Ending::Drain, drainSignal) : desk.end(job.settings.stopEnding(), SIGTERM);
-  }
+  /// Stops the job as SIGTERM does, with the same exit status.
+  void terminate() { desk.end(job.settings.stopEnding(), SIGTERM); }
   void kill() { desk.kill(); }
   /// Throws `UsageError`.
   void apply(const Properties::Change& change);

@@ -68,6 +68,7 @@ TEST_CASE("each file has its own watermark, wherever eventTime stands") {
   folder.write("a", "100\n200\n");
   folder.write("b", "1\n2\n");
   folder.write("c", "50\n10\n");
+  folder.write("d", "100\n200\n");
   for (const int way : {0, 1, 2, 3}) {
     CAPTURE(way);
     Environment env{withParallelism(way == 2 ? 2 : 1).set("osprey.chaining", way != 1)};
@@ -80,7 +81,7 @@ TEST_CASE("each file has its own watermark, wherever eventTime stands") {
     CHECK(counted.starts.get() == std::vector<Ms>{0, 100, 200});
   }
   Environment env;
-  const Counted counted{timesIn(env, folder.path("[ac]")).eventTime(at, osprey::ascending())};
+  const Counted counted{timesIn(env, folder.path("[cd]")).eventTime(at, osprey::ascending())};
   env.execute();
   CHECK(counted.dropped.get() == std::vector<Ms>{10});
 }
