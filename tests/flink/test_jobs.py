@@ -101,7 +101,7 @@ class Steering(FlinkCase):
                 self.command = ["write", output, *self.input, *self.checkpointed, "--checkpoint-dir", output / "state"]
                 job = self.running("--parallelism", 2)
                 job.send_signal(signal.SIGUSR2) if how == "signal" else self.stop_through_flink(job.id, drain=True)
-                self.assertNotIn("suspended", self.end(job)[1])
+                self.assertNotIn("suspended", self.end(job, 128 + signal.SIGUSR2 if how == "signal" else 0)[1])
                 written = [sorted(text.splitlines()) for text in self.written(output).values()]
                 self.assertEqual(written, written[:1] * 4)
                 totals = [line for line in written[0] if line.startswith("total")]

@@ -81,7 +81,7 @@ class Surveyor {
 
  private:
   FoundFile& add(FoundFile file) {
-    paths_.insert(file.path);
+    if (!file.deleted) paths_.insert(file.path);  // or it would hide a new file of that name
     const auto [place, isNew] = places_.try_emplace(file.id, survey_.files.size());
     return isNew ? survey_.files.emplace_back(std::move(file)) : survey_.files[place->second];
   }
