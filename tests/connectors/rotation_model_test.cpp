@@ -58,6 +58,7 @@ class Log {
     for (int age = std::min(rotations_, scheme_.kept + 1) - 1; age > 0; --age) makeOlder(age);
     meanwhile();
     const std::string rotated = nameAt(0);
+    const auto written = std::filesystem::last_write_time(folder_->path(name()));
     if (scheme_.copies) {
       folder_->copy(name(), rotated);
       meanwhile();
@@ -72,7 +73,11 @@ class Log {
       begin();
     }
     meanwhile();
-    if (scheme_.compression == Compression::AtOnce) folder_->compress(rotated, scheme_.keepsTimes);
+    if (scheme_.compression != Compression::AtOnce) return;
+    folder_->compress(rotated, scheme_.keepsTimes);
+    // logrotate gives it the time of the log, which is earlier than that of the copy.
+    if (scheme_.copies && scheme_.keepsTimes)
+      std::filesystem::last_write_time(folder_->path(rotated + ".gz"), written);
   }
 
  private:

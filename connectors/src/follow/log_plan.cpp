@@ -81,6 +81,14 @@ class Planner {
     });
   }
 
+  /// The file that it has been compressed from, if that is new too, and otherwise itself.
+  [[nodiscard]] Candidate* originalOf(Candidate* file) const {
+    if (file == nullptr || !file->compressed()) return file;
+    Candidate* const source = oldestUnknown(
+        [&](const Candidate& other) { return !other.isLive() && isCopy(*file, other); });
+    return source == nullptr ? file : source;
+  }
+
   void move(FollowedFile& file, Candidate& copy, std::uint64_t length) {
     plan_.moves.push_back({&file, &copy, copy.probe(length)});
     std::erase(unknown_, &copy);
@@ -106,6 +114,7 @@ class Planner {
     if (heir == nullptr && distinctive && !isDone(file)) heir = findUnderAnyName(file);
     if (heir == nullptr) return findShorterCopy(file);
 
+    heir = originalOf(heir);
     move(file, *heir, state.digest.length);
     const bool knewOfMore = file.truncated() && state.size > state.hole + state.digest.length;
     if (knewOfMore && !isDone(file) && !isCompressed(state.path)) expectSize(file, *heir);
@@ -134,13 +143,13 @@ class Planner {
   /// More may have been written and read after a copy was made.
   void findShorterCopy(FollowedFile& file) {
     const FollowedFileState& state = file.state();
-    Candidate* const copy = oldestUnknown([&](const Candidate& other) {
+    Candidate* const copy = originalOf(oldestUnknown([&](const Candidate& other) {
       if (other.isLive() || !isRecent(other) || other.modified > state.modified) return false;
       const ContentDigest start = other.probe(ContentDigest::window).digest;
       return start.firstLine == state.digest.firstLine &&
              (start.length < ContentDigest::window || start.head == state.digest.head) &&
              other.probe(state.digest.length).digest.length < state.digest.length;
-    });
+    }));
     if (copy != nullptr) {
       plan_.added.push_back({copy, Progress::Finished, copy->probe(state.digest.length)});
       std::erase(unknown_, copy);
