@@ -67,7 +67,8 @@ class Flattener {
  private:
   void count(const YAML::Mark& mark, int depth, std::size_t bytes) {
     if (++values_ > mostValues) refuse(mark, fmt::format("more than {} values", mostValues));
-    if ((bytes_ += bytes) > mostExpandedBytes) {
+    bytes_ += bytes;
+    if (bytes_ > mostExpandedBytes) {
       refuse(mark,
              fmt::format("its keys and values come to more than {} MB, with each alias written out",
                          mostExpandedBytes >> 20));

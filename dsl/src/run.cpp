@@ -11,7 +11,7 @@
 namespace osprey {
 namespace {
 
-enum ExitCode : std::uint8_t { Succeeded, Failed, CalledWrongly, PlusSignal = 128 };
+enum ExitCode : std::uint8_t { Succeeded = 0, Failed = 1, CalledWrongly = 2, PlusSignal = 128 };
 
 /// With a handler, a write past the limit on a file's size fails with an error. Unlike ignoring the
 /// signal, that does not pass to the programs that this one starts.

@@ -1,5 +1,7 @@
 #include "years.hpp"
 
+#include <osprey/config/error.hpp>
+
 #include "flaw.hpp"
 
 namespace osprey::detail::builtin {
@@ -65,9 +67,16 @@ Timestamp YearInference::mostRecent(const ReadInYear& readIn) const {
 /// A file that goes on where the others have left off may be in a later year.
 Timestamp YearInference::firstOfSplit(const ReadInYear& readIn, int year) const {
   constexpr days month{31};
+  if (!seen_) return readIn(year);
   const std::optional<Timestamp> time = tryInYear(readIn, year);
-  if (!seen_ ||
-      (time && *time >= minus(seen_->first, month) && *time > minus(seen_->second, days{366})))
+  const std::optional<Timestamp> yearBefore = tryInYear(readIn, year - 1);
+  if (time && *time > plus(seen_->second, month) && yearBefore &&
+      *yearBefore >= minus(seen_->first, 2 * month)) {
+    throw Error{
+        "the files seem to span New Year with the newest first, so the year of each is not clear. "
+        "List them in 'path' with the oldest first, or leave 'year' out if they are recent"};
+  }
+  if (time && *time >= minus(seen_->first, month) && *time > minus(seen_->second, days{366}))
     return readIn(year);
   const Timestamp following = timeAfter(seen_->second, readIn);
   return std::chrono::abs(following - seen_->second) <= month ? following : readIn(year);

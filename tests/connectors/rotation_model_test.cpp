@@ -137,8 +137,8 @@ class Scenario {
   explicit Scenario(unsigned seed) : random_{seed} {
     const Scheme scheme = randomScheme();
     description_ = fmt::format("naming {}, compression {}, copies {}, keeps times {}, appends {}",
-                               int(scheme.naming), int(scheme.compression), scheme.copies,
-                               scheme.keepsTimes, scheme.appends);
+                               fmt::underlying(scheme.naming), fmt::underlying(scheme.compression),
+                               scheme.copies, scheme.keepsTimes, scheme.appends);
     losesFiles_ = scheme.kept < mostRotations;
     for (const char* stem : {"app", "app-2", "app-audit"})
       logs_.emplace_back(folder_, stem, scheme);

@@ -91,11 +91,44 @@ class Rotators(FollowCase):
                     rounds = iter(range(100))
 
                     def rotate():
-                        rules = self.write("rules", f"{self.logs}/app.log {{\nrotate 30\n{scheme.format(round=next(rounds))}\n}}\n")
-                        rules.chmod(0o600)
-                        subprocess.run([LOGROTATE, "--force", "--state", self.folder / "status", rules], check=True, timeout=TIMEOUT)
+                        self.logrotate("rotate 30\n" + scheme.format(round=next(rounds)))
 
                     self.check(path, lambda line: self.append("app.log", line + "\n"), rotate, seed)
+
+    def logrotate(self, scheme):
+        rules = self.write("rules", f"{self.logs}/app.log {{\n{scheme}\n}}\n")
+        rules.chmod(0o600)
+        subprocess.run([LOGROTATE, "--force", "--state", self.folder / "status", rules], check=True, timeout=TIMEOUT)
+
+    def paused_for_three_rotations(self, scheme):
+        self.setUp()
+        self.append("app.log", "1\n")
+        job = self.launch(self.tail("logs/app.log"), *CHECKPOINTS)
+        self.await_lines(job, 1)
+        job.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, job.pid, os.WSTOPPED)
+        for line in "234":
+            self.append("app.log", line + "\n")
+            self.logrotate(scheme.replace(";", "\n"))
+            time.sleep(0.02)
+        self.append("app.log", "5\n")
+        job.send_signal(signal.SIGCONT)
+        return job
+
+    def test_a_paused_job_finds_the_files_in_another_folder(self):
+        for place in "old", "old;compress", "../archive", "../archive;compress":
+            with self.subTest(place):
+                job = self.paused_for_three_rotations(f"rotate 9;create;createolddir;olddir {place}")
+                self.await_lines(job, 5)
+                self.suspend(job)
+                self.assertEqual(self.output(), list("12345"))
+
+    def test_a_paused_job_fails_if_files_were_deleted_as_too_old(self):
+        for scheme in "rotate 1;create;compress", "rotate 1;create", "rotate 2;copytruncate", "rotate 1;copytruncate":
+            with self.subTest(scheme):
+                job = self.paused_for_three_rotations(scheme)
+                self.assertEqual(job.wait(TIMEOUT), 1)
+                self.assertIn(b"lines of 'logs/app.log' may be missing", job.stderr.read())
 
     def test_the_handler_of_python(self):
         def compress(source, target):

@@ -72,6 +72,13 @@ class EventTime(DefaultsCase):
         for flags, parse in ([], {}), (["--parallelism", 3], {}), ([], {"timeFormat": "%b %e %H:%M:%S"}):
             self.assertTrue(self.years(*flags, year=2023, **parse) == expected)
 
+    def test_rotated_files_over_new_year_must_come_oldest_first(self):
+        self.write("syslog", "Jan  1 00:00:01 b\n")
+        self.write("syslog.1", "Dec 28 10:00:00 a\n")
+        self.assertEqual(self.years(path=["syslog.1", "syslog"], year=2023), ["2023-12-28", "2024-01-01"])
+        with self.assertRaisesRegex(AssertionError, "with the oldest first"):
+            self.years(path="syslog*", year=2023)
+
     def test_with_no_year_a_time_is_the_latest_that_is_not_in_the_future(self):
         now = datetime.now(timezone.utc)
         times = [now - timedelta(days=days) for days in (0, 1, 200, 360)]

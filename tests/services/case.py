@@ -26,10 +26,10 @@ TO_END = defined(kafka_stopAtEnd="true")
 
 
 class ServiceCase(Case):
-    def stop(self, process):
+    def stop(self, process, status=0):
         process.terminate()
         output, errors = process.communicate(timeout=TIMEOUT)
-        self.assertEqual(process.returncode, 0, errors.decode())
+        self.assertEqual(process.returncode, status, errors.decode())
         return output.decode(), errors.decode()
 
 

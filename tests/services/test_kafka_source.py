@@ -266,4 +266,4 @@ class Outages(KafkaCase):
         self.kafka.start()
         self.assertEqual(self.next_value(readers[0]), "during")
         self.assertIn("is back", self.stop(readers[0])[1])
-        self.stop(writers[0])
+        self.stop(writers[0], status=143)  # its input has not ended

@@ -39,17 +39,20 @@ void check(const Node& node, const Upstream& above) {
   }
 }
 
+void addInput(Upstream& stream, const Edge& edge, const Upstream& input) {
+  if (edge.holdsWatermark && input.untimed != nullptr) stream.untimed = input.untimed;
+  if (edge.output == 0 && input.retracting != nullptr) stream.retracting = input.retracting;
+  if (edge.output == 0 && input.leavingStalePanes != nullptr)
+    stream.leavingStalePanes = input.leavingStalePanes;
+  stream.mayIdle |= input.mayIdle;
+}
+
 void traceDown(Graph& graph) {
   std::map<NodeId, Upstream> streams;
   for (Node& node : graph.nodes) {
     Upstream stream{.untimed = node.role == Node::Role::Source ? &node : nullptr};
     for (const Edge& edge : graph.edgesInto(node.id)) {
-      const Upstream& input = streams[edge.from];
-      if (edge.holdsWatermark && input.untimed != nullptr) stream.untimed = input.untimed;
-      if (edge.output == 0 && input.retracting != nullptr) stream.retracting = input.retracting;
-      if (edge.output == 0 && input.leavingStalePanes != nullptr)
-        stream.leavingStalePanes = input.leavingStalePanes;
-      stream.mayIdle |= input.mayIdle;
+      addInput(stream, edge, streams[edge.from]);
       node.inputs.simulated |= graph.at(edge.from).inputs.simulated;
     }
     check(node, stream);

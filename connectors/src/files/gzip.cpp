@@ -82,7 +82,7 @@ Deflater::Deflater() {
 
 std::string Deflater::run(std::string_view text, int flush) {
   constexpr uInt step = 1U << 15U;
-  stream_.next_in = zlibBytes(text.data());
+  stream_.next_in = zlibBytes(std::to_address(text.begin()));
   stream_.avail_in = static_cast<uInt>(text.size());
   std::string bytes;
   do {

@@ -48,7 +48,7 @@ Output::Output(std::string path, bool appends, Disk& disk, std::optional<std::ui
 }
 
 Output::~Output() {
-  if (gzip_) static_cast<void>(disk_->write(descriptor_.get(), gzip_->finish()));
+  if (gzip_) std::ignore = disk_->write(descriptor_.get(), gzip_->finish());
 }
 
 void Output::begin() {

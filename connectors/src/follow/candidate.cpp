@@ -28,8 +28,8 @@ bool sortByName(std::span<Candidate*> files) {
   const bool falls = counted && lowestIsNewer;
   std::ranges::stable_sort(
       files,
-      [&](std::string_view one, std::string_view other) {
-        return falls ? naturallyBefore(other, one) : naturallyBefore(one, other);
+      [&](std::string_view left, std::string_view right) {
+        return falls ? naturallyBefore(right, left) : naturallyBefore(left, right);
       },
       plainName);
   return true;

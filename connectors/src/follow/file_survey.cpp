@@ -41,10 +41,15 @@ class Surveyor {
     const std::string log = withFolderAdded(file.log());
     knownLogs_.insert(log);
     followedLogs_.insert(log);
-    const std::string folder = addFolder(std::string{folderPart(file.path())});
-    if (folder != folderPart(log)) archives_[folder + std::string{namePart(log)}] = log;
-    if (file.descriptor()) return addOpen({file.path(), file.state().id, file.descriptor()});
-    if (!file.gone() && !places_.contains(file.state().id)) addIfRegular(file.path());
+    addArchive(file.path(), log);
+    const bool listed = places_.contains(file.state().id);
+    if (file.descriptor()) {
+      // Even a deleted file says which folder it was last in.
+      if (!listed) addArchive(currentPathOf(*file.descriptor()), log);
+      addOpen({file.path(), file.state().id, file.descriptor()});
+    } else if (!file.gone() && !listed) {
+      addIfRegular(file.path());
+    }
   }
 
   /// Where a file has been moved to or deleted, the path at which it was opened gives its log.
@@ -56,7 +61,9 @@ class Surveyor {
       if (!now.empty()) file.path = withFolderAdded(now);
       add({std::move(file)}).wasListed = open.listed;
     }
-    survey_.files[places_.at(open.id)].descriptor = open.file;
+    FoundFile& found = survey_.files[places_.at(open.id)];
+    if (!found.descriptor) found.openedAs = withFolderAdded(open.path);
+    found.descriptor = open.file;
   }
 
   FileSurvey finish(const std::set<std::string>& searched) && {
@@ -84,6 +91,13 @@ class Surveyor {
     if (!file.deleted) paths_.insert(file.path);  // or it would hide a new file of that name
     const auto [place, isNew] = places_.try_emplace(file.id, survey_.files.size());
     return isNew ? survey_.files.emplace_back(std::move(file)) : survey_.files[place->second];
+  }
+
+  /// The log's other rotations are looked for beside this one.
+  void addArchive(std::string_view path, const std::string& log) {
+    if (path.empty()) return;
+    const std::string folder = addFolder(std::string{folderPart(path)});
+    if (folder != folderPart(log)) archives_[folder + std::string{namePart(log)}] = log;
   }
 
   void addIfRegular(const std::string& path) {

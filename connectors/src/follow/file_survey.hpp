@@ -14,8 +14,9 @@ struct FoundFile : InputFile {
   bool wasListed = false;
   /// Its name could as well be that of a log of its own.
   bool ambiguous = false;
-  /// Set if it is open already.
+  // These are set if it is open already.
   SharedDescriptor descriptor{};
+  std::string openedAs{};
 };
 
 struct FileSurvey {

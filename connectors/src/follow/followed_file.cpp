@@ -62,7 +62,7 @@ bool FollowedFile::needsConfirmation() const {
 void FollowedFile::confirm() {
   const bool changed = std::exchange(awaitsScan, false);
   const bool knowsLittle = state_->digest.length < ContentDigest::window;
-  if (gone() || lost() || !knowsLittle || !(changed || progress() == Progress::Unread)) return;
+  if (gone() || lost() || !knowsLittle || (!changed && progress() != Progress::Unread)) return;
   const SharedDescriptor file = file_ ? file_ : openFile(path(), state_->id);
   if (!file) {
     awaitsScan = changed;

@@ -53,6 +53,7 @@ class Planner {
     }
     if (!rotated()) findUnnoticedTruncation(*live_->owner);
     addNewFiles();
+    checkSuccessor();
     checkCounters();
     checkRetention();
     return std::move(plan_);
@@ -170,7 +171,11 @@ class Planner {
   void giveUp(FollowedFile& file, bool copied) {
     plan_.gone.push_back(&file);
     const bool sawItsEnd = copied || (file.verified() && (file.descriptor() || log_->watched));
-    if (isDone(file) || (file.progress() == Progress::AtEnd && sawItsEnd)) return;
+    if (isDone(file)) return;
+    if (file.progress() == Progress::AtEnd && sawItsEnd) {
+      if (!copied) vanished_ = &file;
+      return;
+    }
     plan_.gaps.push_back(fmt::format(
         "'{}' was {}{}, and any lines that it had from line {} on are in no file that can be found",
         file.path(), file.truncated() ? "emptied" : "deleted or replaced",
@@ -288,6 +293,26 @@ class Planner {
     }
   }
 
+  /// If the file that was being written has left no copy, and the log has rotated unseen, then more
+  /// may have been deleted as too old. That happens to a job that has been paused.
+  void checkSuccessor() {
+    const auto next = std::ranges::find_if(plan_.added, [](const LogPlan::NewFile& each) {
+      return each.progress == Progress::Unread && !each.isOwnLog;
+    });
+    if (next == plan_.added.end() || next->file->isLive() ||
+        next->file->openedAs == next->file->log)
+      return;
+    const FollowedFile* last = vanished_;
+    for (const Candidate* file : log_->found) {
+      const bool wasLive = file->owner != nullptr && file->owner->path() == file->log;
+      if (wasLive && file->deleted && !isDone(*file->owner) && !copies_.contains(file))
+        last = file->owner;
+    }
+    if (last == nullptr || last->path() != last->log()) return;
+    plan_.gaps.push_back(
+        fmt::format("it was rotated unseen, and the files before '{}' are gone", next->file->path));
+  }
+
   /// The numbers of the files that are to be read must leave none out.
   void checkCounters() {
     std::vector<const Candidate*> toRead;
@@ -349,7 +374,8 @@ class Planner {
   const FindByFirstLine* findByFirstLine_;
   Candidate* live_ = nullptr;
   bool liveIsNew_ = false;
-  std::vector<Candidate*> unknown_;                // not yet in the plan, the oldest first
+  const FollowedFile* vanished_ = nullptr;  // read to its end, as far as is known, and then lost
+  std::vector<Candidate*> unknown_;         // not yet in the plan, the oldest first
   std::map<const Candidate*, Candidate*> copies_;  // by their source, unless that is the live file
   LogPlan plan_;
 };

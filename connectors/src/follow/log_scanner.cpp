@@ -300,7 +300,8 @@ std::set<std::string> LogScanner::checkFiles(ScanResult& result) {
     if (file.gone()) continue;
     try {
       const bool wasDeleted = file.deleted();
-      const bool inPlace = file.check() && wasDeleted == file.deleted();
+      const bool inPlace = file.check() && (!file.deleted() ||
+                                            (wasDeleted && file.progress() >= Progress::Finished));
       if (!inPlace || file.awaitsScan) searched.emplace(folderPart(file.log()));
     } catch (const Error& error) {
       if (file.progress() != Progress::Skipped) result.errors.emplace_back(error.what());

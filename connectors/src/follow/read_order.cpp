@@ -160,7 +160,7 @@ void ReadOrder::activate(Series& series, std::span<const Member> group, Intake& 
     if (isFinished(*each.file) && !series.parts) each.file->setSplitOpen(false, intake);
   }
   if (group.data() == series.members.data()) return;
-  FollowedFile& predecessor = *group.data()[-1].file;
+  FollowedFile& predecessor = *std::prev(group.data())->file;
   if (predecessor.log() == group.front().file->log())
     group.front().file->inheritHeader(predecessor);
 }
