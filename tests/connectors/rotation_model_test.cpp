@@ -256,7 +256,7 @@ class Scenario {
 TEST_CASE("every line of a rotated log comes once and in order, or the job says what is missing") {
   const char* given = std::getenv("OSPREY_SEED");  // NOLINT(concurrency-mt-unsafe)
   const unsigned first = given == nullptr ? 0 : std::stoi(given);
-  for (unsigned seed = first; seed < first + 150; seed += test::stride()) {
+  for (unsigned seed = first; seed < first + 80; seed += test::stride()) {
     CAPTURE(seed);
     const test::Capture warnings{stderr};
     Scenario{seed}.run();

@@ -172,17 +172,16 @@ Times timesInFiles(Environment& env, const Folder& folder) {
 }
 
 TEST_CASE("files that wait their turn do not hold the windows of earlier times open") {
-  constexpr Ms perFile = 20'000;
+  constexpr Ms perFile = 150'000;  // far more than can wait between two threads
   Folder folder;
-  for (Ms file = 0; file < 4; ++file) {
+  for (Ms file = 0; file < 3; ++file) {
     std::string text;
     for (Ms row = 0; row < perFile; ++row) text += std::to_string((file * perFile) + row) + '\n';
     folder.write(std::to_string(file), text);
   }
-  folder.write("overlapping", "5\n79999\n");
+  folder.write("overlapping", "5\n449999\n");
   Environment env;
-  // With one thread, a pane is seen as soon as its window has ended.
-  Ms read = 0;
+  std::atomic<Ms> read = 0;
   const Times times =
       timesInFiles(env, folder)
           .eventTime([&](Ms time) { return ++read, at(time); }, osprey::ascending());
@@ -193,7 +192,7 @@ TEST_CASE("files that wait their turn do not hold the windows of earlier times o
     total += static_cast<Ms>(pane.value);
   });
   env.execute();
-  CHECK(total == (4 * perFile) + 2);
+  CHECK(total == (3 * perFile) + 2);
   CHECK(mostPending < perFile);
 }
 
