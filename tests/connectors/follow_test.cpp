@@ -73,13 +73,14 @@ TEST_CASE("a file that is emptied or replaced is read from its start, even if it
 
 TEST_CASE("the copy that copytruncate or gzip makes gives only what was missed") {
   test::Folder folder;
-  folder.write("log", "a\nb\n");
+  const std::string b(200, 'b');  // so that the copy is recognised under any name
+  folder.write("log", "a\n" + b + '\n');
   Tail tail{readLines(folder.path())};
   tail.await(2);
-  test::writeAll(Strings{"a", "b", "missed"}, osprey::writeLines(folder.path(".hidden.gz")));
+  test::writeAll(Strings{"a", b, "missed"}, osprey::writeLines(folder.path(".hidden.gz")));
   folder.write("log", "new\n");
   fs::rename(folder.path(".hidden.gz"), folder.path("log.1.gz"));
-  CHECK(test::sorted(tail.stopAt(4)) == Strings{"a", "b", "missed", "new"});
+  CHECK(test::sorted(tail.stopAt(4)) == Strings{"a", b, "missed", "new"});
 }
 
 TEST_CASE("a line that copytruncate cuts in two comes whole from the copy") {

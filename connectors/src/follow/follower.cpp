@@ -93,7 +93,10 @@ class Follower final : public Reading {
   void skipToPresent() override {
     scanner_.scan(true);
     for (auto& [split, file] : files_) {
-      while (file.progress() == Progress::Unread && file.open()) file.read(nullptr);
+      while (file.progress() == Progress::Unread && file.open()) {
+        file.confirm();  // with no scan, since what a copy may have is left out too
+        file.read(nullptr);
+      }
       release(file);
     }
   }
