@@ -47,7 +47,7 @@ bool FollowedFile::check() {
 bool FollowedFile::check(const Write& write) {
   timeShowsWrites_ = false;
   const bool shrank = write.shrank && write.id == state_->id && write.seen > adopted_;
-  truncated_ |= shrank;
+  if (shrank && !std::exchange(truncated_, true)) endIfAllRead();
   if (check()) return true;
   const bool wasLonger = missing_ || (shrank && write.size > state_->size);
   if (wasLonger && progress() == Progress::AtEnd) state_->progress = Progress::Unread;
@@ -92,10 +92,18 @@ bool FollowedFile::holdsContent(const InputFile& status) {
       compressed ? std::min<std::uint64_t>(digest.length, ContentDigest::window) : digest.length);
   truncated_ |= now.hole != state_->hole ||
                 (compressed ? now.digest.head != digest.head : now.digest != digest);
+  if (truncated_) endIfAllRead();
   // A new hole is as long as the file was when it was truncated.
   if (truncated_ && now.hole > state_->hole + digest.length && progress() == Progress::AtEnd)
     state_->progress = Progress::Unread;
   return !truncated_;
+}
+
+void FollowedFile::endIfAllRead() {
+  const bool offsetIsInFile = !decoding_->options.encoding && !isCompressed(path());
+  if (progress() == Progress::Unread && offsetIsInFile && state_->position.offset > 0 &&
+      state_->hole + state_->position.offset >= state_->size)
+    state_->progress = Progress::AtEnd;
 }
 
 void FollowedFile::noteGrowth(const InputFile& status) {

@@ -83,6 +83,8 @@ class FollowedFile {
   bool holdsContent(const InputFile& status);
   /// Whether so little is known of it that it could be truncated and refilled unnoticed.
   [[nodiscard]] bool needsConfirmation() const;
+  /// It may be truncated between the read of its last line and the read that finds its end.
+  void endIfAllRead();
   void noteGrowth(const InputFile& status);
   [[nodiscard]] LogContent contentOf(SharedDescriptor file) const;
   FileReader& reader();
