@@ -73,13 +73,14 @@ TEST_CASE("a file that is emptied or replaced is read from its start, even if it
 
 TEST_CASE("the copy that copytruncate or gzip makes gives only what was missed") {
   test::Folder folder;
-  const std::string b(200, 'b');  // so that the copy is recognised under any name
+  const std::string b(200, 'b');  // too long for a banner
   folder.write("log", "a\n" + b + '\n');
   Tail tail{readLines(folder.path())};
   tail.await(2);
   test::writeAll(Strings{"a", b, "missed"}, osprey::writeLines(folder.path(".hidden.gz")));
-  folder.write("log", "new\n");
+  folder.append("log", "missed\n");
   fs::rename(folder.path(".hidden.gz"), folder.path("log.1.gz"));
+  folder.write("log", "new\n");
   CHECK(test::sorted(tail.stopAt(4)) == Strings{"a", b, "missed", "new"});
 }
 
