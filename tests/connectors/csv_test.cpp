@@ -171,4 +171,12 @@ TEST_CASE("tasks share a large file, with quoted line breaks whole and lines cou
   }
 }
 
+TEST_CASE("a single column whose cells hold another separator reads back as one column") {
+  test::Texts texts;
+  const auto records = recordsOf(texts.csv("tags\nred;green\nblue;black\n").separator(','));
+  test::writeAll(records, osprey::writeCsv(texts.path("out.csv")));
+  CHECK(texts.read("out.csv") == "tags\n\"red;green\"\n\"blue;black\"\n");
+  CHECK(recordsOf(osprey::readCsv<osprey::Record>(texts.path("out.csv"))) == records);
+}
+
 }  // namespace csv_test

@@ -167,7 +167,9 @@ void CsvEncoder::appendField(std::string& out, const Value& value) {
   if (value.isNull()) return;
   const std::size_t start = out.size();
   const std::string_view text = plainText(value, scratch_);
-  if (value.kind == Kind::Cell && !text.empty() && staysBare(text, options_.separator)) {
+  // In a file of one column, a reader would take any usual separator for that of the file.
+  if (value.kind == Kind::Cell && !text.empty() && staysBare(text, options_.separator) &&
+      (headings_.size() > 1 || text.find_first_of(usualSeparators) == std::string_view::npos)) {
     if (options_.guardsFormulas && needsGuard(text)) out += '\'';
     out += text;
   } else if (value.kind == Kind::Number ||
