@@ -12,12 +12,13 @@ dependencies:
   - cli11
   - cppzmq
   - fmt
-  - howardhinnant_date
+  - libabseil
   - libboost-devel
   - nlohmann_json
   - range-v3
   - re2
   - simdjson
+  - tzdata
   - xxhash
   - yaml-cpp
   - zeromq

@@ -8,7 +8,7 @@ if [[ $codename == bookworm ]]; then boost_package=libboost1.81-dev; fi
 readonly build_packages=(
   g++ cmake ninja-build mold pkgconf git python3 dpkg-dev file
   "$boost_package" librange-v3-dev libzmq3-dev cppzmq-dev libyaml-cpp-dev libfmt-dev
-  libcli11-dev libxxhash-dev nlohmann-json3-dev libsimdjson-dev libhowardhinnant-date-dev zlib1g-dev
+  libcli11-dev libxxhash-dev nlohmann-json3-dev libsimdjson-dev libabsl-dev zlib1g-dev
   librdkafka-dev libsqlite3-dev libhiredis-dev libgraphviz-dev
   libre2-dev liblua5.4-dev libpcre2-dev tzdata libzookeeper-mt-dev doctest-dev librapidcheck-dev python3-zmq logrotate
 )
@@ -65,6 +65,7 @@ enter_conda_if_needed() {
     "$tool" env create --yes --quiet --prefix "$prefix" --file "$root/environment.yml" >&2
     cp "$root/environment.yml" "$prefix"
   fi
+  [[ -d /usr/share/zoneinfo ]] || export TZDIR=${TZDIR:-$prefix/share/zoneinfo}
   local unbuffered=()
   if [[ $tool == */conda ]]; then unbuffered=(--no-capture-output); fi
   exec "$tool" run "${unbuffered[@]}" --prefix "$prefix" bash "$root/dev" "$@"

@@ -1,6 +1,6 @@
 # What both Osprey's own build and a program that links an installed Osprey need.
+find_package(absl REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
-find_package(date REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(range-v3 REQUIRED)
 find_package(simdjson REQUIRED)

@@ -17,21 +17,21 @@ function(osprey_pkg_config name description)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-set(core_flags -ldate-tz -lsimdjson -pthread -ldl)
+set(core_flags -lsimdjson -pthread -ldl)
 if(OSPREY_ICONV_LIBRARY)
   list(APPEND core_flags -liconv)
 endif()
 osprey_pkg_config(osprey-core "The DSL, the local engine, files and sockets"
   LAYERS zmq files kit dsl values compiler runtime_local runtime_control runtime_tasks runtime_checkpoint
          runtime_discovery runtime_state runtime_core config
-  REQUIRES fmt libzmq re2 yaml-cpp zlib
+  REQUIRES absl_time fmt libzmq re2 yaml-cpp zlib
   FLAGS ${core_flags})
 
 set(layers runtime_ui)
 set(requires osprey-core)
 set(entries -Wl,--undefined=ospreyOpenDashboard)
 set(debian_packages "libboost1.81-dev | libboost-dev (>= 1.81)" libfmt-dev librange-v3-dev libsimdjson-dev
-                    libyaml-cpp-dev libzmq3-dev zlib1g-dev libre2-dev libhowardhinnant-date-dev tzdata pkgconf)
+                    libyaml-cpp-dev libzmq3-dev zlib1g-dev libre2-dev libabsl-dev tzdata pkgconf)
 if(OSPREY_GRAPHVIZ)
   list(APPEND layers runtime_graphviz)
   list(APPEND requires libgvc)

@@ -206,7 +206,7 @@ class Refusals(WatchCase):
             (["plan", "--format", "png"], "expected text|dot|json|svg"),
             (["top", "--interval", "5"], "expected a duration"),
             (["list", "--all"], "--all"),
-            ([], "Usage: osprey"),
+            ([], "osprey [OPTIONS] [SUBCOMMAND]"),
         ]:
             self.assertIn(message, self.osprey(*args, status=2))
         self.assertIn("--rate", self.osprey("tap", "--help"))

@@ -5,6 +5,7 @@ import io
 import json
 import random
 import shutil
+import struct
 import unittest
 
 from harness import ROOT
@@ -199,6 +200,17 @@ class Times(ValuesCase):
     def starts(self, *flags, **operators):
         timed = list(operators)[-1]
         return [row.split(",")[0] for row in self.rows(*flags, **operators, windows=step("aggregate", timed, tumbling="1ms", count="n"))]
+
+    def test_a_zone_file_that_has_a_rule_in_place_of_later_changes(self):
+        header = b"TZif2" + bytes(15)
+        unused = header + struct.pack(">6l", 0, 0, 0, 0, 1, 1) + bytes(7)
+        changes = struct.pack(">2q2B", 828234000, 846378000, 1, 0) + struct.pack(">lBBlBB", 3600, 0, 0, 7200, 1, 4) + b"CET\0CEST\0"
+        (self.folder / "zones/Europe").mkdir(parents=True)
+        zone = unused + header + struct.pack(">6l", 0, 0, 0, 2, 2, 9) + changes + b"\nCET-1CEST,M3.5.0,M10.5.0/3\n"
+        (self.folder / "zones/Europe/Berlin").write_bytes(zone)
+        self.environment["TZDIR"] = str(self.folder / "zones")
+        read = self.csv("time;x\n" + "".join(f"27.10.2024 {clock};1\n" for clock in self.CLOCKS), **self.OPTIONS)
+        self.assertEqual(self.starts(read=read, timed=step("eventTime", "read", field="time")), self.STARTS)
 
     def test_the_zone_may_be_given_on_the_source_on_parse_on_event_time_or_for_all(self):
         lines = "".join(f"27.10.2024 {clock}\n" for clock in self.CLOCKS)

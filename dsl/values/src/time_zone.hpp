@@ -1,13 +1,11 @@
 // A zone of the system's time zone database.
 #pragma once
 
+#include <absl/time/time.h>
+
 #include <osprey/detail/values/times.hpp>
 
 #include "time_spelling.hpp"
-
-namespace date {
-class time_zone;  // NOLINT(readability-identifier-naming)
-}  // namespace date
 
 namespace osprey::detail {
 
@@ -22,7 +20,7 @@ class TimeZone {
   [[nodiscard]] std::int64_t offsetAt(std::int64_t seconds) const;
 
  private:
-  const date::time_zone* zone_;
+  absl::TimeZone zone_;
 };
 
 }  // namespace osprey::detail
