@@ -30,6 +30,7 @@ dependencies:
   - libsqlite
   - lua=5.4
   - pcre2
+  - rocksdb
   # The tests
   - doctest
   - python

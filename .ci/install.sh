@@ -9,7 +9,7 @@ readonly build_packages=(
   g++ cmake ninja-build mold pkgconf git python3 dpkg-dev file
   "$boost_package" librange-v3-dev libzmq3-dev cppzmq-dev libyaml-cpp-dev libfmt-dev
   libcli11-dev libxxhash-dev nlohmann-json3-dev libsimdjson-dev libabsl-dev zlib1g-dev
-  librdkafka-dev libsqlite3-dev libhiredis-dev libgraphviz-dev
+  librdkafka-dev libsqlite3-dev libhiredis-dev libgraphviz-dev librocksdb-dev
   libre2-dev liblua5.4-dev libpcre2-dev tzdata libzookeeper-mt-dev doctest-dev librapidcheck-dev python3-zmq logrotate
 )
 readonly java_packages=(default-jdk-headless maven python3)

@@ -6,7 +6,7 @@ if(osprey_FIND_COMPONENTS STREQUAL core)
 endif()
 list(REMOVE_ITEM osprey_FIND_COMPONENTS core)
 
-foreach(osprey_part flink graphviz)
+foreach(osprey_part flink graphviz rocksdb)
   include(${CMAKE_CURRENT_LIST_DIR}/${osprey_part}.cmake OPTIONAL RESULT_VARIABLE osprey_has_part)
   if(osprey_has_part AND NOT osprey_${osprey_part}_FOUND)
     set(osprey_FOUND FALSE)

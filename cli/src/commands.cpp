@@ -18,6 +18,7 @@
 #include "discovery.hpp"
 #include "formatting.hpp"
 #include "pipelines.hpp"
+#include "state_dump.hpp"
 #include "views.hpp"
 
 namespace osprey::cli {
@@ -207,6 +208,10 @@ int kill(const Invocation& invocation) {
 }
 
 int inspect(const Invocation& invocation) {
+  if (const std::string& name = invocation.options.at("--dump"); !name.empty()) {
+    printState(invocation.arguments.front(), name);
+    return 0;
+  }
   const Json found = Json::parse(detail::inspectCheckpoints(invocation.arguments.front()));
   show(invocation, found, formatInspection(found));
   const Json& files = found.at("files");
@@ -261,7 +266,8 @@ std::span<const Command> commands() {
       {"drain", "End a job as if its input had ended",
        [](const Invocation& invocation) { return end(invocation, "drain"); }, {"[JOB]"}, {noWait}},
       {"kill", "End a job at once, with no checkpoint", kill, {"[JOB]"}},
-      {"inspect", "Check a checkpoint folder or a savepoint, and show what it holds", inspect, {"PATH"}},
+      {"inspect", "Check a checkpoint folder or a savepoint, and show what it holds", inspect, {"PATH"},
+       {{"--dump", "OPERATOR", "Print its keys, states and timers as JSON Lines"}}},
       {"streams", "List the publishers of named streams, or disable or enable one", streams,
        {"[list|disable|enable]", "[STREAM]", "[PUBLISHER]"}, {store, config}},
       {"properties", "List, set or unset the properties that are kept for jobs to pick up", storedProperties,

@@ -133,6 +133,9 @@ std::string formatStatus(const Json& status, bool byTask, bool busiestFirst) {
   addIfAny("LATE", "recordsLate", count);
   addIfAny("BAD", "recordsBad", count);
   addIfAny("FAR AHEAD", "recordsFarAhead", count);
+  addIfAny("KEYS", "stateKeys", count);
+  addIfAny("MEMORY", "stateMemoryBytes", bytes);
+  addIfAny("DISK", "stateDiskBytes", bytes);
   addIfAny("STATE", "stateBytes", bytes);
   addIfAny("LAG", "watermarkLagSeconds", duration);
   addIfAny("HELD BY", "heldBy", formatHolder);

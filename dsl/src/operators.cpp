@@ -22,8 +22,8 @@ void throwNotCollected() {
       "if the job had already finished"};
 }
 
-std::string describeTimeToLive(std::optional<Duration> timeToLive, bool timed) {
-  return !timeToLive ? "" : timed ? "expiry by event time" : "expiry by the clock";
+std::string describeTimeToLive(bool timed) {
+  return timed ? "expiry by event time" : "expiry by the clock";
 }
 
 bool writeToStdout(std::string_view text) {
@@ -55,12 +55,6 @@ void checkFields(const std::vector<std::string>& wanted, const std::vector<std::
         fmt::format("groupBy cannot group {} by '{}'. Its fields that can be a key are [{}]", type,
                     name, fmt::join(usable, ", "))};
   }
-}
-
-void refuseEqualSavedKeys() {
-  throw Error{
-      "two keys in the checkpoint are now one key, as 20 and 20.0 are, and their states cannot be "
-      "merged. To resume without this operator's state, list it in osprey.checkpoint.discard"};
 }
 
 }  // namespace osprey::detail

@@ -138,10 +138,11 @@ TEST_CASE("a gathering gives each key's records of each side in the order of the
       }
     }
     std::map<int, Both> found;
-    buffer.forEach([&](int key, const auto& lefts, const auto& rights) {
-      for (const bool left : lefts) found[key].first.push_back(left);
-      for (const std::string& right : rights) found[key].second.push_back(right);
-    });
+    buffer.forEach([](auto /*entries*/) {},
+                   [&](int key, const auto& lefts, const auto& rights) {
+                     for (const bool left : lefts) found[key].first.push_back(left);
+                     for (const std::string& right : rights) found[key].second.push_back(right);
+                   });
     CHECK(found == model);
     buffer.clear();
   }

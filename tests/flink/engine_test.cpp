@@ -87,21 +87,26 @@ TEST_CASE("state is cut into key groups and the rest, and put together again") {
   SavedTable keyed{"states", "i32", "u64", std::vector<std::string>(keyGroups)};
   keyed.pieces[3] = "three";
   keyed.pieces[200] = "?";
-  const TaskState state{.tables = {keyed, {"own", "", "u64", {"whole"}}}};
-  std::vector<std::int64_t> storedGroups{3, 200, flink::unkeyed};
+  // Key group 9 needs two frames.
+  const std::string large(1U << 20U, 'x');
+  const std::vector<StateRow> rows{{7, "a", "1"}, {9, "b", large}, {9, "c", "3"}};
+  const SortedRun run =
+      writeRunToMemory([&](const VisitRow& visit) { std::ranges::for_each(rows, visit); });
+  const TaskState state{.tables = {keyed, {"own", "", "u64", {"whole"}}}, .runs = {run}};
+  std::vector<std::int64_t> storedGroups{3, 200, 7, 9, 9, flink::unkeyed};
   SUBCASE("when the keys are distributed") {}
   SUBCASE("when the first task has all keys") {
     topology.links.push_back({.grouping = Grouping::Global});
-    storedGroups = {0, flink::unkeyed};
+    storedGroups = {0, 0, 0, 0, 0, flink::unkeyed};
   }
 
   std::vector<std::string> groups;
   std::vector<std::int64_t> numbers;
-  for (const Frame& frame :
-       flink::stateFrames(topology, roster, 0, {0, 0, state, {.in = 5, .bad = 3}})) {
-    numbers.push_back(frame.number);
-    groups.push_back(frame.payload);
-  }
+  flink::sendStateFrames(topology, roster, 0, {0, 0, state, {.in = 5, .bad = 3}},
+                         [&](const Frame& frame) {
+                           numbers.push_back(frame.number);
+                           groups.push_back(frame.payload);
+                         });
   CHECK(numbers == storedGroups);
   const std::vector entries{groups.back()};
   groups.pop_back();
@@ -116,11 +121,15 @@ TEST_CASE("state is cut into key groups and the rest, and put together again") {
   CHECK(std::pair{counts.in, counts.bad} == std::pair{5UL, 3UL});
   CHECK(missing == std::vector<std::string>{"gone"});
   TaskState& restored = checkpoint.operators[0].tasks.at(0);
-  CHECK_REFUSED(flink::restoreKeyedPieces(restored, {}), "has not restored key group 3");
-  flink::restoreKeyedPieces(restored, groups);
+  flink::RestoredKeyGroups received{nullptr};
+  CHECK_REFUSED(received.moveTo(restored), "has not restored key group 7");
+  for (const std::string& group : groups | std::views::reverse) received.add(group);
+  received.moveTo(restored);
+  REQUIRE(restored.runs.size() == 1);
+  CHECK((restored.runs[0].bytes == run.bytes));
   CHECK(restored.tables.at(0).pieces == keyed.pieces);
   CHECK(restored.tables.at(1).pieces.at(0) == "whole");
-  CHECK_REFUSED(flink::decodeCoordinatorState("\3"), "format version 3");
+  CHECK_REFUSED(flink::decodeCoordinatorState("\4"), "format version 4");
 }
 
 TEST_CASE("a task's state of version 1 is read") {

@@ -7,6 +7,7 @@
 
 #include "dsl/src/pipeline.hpp"
 #include "runtime/local/src/transport/inbox.hpp"
+#include "state/state_backend.hpp"
 #include "support/checks.hpp"
 
 namespace stage_test {
@@ -45,6 +46,7 @@ struct Harness final : StageHost, Receiver, JobState {  // NOLINT(misc-multiple-
   }
 
   JobState& job() override { return *this; }
+  StateBackend& stateBackend() override { return backend; }
   [[nodiscard]] bool stopping() const override { return false; }
   [[nodiscard]] bool failed() const override { return false; }
   void stop() override {}
@@ -71,6 +73,7 @@ struct Harness final : StageHost, Receiver, JobState {  // NOLINT(misc-multiple-
   }
 
   Disk files;
+  StateBackend backend{{.budget = 1U << 30U}};
   FlushFlag flag;
   bool watermarksAreDue = false;
   std::size_t batches = 0;
@@ -155,7 +158,10 @@ TEST_CASE("a part's state is saved and restored") {
   const Topology topology = topologyOf(1, numbered);
   Harness before{topology};
   before.feed({"a", "b"});
-  Harness after{topology, 0, before.stage.checkpoint(barrier)};
+  std::vector<TaskState> saved;
+  for (PendingState& each : before.stage.checkpoint(barrier))
+    saved.push_back(std::move(each).await());
+  Harness after{topology, 0, saved};
   after.feed({"c"});
   after.stage.flush();
   CHECK(after.sent == Strings{"c3!"});

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <osprey/detail/compiler/passes.hpp>
+#include <set>
 
 namespace osprey::detail {
 namespace {
@@ -20,6 +21,33 @@ void checkRecovery(const Node& node, const Settings& settings) {
         "{} runs in the launcher, and must be copyable to be set up again when a worker is lost",
         node.name)};
   }
+}
+
+bool holdsType(const TypeForm& form, const std::string& wanted, std::set<const TypeForm*>& seen) {
+  if (!seen.insert(&form).second) return false;
+  return toText(form) == wanted || std::ranges::any_of(form.parts, [&](const TypeForm::Part& part) {
+           return holdsType(part.form(), wanted, seen);
+         });
+}
+
+void checkMigration(const Node& node, const StateMigration& migration) {
+  const StateSpec& state = node.recovery.state;
+  const std::string result = toText(*migration.to);
+  if (toText(*migration.from) == result) {
+    throw Error{fmt::format(
+        "{}: migrateState needs two types that a checkpoint can tell apart, but both are saved as "
+        "{}. Rename a member, or add one",
+        node.name, result)};
+  }
+  std::set<const TypeForm*> seen;
+  const auto holdsResult = [&](const TableSpec& table) {
+    return holdsType(*table.value, result, seen);
+  };
+  if (!state.unsavable.empty() || std::ranges::any_of(state.tables, holdsResult)) return;
+  throw Error{fmt::format(
+      "{}: migrateState must come right after a step with state, and return that state's type, but "
+      "this step saves no {}",
+      node.name, result)};
 }
 
 std::string whyNotRestartable(const Node& node, const Settings& settings) {
@@ -42,6 +70,8 @@ Graph declareState(Graph graph, const Settings& settings) {
     if (node.factory) recovery.state = node.factory->state(node.inputs);
     if (!node.stateSettings.empty())
       recovery.state.settings += (recovery.state.settings.empty() ? "" : ", ") + node.stateSettings;
+    recovery.state.migrations = node.stateMigrations;
+    for (const StateMigration& migration : node.stateMigrations) checkMigration(node, migration);
     declareHeldRecords(node.inputs, recovery.state);
     for (TableSpec& table : recovery.state.tables) {
       if (table.key != nullptr && node.inputs.keys.front())

@@ -33,7 +33,9 @@ void checkArguments(const Node& node) {
   }
   if (!node.inputs.stateTtl) return;
   if (!node.time.expiresState) {
-    refuse("{} follows stateTtl, which must come right before mapWithState or process", node.name);
+    refuse(
+        "{} follows stateTtl, which must come right before mapWithState, process or a count window",
+        node.name);
   }
   if (node.inputs.stateTtl <= Duration::zero())
     refuse("{}: stateTtl must be above zero", node.name);

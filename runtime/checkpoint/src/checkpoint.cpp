@@ -6,8 +6,11 @@
 
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
+#include "checkpoint/folder.hpp"
 #include "checkpoint/pack.hpp"
+#include "state/run_folder.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -16,7 +19,14 @@ namespace osprey::detail {
 namespace {
 
 constexpr std::string_view magic = "OSPREYCP";
-constexpr std::uint64_t formatVersion = 1;
+/// In place of a file's name, for a run that is within the checkpoint's own file.
+constexpr std::string_view ownFile = ".";
+
+/// The last bytes of a file.
+struct Trailer {
+  std::uint64_t embeddedBytes;
+  std::uint64_t checksum;
+};
 
 // These lists define the format. Writing and reading share them, so the two cannot differ.
 constexpr auto headOf(auto& file) {
@@ -36,6 +46,11 @@ void transferTask(auto& file, auto& task) {
   for (auto& table : file.counted(task.tables)) {
     file.values(headOfTable(table));
     for (auto& piece : file.counted(table.pieces)) file.values(std::tie(piece));
+  }
+  if (file.version == 1) return;
+  for (auto& run : file.counted(task.runs)) {
+    file.path(run.path);
+    file.values(std::tie(run.offset, run.firstGroup, run.groupBytes, run.bytes));
   }
 }
 
@@ -57,6 +72,10 @@ struct BytesOut {
     return vector;
   }
 
+  /// Only the name is saved, so that the checkpoint folder can be moved.
+  void path(const std::filesystem::path& whole) { pack(writer, whole.filename().string()); }
+
+  static constexpr std::uint64_t version = checkpointVersion;
   Writer writer;
 };
 
@@ -67,7 +86,19 @@ class FileOut {
       : disk_{&disk}, file_{open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)} {
     if (!file_) check(lastError());
     XXH3_64bits_reset(&hash_);
-    out_.writer.writeSize(formatVersion);
+    out_.writer.writeSize(version);
+    flush();
+  }
+
+  /// Call it before anything else is written. The run has checksums of its own.
+  SortedRun embed(std::span<const SortedRun> runs) {
+    SortedRun merged =
+        writeRun([&](const VisitRow& visit) { mergeRuns(runs, visit); },
+                 [this](std::string_view bytes) { check(disk_->write(file_.get(), bytes)); });
+    merged.path = std::string{ownFile};
+    merged.offset = magic.size() + 1 + embeddedBytes_;
+    embeddedBytes_ += merged.size();
+    return merged;
   }
 
   void values(const auto& tuple) {
@@ -77,8 +108,10 @@ class FileOut {
   }
 
   const auto& counted(const auto& vector) { return out_.counted(vector); }
+  void path(const std::string& whole) { out_.path(whole); }
 
   void finish() {
+    buffer_.append(reinterpret_cast<const char*>(&embeddedBytes_), sizeof embeddedBytes_);
     flush();
     const XXH64_hash_t checksum = XXH3_64bits_digest(&hash_);
     check(disk_->write(file_.get(), {reinterpret_cast<const char*>(&checksum), sizeof checksum}));
@@ -88,6 +121,8 @@ class FileOut {
   static void check(std::error_code error) {
     if (error) throw std::system_error{error};
   }
+
+  static constexpr std::uint64_t version = checkpointVersion;
 
  private:
   void flush() {
@@ -99,6 +134,7 @@ class FileOut {
   XXH3_state_t hash_{};
   Disk* disk_;
   Descriptor file_;
+  std::uint64_t embeddedBytes_ = 0;
   std::string buffer_{magic};
   BytesOut out_{Writer{buffer_}};
 };
@@ -113,8 +149,40 @@ struct FileIn {
     return vector;
   }
 
+  void path(std::string& name) { unpack(reader, name); }
+
   Reader reader;
+  std::uint64_t version;
 };
+
+template <class Saved, class Visit>
+void forEachTask(Saved& checkpoint, Visit visit) {
+  for (auto& saved : checkpoint.operators) std::ranges::for_each(saved.tasks, visit);
+}
+
+/// Returns the bytes of the file, without the runs that are embedded in it.
+std::string readWithoutRuns(const std::string& path) {
+  constexpr std::size_t headBytes = magic.size() + 1;
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error || size < headBytes + sizeof(Trailer)) return readWholeFile(path);
+
+  std::ifstream file{path, std::ios::binary};
+  const auto append = [&](std::string bytes, std::uintmax_t from, std::size_t count) {
+    bytes.resize(bytes.size() + count);
+    file.seekg(static_cast<std::streamoff>(from));
+    if (!file.read(&bytes[bytes.size() - count], static_cast<std::streamsize>(count)))
+      throw Error{fmt::format("cannot read '{}': {}", path, lastError().message())};
+    return bytes;
+  };
+  std::string head = append({}, 0, headBytes);
+  Trailer trailer{};
+  std::memcpy(&trailer, append({}, size - sizeof trailer, sizeof trailer).data(), sizeof trailer);
+  const bool hasRuns =
+      head.back() != 1 && trailer.embeddedBytes <= size - headBytes - sizeof trailer;
+  const std::uintmax_t rest = headBytes + (hasRuns ? trailer.embeddedBytes : 0);
+  return append(std::move(head), rest, size - rest);
+}
 
 }  // namespace
 
@@ -128,27 +196,38 @@ void appendTo(std::string& bytes, const TaskState& task) {
   transferTask(out, task);
 }
 
-void readFrom(const Reader& rest, Checkpoint& checkpoint) {
-  FileIn in{rest};
+void readFrom(const Reader& rest, Checkpoint& checkpoint, std::uint64_t version) {
+  FileIn in{rest, version};
   transfer(in, checkpoint);
 }
 
-void readFrom(const Reader& rest, TaskState& task) {
-  FileIn in{rest};
+void readFrom(const Reader& rest, TaskState& task, std::uint64_t version) {
+  FileIn in{rest, version};
   transferTask(in, task);
 }
 
-void writeCheckpoint(const Checkpoint& checkpoint, const std::string& path, Disk& disk) {
+void writeCheckpoint(const Checkpoint& checkpoint, const std::string& path, Disk& disk, Runs runs) {
   const std::string temporary = path + std::string{temporarySuffix};
   try {
     FileOut file{temporary, disk};
-    transfer(file, checkpoint);
+    if (runs == Runs::Shared) {
+      transfer(file, checkpoint);
+    } else {
+      Checkpoint whole = checkpoint;
+      forEachTask(whole, [&](TaskState& task) {
+        if (!task.runs.empty()) task.runs = {file.embed(task.runs)};
+      });
+      transfer(file, whole);
+    }
     file.finish();
     FileOut::check(disk.rename(temporary, path));
     FileOut::check(disk.syncParentFolder(path));
   } catch (const std::system_error& error) {
     unlink(temporary.c_str());
     throw Error{fmt::format("cannot write '{}': {}", path, error.code().message())};
+  } catch (const Error& error) {
+    unlink(temporary.c_str());
+    throw Error{fmt::format("cannot write '{}': {}", path, error.what())};
   }
 }
 
@@ -156,7 +235,7 @@ Checkpoint readCheckpoint(const std::string& path) {
   if (std::error_code error; !std::filesystem::exists(path, error) && !error) {
     throw DamagedCheckpoint{fmt::format("'{}' is missing", path)};
   }
-  const std::string contents = readWholeFile(path);
+  const std::string contents = readWithoutRuns(path);
   Checkpoint checkpoint;
   checkpoint.path = path;
   if (!contents.starts_with(magic)) {
@@ -168,13 +247,54 @@ Checkpoint readCheckpoint(const std::string& path) {
     throw DamagedCheckpoint{fmt::format("'{}' is damaged: its checksum is wrong", path)};
   }
 
-  FileIn file{Reader{summed.substr(magic.size()), 1}};
-  if (const std::uint64_t version = file.reader.readSize(); version != formatVersion) {
-    throw Error{fmt::format("'{}' is of format version {}, and this release reads version {}", path,
-                            version, formatVersion)};
+  Reader reader{summed.substr(magic.size()), 1};
+  const std::uint64_t version = reader.readSize();
+  if (version < 1 || version > checkpointVersion) {
+    throw Error{fmt::format("'{}' is of format version {}, and this release reads up to version {}",
+                            path, version, checkpointVersion)};
   }
-  transfer(file, checkpoint);
+  readFrom(reader, checkpoint, version);
+
+  const std::filesystem::path whole = std::filesystem::absolute(path);
+  const std::filesystem::path shared = SharedFolder::pathIn(whole.parent_path());
+  forEachTask(checkpoint, [&](TaskState& task) {
+    for (SortedRun& run : task.runs) {
+      if (!run.path.empty()) run.path = run.path == ownFile ? whole : shared / run.path;
+    }
+  });
   return checkpoint;
+}
+
+void verifyRuns(const Checkpoint& checkpoint) {
+  const std::filesystem::path whole = std::filesystem::absolute(checkpoint.path);
+  forEachTask(checkpoint, [&](const TaskState& task) {
+    for (const SortedRun& run : task.runs) {
+      try {
+        verifyRun(run);
+      } catch (const DamagedCheckpoint& damage) {
+        if (run.path == whole) throw;
+        std::error_code unknown;
+        const bool isAlone =
+            !std::filesystem::exists(whole.parent_path() / "osprey.lock", unknown) ||
+            !whole.filename().string().starts_with(CheckpointFolder::checkpointFile);
+        throw DamagedCheckpoint{fmt::format(
+            "'{}' keeps its state in shared files, and {}{}", checkpoint.path, damage.what(),
+            isAlone ? ". A checkpoint cannot be copied alone: copy its whole folder while the job "
+                      "is stopped, or take a savepoint, which is one file"
+                    : "")};
+      }
+    }
+  });
+}
+
+std::set<std::string> filesOf(const Checkpoint& checkpoint) {
+  std::set<std::string> paths;
+  forEachTask(checkpoint, [&](const TaskState& task) {
+    for (const SortedRun& run : task.runs) {
+      if (!run.path.empty()) paths.insert(run.path);
+    }
+  });
+  return paths;
 }
 
 }  // namespace osprey::detail

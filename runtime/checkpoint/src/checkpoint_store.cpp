@@ -9,11 +9,19 @@
 #include <fstream>
 #include <ranges>
 
+#include "state/run_folder.hpp"
+
 namespace osprey::detail {
 namespace {
 
 Descriptor openOrCreate(const std::string& path) {
   return Descriptor{open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)};
+}
+
+std::set<std::string> sharedFileNamesOf(const Checkpoint& checkpoint) {
+  std::set<std::string> names;
+  for (const std::filesystem::path path : filesOf(checkpoint)) names.insert(path.filename());
+  return names;
 }
 
 }  // namespace
@@ -27,6 +35,7 @@ CheckpointStore::CheckpointStore(std::string path, std::size_t keep, Disk& disk)
         folder())};
   }
   lockFolder();
+  ScratchFolder::removeAbandoned(folder());
   for (const std::string_view kind : {checkpointFile, savepointFile}) {
     for (const std::uint64_t number : numbersOf(kind, temporarySuffix)) {
       unlink((pathOf(kind, number) += temporarySuffix).c_str());
@@ -66,7 +75,9 @@ std::optional<Checkpoint> CheckpointStore::newest(
   if (numbers.empty() || numbers.front() != latest_) numbers.insert(numbers.begin(), latest_);
   for (auto number = numbers.begin();; ++number) {
     try {
-      return readCheckpoint(pathOf(checkpointFile, *number));
+      Checkpoint checkpoint = readCheckpoint(pathOf(checkpointFile, *number));
+      verifyRuns(checkpoint);
+      return checkpoint;
     } catch (const DamagedCheckpoint& damage) {
       if (*number == numbers.back()) {
         throw Error{fmt::format(
@@ -79,13 +90,48 @@ std::optional<Checkpoint> CheckpointStore::newest(
   }
 }
 
+void CheckpointStore::adoptSharedFiles() {
+  std::error_code none;
+  for (const auto& entry :
+       std::filesystem::directory_iterator{SharedFolder::pathIn(folder()), none}) {
+    if (std::string name = entry.path().filename(); RunFolder::isNameOfRun(name))
+      ownFiles_.insert(std::move(name));
+  }
+}
+
 void CheckpointStore::add(const Checkpoint& checkpoint) {
-  writeCheckpoint(checkpoint, pathOf(checkpointFile, checkpoint.number), *disk_);
+  writeCheckpoint(checkpoint, pathOf(checkpointFile, checkpoint.number), *disk_, Runs::Shared);
   latest_ = checkpoint.number;
   moveMarker(latestMarker);
+  const std::set<std::string>& names = filesByCheckpoint_[latest_] = sharedFileNamesOf(checkpoint);
+  ownFiles_.insert(names.begin(), names.end());
+  prune();
+}
+
+// A checkpoint is deleted before its shared files. So after a kill in between, each checkpoint that
+// is left is whole, and the next attempt adopts the files.
+void CheckpointStore::prune() {
   const std::vector<std::uint64_t> numbers = numbersOf(checkpointFile);
   for (const std::uint64_t number : numbers | std::views::drop(keep_)) {
     unlink(pathOf(checkpointFile, number).c_str());
+    filesByCheckpoint_.erase(number);
+  }
+  std::set<std::string> unneeded = ownFiles_;
+  for (const std::uint64_t number : numbers | std::views::take(keep_)) {
+    if (unneeded.empty()) return;
+    try {
+      if (!filesByCheckpoint_.contains(number))
+        filesByCheckpoint_[number] =
+            sharedFileNamesOf(readCheckpoint(pathOf(checkpointFile, number)));
+    } catch (const Error&) {
+      return;  // it may need any of them
+    }
+    for (const std::string& name : filesByCheckpoint_[number]) unneeded.erase(name);
+  }
+  const std::filesystem::path shared = SharedFolder::pathIn(folder());
+  for (const std::string& name : unneeded) {
+    unlink((shared / name).c_str());
+    ownFiles_.erase(name);
   }
 }
 
@@ -95,7 +141,7 @@ std::string CheckpointStore::addSavepoint(const Checkpoint& checkpoint, std::str
     throw Error{
         fmt::format("cannot write '{}': it exists, and a savepoint replaces nothing", path)};
   }
-  writeCheckpoint(checkpoint, path, *disk_);
+  writeCheckpoint(checkpoint, path, *disk_, Runs::Embedded);
   return path;
 }
 

@@ -29,6 +29,12 @@ std::vector<std::uint64_t> CheckpointFolder::numbersOf(std::string_view kind,
   return numbers;
 }
 
+void CheckpointFolder::refuseFlink() const {
+  if (numbersOf(flinkRun).empty()) return;
+  throw Error{fmt::format("'{}' has the checkpoints of a job on Flink, which are in Flink's format",
+                          folder_)};
+}
+
 void CheckpointFolder::check(std::error_code error) const {
   if (!error) return;
   throw Error{fmt::format("cannot use the checkpoint folder '{}': {}", folder_, error.message())};

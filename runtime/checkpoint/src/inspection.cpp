@@ -14,16 +14,21 @@ namespace {
 
 Json inspectOperator(const OperatorState& saved) {
   std::map<std::string, std::pair<const SavedTable*, std::size_t>> byName;
-  std::size_t bytes = 0;
   std::optional<Timestamp> watermark;
   for (const TaskState& task : saved.tasks) {
-    bytes += task.bytes();
     if (!task.finished) watermark = std::min(watermark.value_or(task.watermark), task.watermark);
     for (const SavedTable& table : task.tables) {
       std::size_t& size = byName.try_emplace(table.name, &table, 0).first->second.second;
       for (const std::string& piece : table.pieces) size += piece.size();
     }
+    std::array<std::size_t, rowTables.size()> rowBytes{};
+    mergeRuns(task.runs, [&](const StateRow& row) { rowBytes.at(row.table()) += row.size(); });
+    for (auto& [name, entry] : byName) {
+      if (tableIdOf(name) < rowBytes.size()) entry.second += rowBytes[tableIdOf(name)];
+    }
   }
+  std::size_t bytes = 0;
+  for (const auto& [name, entry] : byName) bytes += entry.second;
   Json tables = Json::array();
   for (const auto& [name, entry] : byName) {
     tables.push_back({{"name", name},
@@ -43,17 +48,24 @@ Json inspectOperator(const OperatorState& saved) {
 
 Json inspectFile(const std::string& path) {
   const Checkpoint checkpoint = readCheckpoint(path);
+  verifyRuns(checkpoint);
   std::error_code pruned;
   Json operators = Json::array();
   for (const OperatorState& saved : checkpoint.operators)
     operators.push_back(inspectOperator(saved));
-  const std::uintmax_t bytes = std::filesystem::file_size(path, pruned);
+  std::set<std::string> files = filesOf(checkpoint);
+  files.insert(std::filesystem::absolute(path));
+  std::uintmax_t bytes = 0;
+  for (const std::string& file : files) {
+    const std::uintmax_t size = std::filesystem::file_size(file, pruned);
+    if (!pruned) bytes += size;
+  }
   return {{"path", path},
           {"error", nullptr},
           {"number", checkpoint.number},
           {"time", toJson(checkpoint.taken)},
           {"last", checkpoint.moment == Checkpoint::Moment::Last},
-          {"bytes", pruned ? 0 : bytes},
+          {"bytes", bytes},
           {"operators", operators}};
 }
 
@@ -62,11 +74,7 @@ Json inspectFolder(const CheckpointFolder& folder) {
     const std::vector<std::uint64_t> numbers = folder.numbersOf(kind);
     return numbers.empty() ? 0 : numbers.front();
   };
-  if (newest(CheckpointFolder::flinkRun) > 0) {
-    throw Error{
-        fmt::format("'{}' has the checkpoints of a job on Flink, which are in Flink's format",
-                    folder.folder())};
-  }
+  folder.refuseFlink();
   const std::uint64_t finished = newest(CheckpointFolder::finishedMarker);
   const std::uint64_t marked = std::max(finished, newest(CheckpointFolder::latestMarker));
   Json files = Json::array();

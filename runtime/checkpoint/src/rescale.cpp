@@ -34,6 +34,7 @@ class StateRedistributor {
       if (table == before_[from].tables.end()) continue;
       switch (spec.scope) {
         case Scope::KeyGroup:
+          if (table->pieces.empty()) return addToAllTasks(*table);
           for (std::size_t group = 0; group < table->pieces.size(); ++group) {
             movePiece(*table, group, global ? 0 : ownerOf(group, after_.size()));
           }
@@ -58,8 +59,20 @@ class StateRedistributor {
           if (sameFeed_) movePiece(*table, 0, from);
           break;
         case Scope::Job:
-          for (TaskState& task : after_) task.tables.push_back(*table);
-          return;
+          return addToAllTasks(*table);
+      }
+    }
+  }
+
+  /// Gives each task the parts of the runs that have its key groups. No file is read.
+  void shareRuns(bool global) {
+    const std::size_t owners = global ? 1 : after_.size();
+    for (const TaskState& saved : before_) {
+      for (const SortedRun& run : saved.runs) {
+        for (std::size_t task = 0; task < owners; ++task) {
+          SortedRun own = run.ofGroups(firstGroupOf(task, owners), firstGroupOf(task + 1, owners));
+          if (own.size() > 0) after_[task].runs.push_back(std::move(own));
+        }
       }
     }
   }
@@ -93,6 +106,10 @@ class StateRedistributor {
  private:
   [[nodiscard]] bool allFinished() const {
     return std::ranges::all_of(before_, &TaskState::finished);
+  }
+
+  void addToAllTasks(const SavedTable& table) {
+    for (TaskState& task : after_) task.tables.push_back(table);
   }
 
   void copyToAllTasks(const SavedTable& table) {
@@ -134,6 +151,7 @@ std::vector<TaskState> rescale(OperatorState saved, const OperatorState& now,
   const StateSpec& spec = component.recovery.state;
   StateRedistributor redistributor{std::move(saved), now};
   redistributor.shareProgress();
+  redistributor.shareRuns(global);
   for (const TableSpec& table : spec.tables) {
     if (table.scope == Scope::Task && spec.shareOut) {
       redistributor.callShareOut(table, component, job);

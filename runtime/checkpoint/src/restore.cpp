@@ -80,7 +80,7 @@ class Restorer final : JobState {
   }
 
   static void clearTables(OperatorState& saved) {
-    for (TaskState& task : saved.tasks) task.tables.clear();
+    for (TaskState& task : saved.tasks) task = {task.finished, task.watermark, {}};
   }
 
   std::vector<TaskState> freshStates(std::size_t index) {
@@ -99,9 +99,14 @@ class Restorer final : JobState {
       const StateSpec& spec = topology_->components[index].recovery.state;
       for (TaskState& task : saved.tasks) {
         checkTables(task, spec, job_->hasKeyedState);
-        migrateTables(task, spec, job_->hasKeyedState ? Tables::All : Tables::Unkeyed);
+        migrateTables(task, spec, job_->hasKeyedState ? Tables::All : Tables::Unkeyed,
+                      job_->scratch);
       }
-      return share(index, std::move(saved));
+      std::vector<TaskState> states = share(index, std::move(saved));
+      for (TaskState& task : states) {
+        if (job_->hasKeyedState) movePiecesToRows(task, spec);
+      }
+      return states;
     } catch (...) {
       if (hasFinished_) throw inputHasChanged(job_->settings, name, describeCurrentException());
       if (mayDiscard(name)) return freshStates(index);

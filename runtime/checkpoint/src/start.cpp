@@ -7,10 +7,10 @@
 namespace osprey::detail {
 namespace {
 
-std::optional<Checkpoint> readSavepoint(const std::string& path) {
-  if (path.empty()) return std::nullopt;
+template <class Read>
+auto readingSavepoint(Read read) {
   try {
-    return readCheckpoint(path);
+    return read();
   } catch (const Error& error) {
     throw Error{fmt::format("cannot start from the savepoint: {}", error.what())};
   }
@@ -21,7 +21,7 @@ void fallBack(const RestoreContext& job, const std::string& damage) {
     if (!component.recovery.commitsAreFinal) continue;
     throw Error{fmt::format(
         "cannot resume: {}, and an older checkpoint would repeat what {} has committed. To accept "
-        "that, give a copy of an older one to --from-savepoint",
+        "that, give an older one to --from-savepoint",
         damage, component.name)};
   }
   job.warn(damage + ", so an older checkpoint is used");
@@ -49,7 +49,8 @@ Start startFrom(const RestoreContext& job, std::optional<Checkpoint> checkpoint,
       !isSavepoint && job.settings.guarantee == Guarantee::AtMostOnce && checkpoint->moment != Last;
   Start start{.path = isInitial ? "" : checkpoint->path,
               .origin = isSavepoint ? checkpoint->checksum : checkpoint->origin,
-              .hasReadNothing = isInitial};
+              .hasReadNothing = isInitial,
+              .scratch = job.scratch};
   start.states = restore(job, std::move(checkpoint), fromPresent);
   return start;
 }
@@ -57,12 +58,14 @@ Start startFrom(const RestoreContext& job, std::optional<Checkpoint> checkpoint,
 Start findStart(const RestoreContext& job, const CheckpointStore* store) {
   // Running the same command again must resume the job. So the savepoint is used only until the
   // folder has a checkpoint that descends from it.
-  if (std::optional<Checkpoint> savepoint = readSavepoint(job.settings.savepoint)) {
+  if (const std::string& path = job.settings.savepoint; !path.empty()) {
+    Checkpoint savepoint = readingSavepoint([&] { return readCheckpoint(path); });
     const std::optional<Checkpoint> own = store == nullptr ? std::nullopt : newestIfAny(*store);
-    if (!own || own->origin != savepoint->checksum) {
+    if (!own || own->origin != savepoint.checksum) {
+      readingSavepoint([&] { verifyRuns(savepoint); });
       if (store != nullptr && store->nextNumber() > 1) {
-        job.warn(fmt::format("the job goes back to '{}', and not to the checkpoints in '{}'",
-                             savepoint->path, store->folder()));
+        job.warn(fmt::format("the job goes back to '{}', and not to the checkpoints in '{}'", path,
+                             store->folder()));
       }
       return startFrom(job, std::move(savepoint), true);
     }

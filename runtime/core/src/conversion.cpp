@@ -6,6 +6,7 @@
 #include <osprey/config/error.hpp>
 #include <osprey/detail/config/traits.hpp>
 #include <osprey/detail/core/conversion.hpp>
+#include <osprey/detail/core/saved_form.hpp>
 #include <utility>
 #include <vector>
 
@@ -13,36 +14,6 @@ namespace osprey::detail {
 namespace {
 
 using Convert = std::function<void(Reader&, Writer&)>;
-
-/// A `TypeForm` parsed from its text. An enumerator has its name in `field` and its number in
-/// `word`.
-struct SavedForm {
-  std::string field;
-  std::string word;
-  std::vector<SavedForm> parts;
-};
-
-SavedForm parseForm(std::string_view& text, std::size_t depth = 0) {
-  constexpr std::size_t deepest = 1000;
-  if (depth > deepest) throw Error{"its type nests too deeply"};
-  const auto word = [&] {
-    std::string taken{text.substr(0, text.find_first_of("(),:"))};
-    text.remove_prefix(taken.size());
-    return taken;
-  };
-  const auto skip = [&](char mark) {
-    const bool found = text.starts_with(mark);
-    if (found) text.remove_prefix(1);
-    return found;
-  };
-  SavedForm form{.field = {}, .word = word(), .parts = {}};
-  if (skip(':')) form.field = std::exchange(form.word, word());
-  if (!skip('(')) return form;
-  do form.parts.push_back(parseForm(text, depth + 1));
-  while (skip(','));
-  skip(')');
-  return form;
-}
 
 Error changeAt(const std::string& fieldPath, std::string_view change) {
   return Error{
@@ -82,6 +53,14 @@ Convert widening(const SavedForm& saved, const TypeForm& now) {
   return now.word == "f" && isLongDouble ? widen<double, long double>(bytes) : Convert{};
 }
 
+std::optional<Conversion> conversionIfAny(const SavedForm& saved, const TypeForm& now) {
+  try {
+    return Conversion{saved.text(), now};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 /// Compares the two types, and builds the function that converts.
 class Planner {
   using Extent = Conversion::Extent;
@@ -89,10 +68,9 @@ class Planner {
  public:
   /// The result is valid for as long as the planner is.
   const Convert& plan(SavedForm& saved, const TypeForm& now, const std::string& fieldPath) {
-    if (constexpr std::string_view again = "again"; saved.word.starts_with(again)) {
+    if (saved.levelsUp() > 0) {
       SavedForm* outer = parents_.at(&saved);
-      for (auto up = std::stoul(saved.word.substr(again.size())); up > 1; --up)
-        outer = parents_.at(outer);
+      for (auto up = saved.levelsUp(); up > 1; --up) outer = parents_.at(outer);
       return plan(*outer, now, fieldPath);
     }
     const auto [entry, isNew] = planned_.try_emplace({&saved, &now});
@@ -102,6 +80,7 @@ class Planner {
   }
 
   SavedForm root;
+  std::span<const StateMigration> migrations;
   Extent extent = Extent::SameBytes;
   bool mayLackMembers = false;
   bool hadOtherKeys = false;
@@ -113,6 +92,10 @@ class Planner {
     const auto isProduct = [](std::string_view word) {
       return word == "struct" || word == "tuple";
     };
+    if (Convert migrated = buildMigration(saved, now)) {
+      note(Extent::MoreValues);
+      return migrated;
+    }
     if (Convert wider = widening(saved, now)) {
       note(Extent::MoreValues);
       return wider;
@@ -143,6 +126,32 @@ class Planner {
     for (std::size_t i = 0; i < saved.parts.size(); ++i)
       parts.push_back(&plan(saved.parts[i], now.parts[i].form(), fieldPath));
     return buildByPosition(now, std::move(parts));
+  }
+
+  /// Returns an empty function unless the program has a migration to `now`, and the saved type is
+  /// nearer to that migration's old type than to `now`.
+  [[nodiscard]] Convert buildMigration(const SavedForm& saved, const TypeForm& now) const {
+    if (migrations.empty() || saved.text() == toText(now)) return {};
+    std::optional<Conversion> nearest = conversionIfAny(saved, now);
+    Convert chosen;
+    for (const StateMigration& migration : migrations) {
+      if (toText(*migration.to) != toText(now)) continue;
+      const std::optional<Conversion> toOld = conversionIfAny(saved, *migration.from);
+      if (!toOld) continue;
+      const bool isNearer = !nearest || toOld->extent() < nearest->extent();
+      // A struct that was saved without names fits both by position, and is from before either.
+      const bool winsTie = !chosen && toOld->extent() == Extent::SameBytes;
+      if (!isNearer && !winsTie && saved.text() != toText(*migration.from)) continue;
+      nearest = toOld;
+      chosen = [first = *toOld, second = migration.convert](Reader& in, Writer& out) {
+        std::string bytes;
+        Writer writer{bytes};
+        first(in, writer);
+        Reader old{bytes};
+        second(old, out);
+      };
+    }
+    return chosen;
   }
 
   Convert buildCodec(const SavedForm& saved, const TypeForm& now) {
@@ -277,9 +286,11 @@ class Planner {
 
 }  // namespace
 
-Conversion::Conversion(std::string_view saved, const TypeForm& now) {
+Conversion::Conversion(std::string_view saved, const TypeForm& now,
+                       std::span<const StateMigration> migrations) {
   const auto planner = std::make_shared<Planner>();
-  planner->root = parseForm(saved);
+  planner->root = SavedForm::parse(saved);
+  planner->migrations = migrations;
   const Convert& whole = planner->plan(planner->root, now, {});
   extent_ = planner->extent;
   mayLackMembers_ = planner->mayLackMembers;

@@ -29,6 +29,7 @@ constexpr EngineChoice localEngine{{}, "1024", "1ms", "32", "100ms"};
 constexpr EngineChoice flinkEngine{.traits = {.name = "flink",
                                               .title = "Flink",
                                               .isolatesTasks = true,
+                                              .awaitsState = true,
                                               .rescales = false,
                                               .changesProperties = false,
                                               .samplesRecords = false},
@@ -60,6 +61,14 @@ std::size_t readBytes(const Setting& setting) {
   constexpr std::size_t most = 1U << 30U;
   const std::size_t bytes = setting.byteCount();
   if (bytes < 1 || bytes > most) setting.refuse("a size from 1 byte to 1GB");
+  return bytes;
+}
+
+std::optional<std::size_t> readStateMemory(const Setting& setting) {
+  constexpr std::size_t least = 1U << 10U;
+  if (setting.text() == "auto") return std::nullopt;
+  const std::size_t bytes = setting.byteCount();
+  if (bytes < least) setting.refuse("a size of at least 1KB, such as 256MB, or auto");
   return bytes;
 }
 
@@ -265,6 +274,8 @@ Settings readSettings(const Config& config, const CountSlots& countSlots) {
                   .most = keys.read("osprey.scaling.max", "0", countUpTo(maxParallelism, 0)),
                   .after = keys.read("osprey.scaling.after", "1min", durationFrom(1s, 24h))},
       .discovery = readDiscovery(keys),
+      .state = {.memory = keys.read("osprey.state.memory", "auto", readStateMemory),
+                .folder = keys.read("osprey.state.dir", "", readPath)},
   };
   keys.refuseUnknown();
   applyScalingLimits(settings);

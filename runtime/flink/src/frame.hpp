@@ -39,7 +39,7 @@ struct Frame {
     // From a `Peer` to Java.
     Heartbeat,
     Counts,  ///< Records in, out and dropped for each operator. `number` is the watermark in ms.
-    State,   ///< Key group `number` of the operator whose index in the stage is `address`.
+    State,   ///< Part of key group `number` of the operator whose index in the stage is `address`.
     SnapshotEnd,  ///< The snapshot is complete. Later frames belong after the barrier.
     Drained,      ///< No more records follow.
     Done,         ///< The operators have been torn down.

@@ -16,7 +16,7 @@ constexpr std::int64_t ownRequestId = 0;
 }  // namespace
 
 JobCoordinator::JobCoordinator(const JobSpec& job, std::uint64_t run, FrameSender sendFrames,
-                               const std::vector<Frame>& restored, const Frame& open)
+                               const std::vector<std::string>& restored, const Frame& open)
     : job_{&job},
       run_{run},
       sendFrames_{std::move(sendFrames)},
@@ -24,7 +24,7 @@ JobCoordinator::JobCoordinator(const JobSpec& job, std::uint64_t run, FrameSende
       restorePath_{plainPath(open.payload)},
       tasksNotReady_{job.topology.tasks()},
       tasksRunning_{tasksNotReady_} {
-  if (!restored.empty()) restoredState_ = decodeCoordinatorState(restored.front().payload);
+  if (!restored.empty()) restoredState_ = decodeCoordinatorState(restored.front());
   const Topology& topology = job.topology;
   const std::vector<std::size_t> groups = watermarkGroups(topology);
   for (std::size_t stage = 0; stage < topology.stages.size(); ++stage) {
@@ -139,8 +139,11 @@ void JobCoordinator::startTasks() {
 std::optional<Checkpoint> JobCoordinator::restoredCheckpoint() {
   if (!restoredState_) {
     if (startKind_ == StartKind::Nothing) return std::nullopt;
-    if (startKind_ == StartKind::LocalSavepoint) return readCheckpoint(restorePath_);
-    throw Error{fmt::format("cannot start from '{}': it is not of an Osprey job", restorePath_)};
+    if (startKind_ != StartKind::LocalSavepoint)
+      throw Error{fmt::format("cannot start from '{}': it is not of an Osprey job", restorePath_)};
+    Checkpoint savepoint = readCheckpoint(restorePath_);
+    verifyRuns(savepoint);
+    return savepoint;
   }
   Checkpoint checkpoint = std::move(restoredState_->checkpoint);
   std::vector<std::string> missing;

@@ -15,7 +15,7 @@ class JobCoordinator final : public Peer {
  public:
   /// `job` must outlive the coordinator.
   JobCoordinator(const JobSpec& job, std::uint64_t run, FrameSender sendFrames,
-                 const std::vector<Frame>& restored, const Frame& open);
+                 const std::vector<std::string>& restored, const Frame& open);
 
   void onFrame(Frame frame) override;
   void onTick() override;

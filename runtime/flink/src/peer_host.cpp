@@ -16,16 +16,23 @@ std::string encodeFailure(const TaskEvent& event, const std::string& prefix) {
       .bytes();
 }
 
+PeerHost::PeerHost(const JobSpec& job, std::uint64_t run, FrameSender sendFrames)
+    : job_{&job},
+      run_{run},
+      sendFrames_{std::move(sendFrames)},
+      restored_{std::make_shared<ScratchFolder>(scratchParentOf(job.settings))} {}
+
 void PeerHost::onFrame(Frame frame) try {
   if (open_) return peer_->onFrame(std::move(frame));
-  if (frame.kind == Frame::Kind::Restored) restored_.push_back(std::move(frame));
-  if (frame.kind != Frame::Kind::Open) return;  // NOLINT(*-use-after-move): the kind is as it was
+  if (frame.kind == Frame::Kind::Restored) {
+    return frame.number == unkeyed ? restored_.unkeyed.push_back(std::move(frame.payload))
+                                   : restored_.keyedAt(frame.address).add(frame.payload);
+  }
+  if (frame.kind != Frame::Kind::Open) return;
   if (frame.address == coordinatorAddress) {
-    peer_ = std::make_unique<JobCoordinator>(*job_, run_, sendFrames_, std::exchange(restored_, {}),
-                                             frame);
+    peer_ = std::make_unique<JobCoordinator>(*job_, run_, sendFrames_, restored_.unkeyed, frame);
   } else {
-    peer_ = std::make_unique<TaskRunner>(*job_, frame.address, sendFrames_,
-                                         std::exchange(restored_, {}));
+    peer_ = std::make_unique<TaskRunner>(*job_, frame.address, sendFrames_, std::move(restored_));
   }
   open_ = true;
 } catch (...) {

@@ -5,7 +5,7 @@
 
 #include "control/engine.hpp"
 #include "frame.hpp"
-#include "tasks/messages.hpp"
+#include "snapshot.hpp"
 
 namespace osprey::detail::flink {
 
@@ -26,13 +26,25 @@ Duration tickInterval(const Topology& topology);
 
 std::string encodeFailure(const TaskEvent& event, const std::string& prefix = {});
 
+/// What Flink has restored for one task.
+struct RestoredState {
+  /// Has the files of the keyed state. The task goes on to keep its own there.
+  std::shared_ptr<RunFolder> scratch;
+  std::vector<std::string> unkeyed{};
+  /// By the operator's index in its stage.
+  std::map<std::size_t, RestoredKeyGroups> keyed{};
+
+  RestoredKeyGroups& keyedAt(std::size_t place) {
+    return keyed.try_emplace(place, scratch).first->second;
+  }
+};
+
 /// Creates the peer when the Flink task opens, and forwards calls to it. It turns any exception
 /// into a `Failure` frame, which fails the job.
 class PeerHost {
  public:
   /// `job` must outlive the host.
-  PeerHost(const JobSpec& job, std::uint64_t run, FrameSender sendFrames)
-      : job_{&job}, run_{run}, sendFrames_{std::move(sendFrames)} {}
+  PeerHost(const JobSpec& job, std::uint64_t run, FrameSender sendFrames);
 
   void onFrame(Frame frame);
   void onTick();
@@ -41,7 +53,7 @@ class PeerHost {
   const JobSpec* job_;
   std::uint64_t run_;
   FrameSender sendFrames_;
-  std::vector<Frame> restored_;
+  RestoredState restored_;
   std::unique_ptr<Peer> peer_;
   std::atomic<bool> open_ = false;
 };

@@ -9,9 +9,13 @@
 namespace osprey::detail::flink {
 namespace {
 
-/// Version 1 lacks a task's count of bad records.
-constexpr std::uint64_t snapshotVersion = 2;
+/// Version 1 lacks a task's count of bad records. Versions 1 and 2 have keyed state in pieces.
+constexpr std::uint64_t snapshotVersion = 3;
 constexpr std::string_view placeholder = "?";
+
+std::uint64_t checkpointVersionIn(std::uint64_t version) {
+  return version < 3 ? 1 : checkpointVersion;
+}
 
 Frame unkeyedFrame(std::size_t place, const auto& state, const auto&... before) {
   Frame frame{Frame::Kind::State, static_cast<Address>(place), unkeyed};
@@ -37,36 +41,56 @@ Frame stateFrame(const CoordinatorState& state) {
 CoordinatorState decodeCoordinatorState(std::string_view bytes) {
   CoordinatorState state;
   Reader reader{bytes};
-  readVersion(reader);
+  const std::uint64_t version = readVersion(reader);
   unpack(reader, state.run, state.checkpoints);
-  readFrom(reader, state.checkpoint);
+  readFrom(reader, state.checkpoint, checkpointVersionIn(version));
   return state;
 }
 
-std::vector<Frame> stateFrames(const Topology& topology, const StatefulOperators& statefulOperators,
-                               std::size_t place, TaskSnapshot saved) {
+void sendStateFrames(const Topology& topology, const StatefulOperators& statefulOperators,
+                     std::size_t place, TaskSnapshot saved,
+                     const std::function<void(const Frame&)>& send) {
+  constexpr std::size_t frameBytes = 1U << 20U;
   const bool global = firstTaskGetsAll(topology, saved.component);
-  std::vector<Frame> frames(keyGroups);
+  const auto sendPiece = [&](const std::string& table, std::size_t group,
+                             const std::string& bytes) {
+    // Key group 0 belongs to the first task at any parallelism.
+    Frame frame{Frame::Kind::State, static_cast<Address>(place),
+                static_cast<std::int64_t>(global ? 0 : group)};
+    Writer writer{frame.payload};
+    pack(writer, table, group, bytes);
+    send(frame);
+  };
   for (SavedTable& table : saved.state.tables) {
-    for (std::size_t group = 0; !table.keyType.empty() && group < keyGroups; ++group) {
+    for (std::size_t group = 0; !table.keyType.empty() && group < table.pieces.size(); ++group) {
       if (table.pieces[group].empty()) continue;
-      // Key group 0 belongs to the first task at any parallelism.
-      const std::size_t storedGroup = global ? 0 : group;
-      Frame& frame = frames[storedGroup];
-      frame = {Frame::Kind::State, static_cast<Address>(place),
-               static_cast<std::int64_t>(storedGroup), std::move(frame.payload)};
-      Writer writer{frame.payload};
-      pack(writer, table.name, group, std::exchange(table.pieces[group], std::string{placeholder}));
+      sendPiece(table.name, group, std::exchange(table.pieces[group], std::string{placeholder}));
     }
   }
-  std::erase_if(frames, [](const Frame& frame) { return frame.payload.empty(); });
+
+  SortedRun groupsWithRows{.path = std::string{placeholder},
+                           .groupBytes = std::vector<std::uint64_t>(keyGroups)};
+  std::string rows;
+  std::size_t group = 0;
+  const auto sendRows = [&] {
+    if (rows.empty()) return;
+    groupsWithRows.groupBytes[group] = 1;
+    sendPiece({}, group, std::exchange(rows, {}));
+  };
+  mergeRuns(std::exchange(saved.state.runs, {}), [&](const StateRow& row) {
+    if (row.group != group || rows.size() >= frameBytes) sendRows();
+    group = row.group;
+    appendRow(rows, row);
+  });
+  sendRows();
+  if (groupsWithRows.size() > 0) saved.state.runs = {groupsWithRows};
+
   const auto entry = statefulOperators.find(saved.component);
   const Counts& counts = saved.counts;
-  frames.push_back(unkeyedFrame(
-      place, saved.state, entry == statefulOperators.end() ? std::string{} : entry->second.name,
-      saved.component, saved.task, counts.in, counts.out, counts.dropped, counts.unread,
-      counts.bad));
-  return frames;
+  send(unkeyedFrame(place, saved.state,
+                    entry == statefulOperators.end() ? std::string{} : entry->second.name,
+                    saved.component, saved.task, counts.in, counts.out, counts.dropped,
+                    counts.unread, counts.bad));
 }
 
 std::vector<TaskSnapshot> restoreUnkeyedState(std::span<const std::string> entries,
@@ -84,7 +108,7 @@ std::vector<TaskSnapshot> restoreUnkeyedState(std::span<const std::string> entri
     unpack(reader, name, saved.component, saved.task, counts.in, counts.out, counts.dropped,
            counts.unread);
     if (version >= 2) unpack(reader, counts.bad);
-    readFrom(reader, state);
+    readFrom(reader, state, checkpointVersionIn(version));
     const auto owner = std::ranges::find(checkpoint.operators, name, &OperatorState::name);
     if (owner == checkpoint.operators.end()) continue;
     owner->tasks.at(saved.task) = std::move(state);
@@ -93,19 +117,35 @@ std::vector<TaskSnapshot> restoreUnkeyedState(std::span<const std::string> entri
   return all;
 }
 
-void restoreKeyedPieces(TaskState& state, std::vector<std::string> groups) {
-  std::map<std::pair<std::string, std::size_t>, std::string> pieces;
-  for (; !groups.empty(); groups.pop_back()) {
-    for (Reader reader{groups.back()}; reader.remaining() > 0;) {
-      std::pair<std::string, std::size_t> place;
-      unpack(reader, place.first, place.second);
-      unpack(reader, pieces[place]);
+void RestoredKeyGroups::add(std::string_view payload) {
+  for (Reader reader{payload}; reader.remaining() > 0;) {
+    std::string table;
+    std::size_t group = 0;
+    std::string bytes;
+    unpack(reader, table, group, bytes);
+    if (!table.empty()) {
+      pieces_[{table, group}] = std::move(bytes);
+      continue;
+    }
+    groupsWithRows_.insert(group);
+    for (Reader rows{bytes}; rows.remaining() > 0;) rows_.put(readRow(rows, group));
+  }
+}
+
+void RestoredKeyGroups::moveTo(TaskState& state) {
+  for (const SortedRun& run : state.runs) {
+    for (std::size_t group = run.firstGroup; const std::uint64_t bytes : run.groupBytes) {
+      if (bytes > 0 && !groupsWithRows_.contains(group))
+        throw Error{fmt::format("Flink has not restored key group {}", group)};
+      ++group;
     }
   }
+  // If there is no placeholder, the state has been discarded.
+  if (!state.runs.empty()) state.runs = rows_.snapshot().await();
   for (SavedTable& table : state.tables) {
-    for (std::size_t group = 0; !table.keyType.empty() && group < keyGroups; ++group) {
+    for (std::size_t group = 0; !table.keyType.empty() && group < table.pieces.size(); ++group) {
       if (table.pieces[group].empty()) continue;
-      auto piece = pieces.extract({table.name, group});
+      auto piece = pieces_.extract({table.name, group});
       if (!piece) {
         throw Error{fmt::format("Flink has not restored key group {} of the table '{}'", group,
                                 table.name)};

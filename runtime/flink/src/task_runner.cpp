@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <osprey/detail/config/text.hpp>
 
@@ -12,22 +13,17 @@
 namespace osprey::detail::flink {
 
 TaskRunner::TaskRunner(const JobSpec& job, Address own, FrameSender sendFrames,
-                       std::vector<Frame> restored)
+                       RestoredState restored)
     : job_{&job},
       components_{&job.topology.stages.at(stageAt(own))},
       index_{taskAt(own)},
       sendFrames_{std::move(sendFrames)},
       statefulOperators_{statefulOperatorsOf(job.topology)},
       sharedCounters_{job.topology},
-      restoredKeyGroups_(components_->size()),
+      restored_{std::move(restored)},
       taskGroup_{job, sharedCounters_, own, sendFrames_,
                  [this](TaskEvent event) { onTaskEvent(std::move(event)); }} {
-  JobMessage ready{JobMessage::Kind::Ready};
-  for (Frame& frame : restored) {
-    (frame.number == unkeyed ? ready.texts : restoredKeyGroups_.at(frame.address))
-        .push_back(std::move(frame.payload));
-  }
-  sendToCoordinator(ready);
+  sendToCoordinator({.kind = JobMessage::Kind::Ready, .texts = std::move(restored_.unkeyed)});
 }
 
 void TaskRunner::onFrame(Frame frame) {
@@ -80,27 +76,29 @@ void TaskRunner::onMessage(JobMessage message) {
 void TaskRunner::start(JobMessage message) {
   for (std::size_t place = 0; place < message.snapshots.size() && message.number == 1; ++place) {
     TaskSnapshot& saved = message.snapshots[place];
-    restoreKeyedPieces(saved.state, std::move(restoredKeyGroups_[place]));
+    restored_.keyedAt(place).moveTo(saved.state);
+    for (const SortedRun& run : saved.state.runs) files_.insert(run.path);
     const Component& component = job_->topology.components[saved.component];
     try {
-      migrateTables(saved.state, component.recovery.state);
+      migrateTables(saved.state, component.recovery.state, Tables::All, restored_.scratch);
       if (!firstTaskGetsAll(job_->topology, saved.component))
         checkOwnsKeys(saved.state, index_, component.parallelism);
+      movePiecesToRows(saved.state, component.recovery.state);
     } catch (const Error& change) {
       throw Error{fmt::format("cannot resume {}: {}", component.name, change.what())};
     }
   }
-  restoredKeyGroups_.clear();
+  restored_.keyed.clear();
+  if (message.number == 1) deleteFilesNotIn(message.snapshots);
   sharedCounters_.reset(message.snapshots);
   running_ = true;
-  taskGroup_.start(std::move(message.snapshots));
+  taskGroup_.start(std::move(message.snapshots), restored_.scratch);
 }
 
 void TaskRunner::onBarrier(std::uint64_t id) {
   if (closing_) {
-    const std::scoped_lock lock{mutex_};
-    std::ranges::for_each(lastState_, sendFrames_);
-    return;
+    const std::scoped_lock lock{stateMutex_};
+    return sendState();
   }
   // Flink may have aborted the barrier that was announced as the last. The announcement then
   // applies to the next barrier.
@@ -126,7 +124,7 @@ void TaskRunner::onTaskEvent(TaskEvent event) {
   using enum TaskEvent::Kind;
   switch (event.kind) {
     case Barrier:
-      return sendState(std::move(event.snapshots));
+      return takeState(std::move(event.snapshots));
     case SpoutEnded:
     case SpoutHalted:
       sendToCoordinator({event.kind == SpoutEnded ? JobMessage::Kind::SpoutEnded
@@ -157,18 +155,32 @@ void TaskRunner::onTaskEvent(TaskEvent event) {
   }
 }
 
-void TaskRunner::sendState(std::vector<TaskSnapshot> saved) {
-  const std::scoped_lock lock{mutex_};
-  const auto send = [this](const Frame& frame) {
-    std::string bytes = frame.bytes();
-    sendFrames_(bytes);
-    if (closing_) lastState_.push_back(std::move(bytes));
-  };
-  for (std::size_t place = 0; place < saved.size(); ++place) {
-    std::ranges::for_each(
-        stateFrames(job_->topology, statefulOperators_, place, std::move(saved[place])), send);
-  }
+void TaskRunner::takeState(std::vector<TaskSnapshot> saved) {
+  const std::scoped_lock lock{stateMutex_};
+  deleteFilesNotIn(saved);
+  lastState_ = std::move(saved);
+  sendState();
+}
+
+void TaskRunner::sendState() const {
+  const auto send = [this](const Frame& frame) { sendFrames_(frame.bytes()); };
+  for (std::size_t place = 0; place < lastState_.size(); ++place)
+    sendStateFrames(job_->topology, statefulOperators_, place, lastState_[place], send);
   send({Frame::Kind::SnapshotEnd});
+}
+
+/// Flink has its own copy of each snapshot, so only the files of the latest are needed.
+void TaskRunner::deleteFilesNotIn(const std::vector<TaskSnapshot>& saved) {
+  std::set<std::string> unneeded = std::exchange(files_, {});
+  for (const TaskSnapshot& each : saved) {
+    for (const SortedRun& run : each.state.runs) {
+      files_.insert(run.path);
+      unneeded.erase(run.path);
+    }
+  }
+  for (const std::string& path : unneeded) {
+    if (!path.empty()) unlink(path.c_str());
+  }
 }
 
 void TaskRunner::onTick() {

@@ -12,7 +12,7 @@ namespace osprey::detail::flink {
 class TaskRunner final : public Peer {
  public:
   /// `job` must outlive the runner.
-  TaskRunner(const JobSpec& job, Address own, FrameSender sendFrames, std::vector<Frame> restored);
+  TaskRunner(const JobSpec& job, Address own, FrameSender sendFrames, RestoredState restored);
 
   void onFrame(Frame frame) override;
   void onTick() override;
@@ -28,7 +28,10 @@ class TaskRunner final : public Peer {
 
   // These run on the task's thread.
   void onTaskEvent(TaskEvent event);
-  void sendState(std::vector<TaskSnapshot> saved);
+  void takeState(std::vector<TaskSnapshot> saved);
+
+  void sendState() const;
+  void deleteFilesNotIn(const std::vector<TaskSnapshot>& saved);
 
   void checkForStall();
   void sendCounts(JobMessage message);
@@ -42,7 +45,7 @@ class TaskRunner final : public Peer {
   FrameSender sendFrames_;
   StatefulOperators statefulOperators_;
   SharedCounters sharedCounters_;
-  std::vector<std::vector<std::string>> restoredKeyGroups_;  // by operator, until the task starts
+  RestoredState restored_;  // until the task starts
 
   Control announcedBarrier_{};  // the latest barrier that came in a `Data` frame
   std::uint64_t pendingCheckpoint_ = 0;
@@ -52,9 +55,13 @@ class TaskRunner final : public Peer {
   std::atomic<bool> running_ = false;
   Steady::time_point lastResponsive_ = Steady::now();
 
-  std::mutex mutex_;  // guards the next three
-  /// The final snapshot. Flink may take more checkpoints before the job ends, and each gets this.
-  std::vector<std::string> lastState_;
+  std::mutex stateMutex_;  // guards the next two, once the task has started
+  /// The latest snapshot. Flink may take checkpoints after the final one, and each gets this.
+  std::vector<TaskSnapshot> lastState_;
+  /// The files in the scratch folder that the latest snapshot or the restored state refers to.
+  std::set<std::string> files_;
+
+  std::mutex mutex_;  // guards the next two
   std::string lastCounts_;
   bool ended_ = false;
 

@@ -10,10 +10,12 @@ Attempt::Attempt(Deployment& deployment, SharedState shared, CheckpointStore* st
       supervisorInbox_{&shared.supervisorInbox},
       jobHistory_{&shared.jobHistory},
       states_{std::move(start.states)},
+      migratedState_{std::move(start.scratch)},
       unready_{job_->settings.workers.count},
       running_{unready_ + 1} {
   const JobSpec& job = deployment.job;
   SharedCounters& sharedCounters = deployment.sharedCounters;
+  if (store != nullptr) store->adoptSharedFiles();
   HostContext hostContext{.reportEvent = [&deployment, shared](TaskEvent event) {
     if (event.kind != TaskEvent::Kind::RecordSampled && event.kind != TaskEvent::Kind::SplitNamed)
       return shared.supervisorInbox.push(std::move(event));
@@ -50,7 +52,10 @@ Attempt::~Attempt() {
   if (running_ > 0) taskGroup_->abandon();
   if (pool_) pool_->requestExit();
   taskGroup_->join();
-  pool_.reset();
+  if (pool_) {
+    pool_.reset();
+    ScratchFolder::removeAbandoned(scratchParentOf(job_->settings));  // of a worker that was killed
+  }
   supervisorInbox_->take(Duration::zero());  // the next attempt must not see these events
 }
 
@@ -100,6 +105,7 @@ void Attempt::handleEvent(TaskEvent event) {
     case SpoutHalted:
     case CheckpointRequested:
       if (coordinator_) coordinator_->handleEvent(std::move(event));
+      if (coordinator_ && coordinator_->hasCompletedOne()) migratedState_.reset();
       break;
     case Stop:
       supervisorInbox_->end(job_->settings.stopMode());

@@ -38,8 +38,9 @@ class Attempt {
   SupervisorInbox* supervisorInbox_;
   JobHistory* jobHistory_;
   JobStates states_;
-  std::size_t unready_;  // workers that have not reported their plan yet
-  std::size_t running_;  // task groups that have not ended yet
+  std::shared_ptr<RunFolder> migratedState_;  // kept until the tasks have read it
+  std::size_t unready_;                       // workers that have not reported their plan yet
+  std::size_t running_;                       // task groups that have not ended yet
   std::uint64_t changesSent_ = 0;
   bool endSent_ = false;
   std::optional<CheckpointCoordinator> coordinator_;

@@ -35,6 +35,7 @@ class CheckpointCoordinator {
   /// Starts a checkpoint if one is due. Returns the time until it must be called again.
   std::optional<Duration> tick();
   void handleEvent(TaskEvent event);
+  [[nodiscard]] bool hasCompletedOne() const { return due_ != Steady::time_point{}; }
   /// Call it when every task has ended, and so has committed.
   void finish();
 

@@ -48,7 +48,9 @@ class LocalJob final : public SupervisedJob {
     CheckpointSettings settings = job.settings.checkpoint;
     if (checkpointLog_.checkpoints > 0) settings.savepoint.clear();
     const auto onWarning = [this](const std::string& warning) { addWarning(warning); };
-    return findStart({topology, settings, job.config, *job.disk, onWarning}, storeIfAny());
+    const auto scratch = std::make_shared<ScratchFolder>(scratchParentOf(job.settings));
+    return findStart({topology, settings, job.config, *job.disk, onWarning, true, scratch},
+                     storeIfAny());
   }
 
   void runFrom(Start start) {

@@ -68,6 +68,9 @@ Counts SharedCounters::read(std::size_t component, std::size_t task) const {
           .idleOrEnded = live.idleOrEnded,
           .slowestSplit = live.slowestSplit,
           .stateBytes = live.stateBytes,
+          .stateKeys = live.stateKeys,
+          .stateMemoryBytes = live.stateMemoryBytes,
+          .stateDiskBytes = live.stateDiskBytes,
           .queued = std::max(received, live.arrived.load()) - in,
           .bad = live.bad,
           .interrupted = live.interrupted,
@@ -106,6 +109,9 @@ void SharedCounters::mirror(std::span<const TaskSnapshot> counts) const {
     live.holdsWatermark = to.holdsWatermark;
     live.slowestSplit = to.slowestSplit;
     live.stateBytes = to.stateBytes;
+    live.stateKeys = to.stateKeys;
+    live.stateMemoryBytes = to.stateMemoryBytes;
+    live.stateDiskBytes = to.stateDiskBytes;
     std::ranges::copy(to.cells, row(firstSlots_[component] + task).begin());
   }
 }

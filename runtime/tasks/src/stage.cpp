@@ -116,12 +116,12 @@ void Stage::tick() {
 
 std::optional<Timestamp> Stage::watermark() const { return earliest(steps_, &Step::ownWatermark); }
 
-std::vector<TaskState> Stage::checkpoint(const Control& barrier) {
+std::vector<PendingState> Stage::checkpoint(const Control& barrier) {
   // If a timer fired after the barrier was sent, the saved state would include its effect, but its
   // records would belong to the next checkpoint.
   frozen_ = true;
   accept(barrier);
-  std::vector<TaskState> states;
+  std::vector<PendingState> states;
   for (const auto& step : steps_) states.push_back(step->save());
   frozen_ = barrier.last;
   return states;

@@ -120,10 +120,11 @@ void Step::connect(std::size_t output, std::unique_ptr<Route> route, const Compo
 
 void Step::create() {
   attributeFailure(context_, *host_, [&] {
-    operator_ = component_->factory->create(
-        {context_, host_->flushFlag(), outlets_, component_->inputs, *this, counters_->rowsLeft});
+    operator_ =
+        component_->factory->create({context_, host_->flushFlag(), outlets_, component_->inputs,
+                                     *this, counters_->rowsLeft, store_});
     if (component_->inputs.inTimeOrder)
-      timeOrder_.emplace(*operator_, component_->inputs, context_);
+      timeOrder_.emplace(*operator_, component_->inputs, context_, store_);
   });
 }
 
@@ -131,7 +132,8 @@ void Step::open(const TaskState& state) {
   finished_ = state.finished;
   watermark_ = state.watermark;
   run([&](Operator& target) {
-    if (timeOrder_) timeOrder_->restore(state);
+    store_.restore(state.runs);
+    if (timeOrder_) timeOrder_->restoreBroadcast(state);
     if (holdsInput_) {
       Batch& held = heldInput_.emplace_back(*component_->inputs.types.front());
       heldForBroadcast(component_->inputs).restore(state, held);
@@ -145,6 +147,7 @@ void Step::open(const TaskState& state) {
     target.opened();
   });
   publish();
+  publishStateUsage();
   if (component_->tickInterval) nextTick_ = plus(now(), *component_->tickInterval);
 }
 
@@ -170,6 +173,7 @@ void Step::process(Batch& batch, std::size_t input) {
   if (samplesInput_) sample(batch);
   run([&](Operator& bolt) {
     timeOrder_ ? timeOrder_->process(batch, input) : bolt.process(batch, input);
+    store_.trim();
   });
 }
 
@@ -200,11 +204,13 @@ void Step::receive(const Control& message) {
 void Step::finish() {
   for (Outlet* outlet : outlets_) outlet->expectEnd();
   if (finished_) return;
+  store_.stopLogging();
   if (timeOrder_) timeOrder_->finish();
   for (Outlet* outlet : outlets_) outlet->stampLatest();
   operator_->finish();
   finished_ = true;
   publish();
+  publishStateUsage();
 }
 
 void Step::flush(Flush what) {
@@ -212,6 +218,7 @@ void Step::flush(Flush what) {
     target.flush();
     for (const auto& output : outputs_) output->flush(what);
     if (counters_->holdsWatermark.load(std::memory_order_relaxed)) publish();
+    if (component_->recovery.state.hasRows()) publishStateUsage();
     if (component_->assignsTime) {
       counters_->slowestSplit.store(target.slowestSplit(), std::memory_order_relaxed);
     }
@@ -242,6 +249,13 @@ void Step::publish() const {
   counters_->idleOrEnded.store(idle_ || finished_, std::memory_order_relaxed);
 }
 
+void Step::publishStateUsage() const {
+  const StateUsage usage = store_.usage();
+  counters_->stateKeys.store(usage.keys, std::memory_order_relaxed);
+  counters_->stateMemoryBytes.store(usage.memory, std::memory_order_relaxed);
+  counters_->stateDiskBytes.store(usage.disk, std::memory_order_relaxed);
+}
+
 std::optional<Timestamp> Step::realDeadline() const {
   if (component_->inputs.simulated || finished_) return std::nullopt;
   const std::optional<Timestamp> own = operator_->deadline();
@@ -259,6 +273,7 @@ void Step::tick() {
       bolt.tick();
     }
     if (bolt.deadline().value_or(Timestamp::max()) <= time) bolt.wake(time);
+    store_.trim();
   });
 }
 
@@ -277,16 +292,17 @@ Timestamp Step::latestSendTime() const {
   return component_->inputs.simulated ? Timestamp::min() : host_->latestSendTime();
 }
 
-TaskState Step::save() {
-  TaskState state;
+PendingState Step::save() {
+  PendingState pending;
+  TaskState& state = pending.state;
   state.finished = finished_;
   // An operator that has ended has emitted all its state. A spout or a sink must still save its
   // position.
   const bool emittedAll = finished_ && !component_->isSpout() && !component_->isSink();
-  if (emittedAll || !component_->stateful()) return state;
+  if (emittedAll || !component_->stateful()) return pending;
   state.watermark = component_->assignsTime ? outlets_.front()->watermark() : watermark_;
   run([&](const Operator& target) {
-    if (timeOrder_) timeOrder_->save(state);
+    if (timeOrder_) timeOrder_->saveBroadcast(state);
     if (holdsInput_) {
       const HeldRecords::Put put = heldForBroadcast(component_->inputs).saver(state);
       for (const Batch& batch : heldInput_) {
@@ -294,8 +310,12 @@ TaskState Step::save() {
       }
     }
     target.save(state);
+    for (const TableSpec& table : component_->recovery.state.tables) {
+      if (!table.rowsOf.empty()) state.add(table);
+    }
+    pending.keyed = store_.snapshot();
   });
-  return state;
+  return pending;
 }
 
 }  // namespace osprey::detail

@@ -32,7 +32,7 @@ class Step final : public Receiver, private Clock {
   /// Processes the records that were held until a finite broadcast had ended.
   void endBroadcast();
   void flush(Flush what);
-  [[nodiscard]] TaskState save();
+  [[nodiscard]] PendingState save();
   [[nodiscard]] bool finished() const { return finished_; }
 
   /// When `tick` is next due. Empty with a simulated clock, since a control message then triggers
@@ -81,6 +81,7 @@ class Step final : public Receiver, private Clock {
   void sample(const Batch& batch) const;
   /// Writes the watermark and the idleness to the shared counters.
   void publish() const;
+  void publishStateUsage() const;
 
   std::size_t componentIndex_;  // the component's index
   const Component* component_;
@@ -95,6 +96,7 @@ class Step final : public Receiver, private Clock {
   std::size_t input_ = 0;  // the input that the previous step of the chain sends to
   std::vector<std::unique_ptr<Output>> outputs_;
   std::vector<Outlet*> outlets_;
+  StateStore store_{host_->stateBackend()};
   std::unique_ptr<Operator> operator_;
   bool opened_ = false;
   bool finished_ = false;

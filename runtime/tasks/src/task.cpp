@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <osprey/detail/core/log_context.hpp>
+
 #include "tasks/task_group.hpp"
 
 namespace osprey::detail {
@@ -50,6 +52,7 @@ void Task::run(std::vector<TaskState> states) noexcept {
     fail({first.name, index_, first.parallelism, job.config, *taskGroup_},
          std::current_exception());
   }
+  stateReporter_ = {};
 }
 
 void Task::forwardCheckpointMessage(Stage& stage, const Control& message) {
@@ -60,14 +63,39 @@ void Task::forwardCheckpointMessage(Stage& stage, const Control& message) {
   }
   TaskEvent event{TaskEvent::Kind::Barrier};
   auto component = taskGroup_->spec().topology.stages[stage_].begin();
-  for (TaskState& state : stage.checkpoint(message)) {
-    stepCounters(*component).counters->stateBytes = state.bytes();
-    event.snapshots.push_back({*component, index_, std::move(state),
-                               taskGroup_->sharedCounters().read(*component, index_)});
+  std::vector<PendingState> states = stage.checkpoint(message);
+  bool isWritten = true;
+  for (const PendingState& pending : states) {
+    isWritten &= pending.keyed.isReady;
+    stepCounters(*component).counters->stateBytes = pending.state.bytes() + pending.keyed.liveBytes;
+    event.snapshots.push_back(
+        {*component, index_, {}, taskGroup_->sharedCounters().read(*component, index_)});
     ++component;
   }
   throwIfJobFailed();  // an operator may have swallowed a downstream failure
-  taskGroup_->reportEvent(std::move(event));
+  if (isWritten || taskGroup_->spec().settings.engine.awaitsState) {
+    reportState(std::move(states), std::move(event));
+    return throwIfJobFailed();
+  }
+  stateReporter_ =
+      startThread([this, own = std::move(states), report = std::move(event)]() mutable {
+        reportState(std::move(own), std::move(report));
+      });
+}
+
+void Task::reportState(std::vector<PendingState> states, TaskEvent event) noexcept {
+  const JobSpec& job = taskGroup_->spec();
+  const Component* component = &job.topology.components[head()];
+  try {
+    for (std::size_t place = 0; place < states.size(); ++place) {
+      component = &job.topology.components[event.snapshots[place].component];
+      event.snapshots[place].state = std::move(states[place]).await();
+    }
+    taskGroup_->reportEvent(std::move(event));
+  } catch (...) {
+    fail({component->name, index_, component->parallelism, job.config, *taskGroup_},
+         std::current_exception());
+  }
 }
 
 void Task::acceptControl(Stage& stage, InputGate& gate, std::size_t sender,
@@ -151,5 +179,6 @@ StepCounters Task::stepCounters(std::size_t component) {
 }
 Timestamp Task::now() const { return taskGroup_->now(); }
 JobState& Task::job() { return *taskGroup_; }
+StateBackend& Task::stateBackend() { return taskGroup_->stateBackend(); }
 
 }  // namespace osprey::detail

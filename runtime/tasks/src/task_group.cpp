@@ -6,7 +6,31 @@
 #include <osprey/detail/core/log.hpp>
 #include <osprey/detail/core/log_context.hpp>
 
+#include "state/memory_limit.hpp"
+
 namespace osprey::detail {
+namespace {
+
+/// Half of the memory, divided among the job's processes that have keyed state, since they may all
+/// be on one machine.
+std::size_t defaultStateBudget(const Topology& topology, const EngineTraits& engine) {
+  std::set<std::pair<std::size_t, std::size_t>> processes;
+  for (std::size_t stage = 0; stage < topology.stages.size(); ++stage) {
+    for (const std::size_t index : topology.stages[stage]) {
+      const Component& component = topology.components[index];
+      for (std::size_t task = 0; component.recovery.state.hasRows() && task < component.parallelism;
+           ++task) {
+        processes.insert(engine.isolatesTasks
+                             ? std::pair{stage, task}
+                             : std::pair{std::size_t{0}, component.placement.hostOf(task)});
+      }
+    }
+  }
+  return memoryLimit() / 2 / std::max<std::size_t>(processes.size(), 1);
+}
+
+}  // namespace
+
 TaskGroup::TaskGroup(const JobSpec& job, SharedCounters& sharedCounters,
                      std::function<void(TaskEvent)> reportEvent, Duration counterLag)
     : job_{&job},
@@ -38,7 +62,25 @@ void TaskGroup::throwCannotStart(const Topology& topology, const std::exception&
       topology.tasks(), error.what())};
 }
 
-void TaskGroup::start(std::vector<TaskSnapshot> states) {
+StateBackend::Options TaskGroup::stateOptions(std::shared_ptr<RunFolder> scratch) const {
+  const Settings& settings = job_->settings;
+  const Topology& topology = job_->topology;
+  std::size_t users = 0;
+  for (const auto& [address, task] : tasks_) {
+    for (const std::size_t component : topology.stages[address.first])
+      users += topology.components[component].recovery.state.hasRows() ? 1 : 0;
+  }
+  std::shared_ptr<RunFolder> logFolder = settings.checkpoint.on() ? scratch : nullptr;
+  if (settings.checkpoint.on() && !logFolder)
+    logFolder = std::make_shared<SharedFolder>(settings.checkpoint.folder, *job_->disk);
+  return {
+      settings.state.memory.value_or(defaultStateBudget(topology, settings.engine)),
+      std::max<std::size_t>(users, 1), std::move(logFolder),
+      scratch ? std::move(scratch) : std::make_shared<ScratchFolder>(scratchParentOf(settings))};
+}
+
+void TaskGroup::start(std::vector<TaskSnapshot> states, std::shared_ptr<RunFolder> scratch) {
+  stateBackend_ = std::make_unique<StateBackend>(stateOptions(std::move(scratch)));
   std::map<std::pair<std::size_t, std::size_t>, TaskState> byComponentAndTask;
   for (TaskSnapshot& each : states)
     byComponentAndTask[{each.component, each.task}] = std::move(each.state);
@@ -96,7 +138,10 @@ void TaskGroup::abandon() noexcept {
   release();
 }
 
-void TaskGroup::join() { threads_.clear(); }
+void TaskGroup::join() {
+  threads_.clear();
+  stateBackend_.reset();
+}
 
 void TaskGroup::fail(const TaskContext& where, const std::exception_ptr& cause) noexcept {
   try {

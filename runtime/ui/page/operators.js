@@ -21,6 +21,9 @@ function numberColumns(status, rows, roleOf) {
     ...dropped("Late", "recordsLate"),
     ...dropped("Bad", "recordsBad"),
     ...dropped("Far ahead", "recordsFarAhead"),
+    ...ifAny((row) => row.stateKeys, { title: "Keys", text: (row) => count(row.stateKeys) }),
+    ...ifAny((row) => row.stateKeys, { title: "In memory", text: (row) => bytes(row.stateMemoryBytes) }),
+    ...ifAny((row) => row.stateDiskBytes, { title: "On disk", text: (row) => bytes(row.stateDiskBytes) }),
     ...ifAny(() => status.checkpoints, { title: "State", text: (row) => bytes(row.stateBytes) }),
     ...ifAny((row) => row.watermark, { title: "Lag", text: (row) => duration(row.watermarkLagSeconds) }),
   ];

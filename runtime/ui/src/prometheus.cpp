@@ -155,6 +155,14 @@ void exposeTasks(Exposition& out) {
                  &Counts::blocked);
   out.taskMetric("state_bytes", "Its state in the latest checkpoint.", &Counts::stateBytes,
                  [](const Component& component) { return component.stateful(); });
+  const auto hasKeys = [](const Component& component) {
+    return component.recovery.state.hasRows();
+  };
+  out.taskMetric("state_keys", "The keys in its keyed state.", &Counts::stateKeys, hasKeys);
+  out.taskMetric("state_memory_bytes", "About what its keyed state takes in memory.",
+                 &Counts::stateMemoryBytes, hasKeys);
+  out.taskMetric("state_disk_bytes", "Its keyed state that is on disk and not in memory.",
+                 &Counts::stateDiskBytes, hasKeys);
 }
 
 void exposeWatermarks(Exposition& out, const Snapshot& snapshot) {

@@ -193,14 +193,18 @@ TEST_CASE("a far booking stands on an agenda once, however often a near one disp
   osprey::detail::TimerWheel<int> agenda;
   osprey::detail::TimerHandle booking;
   int entries = 0;
-  const auto visit = [&](Timestamp time, int) { entries += booking.take(time) ? 1 : 1000; };
+  const auto takeNext = [&] {
+    const Timestamp time = agenda.next().value_or(Timestamp{});
+    for (auto left = agenda.takeNext().size(); left > 0; --left)
+      entries += booking.take(time) ? 1 : 1000;
+  };
   for (Ms near = 0; near < 100; ++near) {
     agenda.schedule(booking, at(1000), 0);
     agenda.schedule(booking, at(near), 0);
-    agenda.takeNext(visit);
+    takeNext();
   }
   agenda.schedule(booking, at(1000), 0);
-  agenda.takeNext(visit);
+  takeNext();
   CHECK(entries == 101);
 }
 

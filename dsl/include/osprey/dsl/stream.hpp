@@ -34,6 +34,12 @@ class OperatorHandle {
     return self();
   }
 
+  /// Lets the operator just added resume from a checkpoint in which its state has the type `Old`.
+  /// Each such state becomes `convert(Old)`, which must return the present type of the state or the
+  /// accumulator. Call it once for each earlier type.
+  template <class Old, class F>
+  Handle migrateState(F convert) const;
+
  private:
   friend Handle;
   OperatorHandle() = default;

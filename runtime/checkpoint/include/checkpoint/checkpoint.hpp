@@ -1,8 +1,9 @@
 // The state of a whole job at one barrier, and its file. docs/checkpoint_format.md has the bytes.
 #pragma once
 
-#include <osprey/detail/core/disk.hpp>
-#include <osprey/detail/core/state.hpp>
+#include <set>
+
+#include "state/sorted_runs.hpp"
 
 namespace osprey::detail {
 
@@ -38,23 +39,30 @@ struct Checkpoint {
   std::uint64_t checksum = 0;
 };
 
-/// The checkpoint's file is missing or corrupt.
-class DamagedCheckpoint : public Error {
- public:
-  using Error::Error;
+/// Where the file of a checkpoint has the runs of keyed state that are not in memory.
+enum class Runs : bool {
+  Shared,    ///< It refers to their files, which must be in the folder `shared` beside it.
+  Embedded,  ///< It has a compacted copy of them, and so needs no other file.
 };
 
 /// Writes the file atomically, even across a power cut. Throws `Error` if it cannot.
-void writeCheckpoint(const Checkpoint& checkpoint, const std::string& path, Disk& disk);
+void writeCheckpoint(const Checkpoint& checkpoint, const std::string& path, Disk& disk, Runs runs);
 
-/// Throws `DamagedCheckpoint`, or `Error` if the file cannot be read or is of a later format.
+/// Reads all but the runs that are in files. Throws `DamagedCheckpoint`, or `Error` if the file
+/// cannot be read or is of a later format.
 Checkpoint readCheckpoint(const std::string& path);
+/// Reads those runs too, and throws in the same way.
+void verifyRuns(const Checkpoint& checkpoint);
+
+/// The paths of the files that have its runs.
+std::set<std::string> filesOf(const Checkpoint& checkpoint);
 
 // The same bytes as in the file, for an engine that stores them in its own way.
+inline constexpr std::uint64_t checkpointVersion = 2;
 void appendTo(std::string& bytes, const Checkpoint& checkpoint);
 void appendTo(std::string& bytes, const TaskState& task);
-void readFrom(const Reader& rest, Checkpoint& checkpoint);
-void readFrom(const Reader& rest, TaskState& task);
+void readFrom(const Reader& rest, Checkpoint& checkpoint, std::uint64_t version);
+void readFrom(const Reader& rest, TaskState& task, std::uint64_t version);
 
 /// The suffix that a file's name has while the file is being written.
 inline constexpr std::string_view temporarySuffix = ".tmp";

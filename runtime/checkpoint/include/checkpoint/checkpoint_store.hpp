@@ -1,6 +1,8 @@
 // A job's checkpoint folder.
 #pragma once
 
+#include <map>
+
 #include "checkpoint/checkpoint.hpp"
 #include "checkpoint/folder.hpp"
 
@@ -22,7 +24,11 @@ class CheckpointStore : public CheckpointFolder {
 
   /// A number higher than that of any checkpoint that the folder has had.
   [[nodiscard]] std::uint64_t nextNumber() const { return latest_ + 1; }
-  /// Writes the checkpoint, and deletes all but the newest `keep`.
+  /// Call it when no task of an earlier attempt is left, before new ones start. The shared files
+  /// that those have left are deleted once no checkpoint needs them.
+  void adoptSharedFiles();
+  /// Writes the checkpoint. Deletes all but the newest `keep`, and the shared files that only the
+  /// deleted ones needed.
   void add(const Checkpoint& checkpoint);
   /// Writes a savepoint, in the folder if `path` is empty. Returns the file's path.
   [[nodiscard]] std::string addSavepoint(const Checkpoint& checkpoint, std::string path) const;
@@ -34,6 +40,7 @@ class CheckpointStore : public CheckpointFolder {
  private:
   void lockFolder();
   void moveMarker(std::string_view kind);
+  void prune();
 
   std::size_t keep_;
   Disk* disk_;
@@ -42,6 +49,11 @@ class CheckpointStore : public CheckpointFolder {
   bool finished_ = false;
   /// The path of an empty file whose name has the latest number. It reveals a missing checkpoint.
   std::string markerPath_;
+  /// The names of the shared files that each checkpoint needs, as far as they have been read.
+  std::map<std::uint64_t, std::set<std::string>> filesByCheckpoint_;
+  /// The names of the shared files that are the store's to delete. Any other is still being written
+  /// by a task, for a checkpoint to come.
+  std::set<std::string> ownFiles_;
 };
 
 }  // namespace osprey::detail

@@ -25,6 +25,8 @@ class CheckpointFolder {
   /// Returns the numbers of the files of this kind, highest first.
   [[nodiscard]] std::vector<std::uint64_t> numbersOf(std::string_view kind,
                                                      std::string_view suffix = {}) const;
+  /// Throws if the checkpoints are those of a job on Flink, which cannot be inspected.
+  void refuseFlink() const;
 
  protected:
   void check(std::error_code error) const;

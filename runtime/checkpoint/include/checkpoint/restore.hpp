@@ -5,6 +5,7 @@
 #include <osprey/detail/core/topology.hpp>
 
 #include "checkpoint/checkpoint.hpp"
+#include "state/run_folder.hpp"
 
 namespace osprey::detail {
 
@@ -20,6 +21,9 @@ struct RestoreContext {
   std::function<void(const std::string&)> warn;
   /// False if the engine gives each task its key groups later. The task must then migrate them.
   bool hasKeyedState = true;
+  /// Where keyed state goes that must be migrated. The tasks read it from there. If this is null,
+  /// it stays in memory.
+  std::shared_ptr<RunFolder> scratch{};
 };
 
 /// Without a checkpoint, returns the states for a first run. With `fromPresent`, only spouts and

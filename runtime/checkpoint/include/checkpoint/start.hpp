@@ -15,6 +15,8 @@ struct Start {
   /// The `Checkpoint::origin` for the checkpoints of this run.
   std::uint64_t origin = 0;
   bool hasReadNothing = false;
+  /// It must live until the tasks have restored their state.
+  std::shared_ptr<RunFolder> scratch{};
 };
 
 /// Restores the job from a checkpoint, or starts it fresh if there is none. `isSavepoint` says that

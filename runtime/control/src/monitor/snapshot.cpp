@@ -14,6 +14,9 @@ TaskView Snapshot::combined(std::size_t component) const {
   for (const auto& [counts, rates] : tasks[component]) {
     sum.counts.queued += counts.queued;
     sum.counts.stateBytes += counts.stateBytes;
+    sum.counts.stateKeys += counts.stateKeys;
+    sum.counts.stateMemoryBytes += counts.stateMemoryBytes;
+    sum.counts.stateDiskBytes += counts.stateDiskBytes;
     for (const auto rate :
          {&Rates::in, &Rates::out, &Rates::sideOutput, &Rates::dropped, &Rates::bad}) {
       sum.rates.*rate += rates.*rate;

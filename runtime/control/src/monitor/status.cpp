@@ -40,6 +40,9 @@ void addNumbers(Json& json, const Snapshot& snapshot, const RecordCounts& record
                {"idle", rounded(rates.idle)},
                {"blocked", rounded(rates.blocked)},
                {"stateBytes", counts.stateBytes},
+               {"stateKeys", counts.stateKeys},
+               {"stateMemoryBytes", counts.stateMemoryBytes},
+               {"stateDiskBytes", counts.stateDiskBytes},
                {"watermark", toJson(counts.watermark)},
                {"watermarkLagSeconds", secondsOrNull(snapshot.lagOf(counts.watermark))}});
 }

@@ -49,6 +49,10 @@ struct alignas(cacheLine) Counters {
   std::atomic<SplitId> slowestSplit = noSplit;
   /// The size of the component's state at the latest barrier.
   std::atomic<std::uint64_t> stateBytes = 0;
+  // The `StateUsage` of its keyed state.
+  std::atomic<std::uint64_t> stateKeys = 0;
+  std::atomic<std::uint64_t> stateMemoryBytes = 0;
+  std::atomic<std::uint64_t> stateDiskBytes = 0;
 
   /// How many records other tasks have sent to this one. The senders write it.
   alignas(cacheLine) std::atomic<std::uint64_t> arrived = 0;

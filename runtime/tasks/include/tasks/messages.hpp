@@ -22,6 +22,9 @@ struct Counts {
   bool idleOrEnded = false;
   SplitId slowestSplit = noSplit;
   std::uint64_t stateBytes = 0;
+  std::uint64_t stateKeys = 0;
+  std::uint64_t stateMemoryBytes = 0;
+  std::uint64_t stateDiskBytes = 0;
   std::uint64_t queued = 0;
   std::uint64_t bad = 0;
   bool interrupted = false;

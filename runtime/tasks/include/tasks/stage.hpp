@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <osprey/detail/core/topology.hpp>
+#include <osprey/detail/state/state_store.hpp>
 
 #include "tasks/counters.hpp"
 
@@ -21,6 +22,7 @@ class StageHost : public Clock {
   virtual void send(std::size_t link, std::size_t target, const Control& message) = 0;
 
   virtual JobState& job() = 0;
+  virtual StateBackend& stateBackend() = 0;
   virtual FlushFlag& flushFlag() = 0;
   /// Clears the flush flag and schedules it to be set again. Throws `Abandoned` if the job has
   /// failed.
@@ -38,6 +40,18 @@ class StageHost : public Clock {
 
  protected:
   ~StageHost() = default;
+};
+
+/// An operator's state at a barrier. Its keyed state may still be on its way to disk.
+struct PendingState {
+  TaskState state;
+  StateSnapshot keyed{};
+
+  /// Waits until all is written. Any thread may call it. Throws `Error` if writing has failed.
+  [[nodiscard]] TaskState await() && {
+    if (keyed.awaitRuns) state.runs = keyed.awaitRuns();
+    return std::move(state);
+  }
 };
 
 class Step;
@@ -82,7 +96,7 @@ class Stage final : private FlushFlag::Listener {
 
   /// Forwards the barrier, and returns each operator's state at the barrier, in the stage's order.
   /// No timer fires after the job's last barrier.
-  [[nodiscard]] std::vector<TaskState> checkpoint(const Control& barrier);
+  [[nodiscard]] std::vector<PendingState> checkpoint(const Control& barrier);
 
  private:
   void onFlush(Flush what) override;

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <osprey/detail/core/event.hpp>
+#include <thread>
 
 #include "tasks/input_gate.hpp"
 #include "tasks/messages.hpp"
@@ -51,7 +52,8 @@ class Task : public StageHost {
   /// completion.
   virtual void processInput(Stage& stage) = 0;
 
-  /// Gives a barrier or a completion to the stage. For a barrier, reports the saved state.
+  /// Gives a barrier or a completion to the stage. For a barrier, reports the saved state once that
+  /// is written, which is usually after this has returned.
   void forwardCheckpointMessage(Stage& stage, const Control& message);
   /// Whether the completion of the job's last checkpoint has passed.
   [[nodiscard]] bool closed() const { return closed_; }
@@ -102,6 +104,8 @@ class Task : public StageHost {
   void nameSplit(std::size_t component, SplitId split, std::string_view name) final;
   bool watermarksDue() final;
   JobState& job() final;
+  StateBackend& stateBackend() final;
+  void reportState(std::vector<PendingState> states, TaskEvent event) noexcept;
   void fail(const TaskContext& where, std::exception_ptr cause) noexcept final;
   [[nodiscard]] Duration waited() const final { return waited_; }
 
@@ -114,6 +118,7 @@ class Task : public StageHost {
   bool closed_ = false;
   std::atomic<bool> heartbeat_ = false;
   std::map<std::pair<std::size_t, std::size_t>, OutputChannel*> channels_;  // by link and target
+  std::jthread stateReporter_;  // waits until the state of a checkpoint is written
 };
 
 /// The task of a stage that starts with a spout. Barriers and completions enter the job here.

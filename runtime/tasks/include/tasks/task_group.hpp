@@ -1,6 +1,7 @@
 // The tasks of a job that one process runs: a thread for each, started and ended together.
 #pragma once
 
+#include "state/state_backend.hpp"
 #include "tasks/flush_timer.hpp"
 #include "tasks/job_spec.hpp"
 #include "tasks/shared_counters.hpp"
@@ -16,15 +17,17 @@ class TaskGroup : public JobState {
   TaskGroup& operator=(const TaskGroup&) = delete;
   virtual ~TaskGroup() = default;
 
-  /// `states` has an entry for each component of each of its tasks.
-  void start(std::vector<TaskSnapshot> states);
+  /// `states` has an entry for each component of each of its tasks. An engine that stores state
+  /// itself gives the `scratch` folder in which it has put their runs.
+  void start(std::vector<TaskSnapshot> states, std::shared_ptr<RunFolder> scratch = {});
   /// Has each spout's task forward a barrier or a completion.
   void sendToSpouts(const Control& message);
   /// Asks the spouts to stop. Only the mode of the first call is used.
   void end(StopMode stopMode);
   /// Marks the job as failed and wakes every task, so that each unwinds.
   void abandon() noexcept;
-  /// Waits for the tasks' threads. Only the thread that owns the group may call it.
+  /// Waits for the tasks' threads, and removes their state from disk. Only the thread that owns the
+  /// group may call it.
   void join();
   /// The first failure, with its cause nested in it.
   [[nodiscard]] std::exception_ptr failure() const;
@@ -35,6 +38,7 @@ class TaskGroup : public JobState {
   /// How out of date the watermarks of other tasks in the shared counters may be.
   [[nodiscard]] Duration counterLag() const { return counterLag_; }
   [[nodiscard]] FlushTimer& flushTimer() const { return *flushTimer_; }
+  [[nodiscard]] StateBackend& stateBackend() const { return *stateBackend_; }
   /// The time of day, from a clock that is never set back.
   [[nodiscard]] Timestamp now() const;
   [[nodiscard]] std::optional<StopMode> stopMode() const;
@@ -69,6 +73,7 @@ class TaskGroup : public JobState {
   /// Makes each wait for input or for room throw `Abandoned`.
   virtual void release() noexcept = 0;
   void interrupt() noexcept;
+  [[nodiscard]] StateBackend::Options stateOptions(std::shared_ptr<RunFolder> scratch) const;
 
   const JobSpec* job_;
   SharedCounters* sharedCounters_;
@@ -80,6 +85,7 @@ class TaskGroup : public JobState {
   std::map<Address, std::unique_ptr<Task>> tasks_;
   std::vector<SpoutTask*> spouts_;
   std::unique_ptr<FlushTimer> flushTimer_;
+  std::unique_ptr<StateBackend> stateBackend_;
 
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> failed_ = false;

@@ -144,6 +144,7 @@ struct Node {
   /// Settings that its state depends on and that the state's types do not show. A checkpoint can be
   /// restored only if this text is unchanged.
   std::string stateSettings{};
+  std::vector<StateMigration> stateMigrations{};
   std::optional<Preaggregation> preaggregation{};
   /// For a combiner: the node that it pre-aggregates for.
   std::optional<NodeId> combinerFor{};

@@ -23,6 +23,8 @@ template <class Left, class Right>
 struct CoGroup {
   using Both = std::pair<std::vector<Left>, std::vector<Right>>;
 
+  static constexpr bool keepsRecords = true;
+
   static Both create() { return {}; }
   static void add(Both& both, auto&& record, auto side) {
     std::get<side>(both).push_back(std::forward<decltype(record)>(record));

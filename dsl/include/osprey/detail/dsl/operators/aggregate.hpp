@@ -35,8 +35,9 @@ class AggregateOperator final : public KeyedOperator<K, In, AccumulatorOf<A>> {
 
   void finish() override {
     Collector<KeyValue<K, ResultOf<A>>> out{*this->wiring.outlets[0]};
-    for (auto& [key, accumulator] : this->states) out.push({key, aggregator_.result(accumulator)});
-    this->states.clear();
+    this->states.drain([&](auto entries) {
+      for (auto& [key, accumulator] : entries) out.push({key, aggregator_.result(accumulator)});
+    });
   }
 
  private:

@@ -19,7 +19,8 @@ class DistinctOperator final : public Operator {
       : outlet_{wiring.outlets[0]},
         clock_{wiring.inputs.timed ? nullptr : &wiring.clock},
         inputs_{wiring},
-        within_{within} {}
+        within_{within},
+        keys_{wiring.stateStore, {this}} {}
 
   void process(Batch& batch, std::size_t input) override {
     inputs_.read(
@@ -40,20 +41,13 @@ class DistinctOperator final : public Operator {
   }
   void wake(Timestamp now) override { expire(now); }
 
-  static void declare(Duration within, const Inputs& inputs, StateSpec& spec) {
-    spec.settings = describeTimeToLive(within, inputs.timed);
+  static void declare(Duration /*within*/, const Inputs& inputs, StateSpec& spec) {
+    spec.settings = describeTimeToLive(inputs.timed);
     table.declare(spec);
-  }
-
-  void save(TaskState& state) const override {
-    const auto put = table.saver(state);
-    for (const auto& entry : keys_)
-      entry.value.kept.forEachEnd([&](Timestamp end) { put(entry.key, end); });
   }
 
   void restore(const TaskState& state) override {
     if (clock_ == nullptr) now_ = state.watermark;
-    table.restore(state, [this](const K& key, Timestamp end) { remember(key, end); });
   }
 
  private:
@@ -64,8 +58,26 @@ class DistinctOperator final : public Operator {
     TimerHandle timerHandle;
   };
 
+  struct Layout {
+    static constexpr RowFormat format = table.format();
+    DistinctOperator* owner;
+
+    static void save(const Seen& seen, RowWriter& row) {
+      seen.kept.forEachEnd([&](Timestamp end) { table.put(row, end); });
+    }
+    static Seen load(const StateRow& row) {
+      Seen seen;
+      table.forEach(row, [&](Timestamp end) { seen.kept.add(end); });
+      return seen;
+    }
+    static DueTimes dueTimes(const Seen& seen) { return {seen.kept.firstEnd()}; }
+    void schedule(const K& key, Seen& seen) const {
+      owner->expiries_.schedule(seen.timerHandle = {}, seen.kept.firstEnd(), key);
+    }
+  };
+
   bool keeps(const Hashed<K>& key, Timestamp time) {
-    const auto* const entry = keys_.find(key);
+    const auto* const entry = keys_.peek(key);
     if (entry != nullptr && entry->value.kept.covers(time, within_, now_)) return false;
     if (const Timestamp end = plus(time, within_); end > now_) remember(key, end);
     return true;
@@ -79,14 +91,14 @@ class DistinctOperator final : public Operator {
 
   void expire(Timestamp now) {
     now_ = clock_ == nullptr ? std::max(now_, now) : now;  // the clock may be put back
-    while (expiries_.dueBy(now_)) {
-      expiries_.takeNext([this](Timestamp time, const K& key) {
-        auto* const entry = keys_.find(key);
-        if (entry == nullptr || !entry->value.timerHandle.take(time)) return;
+    for (auto time = expiries_.next(); time && *time <= now_; time = expiries_.next()) {
+      for (const K& key : expiries_.takeAt(*time)) {
+        auto* const entry = keys_.findInMemory(key);
+        if (entry == nullptr || !entry->value.timerHandle.take(*time)) continue;
         Seen& seen = entry->value;
-        if (!seen.kept.forgetUpTo(now_)) return keys_.erase(entry);
-        expiries_.schedule(seen.timerHandle, seen.kept.firstEnd(), key);
-      });
+        seen.kept.forgetUpTo(now_) ? expiries_.schedule(seen.timerHandle, seen.kept.firstEnd(), key)
+                                   : keys_.erase(entry);
+      }
     }
   }
 
@@ -95,8 +107,8 @@ class DistinctOperator final : public Operator {
   KeyedInputs<K, T> inputs_;
   Duration within_;
   Timestamp now_ = Timestamp::min();  // the watermark, or the clock at the last expiry
-  KeyTable<K, Seen> keys_;
-  TimerWheel<K> expiries_;
+  KeyedState<K, Seen, Layout> keys_;
+  TimerQueue<K> expiries_{keys_, TimeDomain::Event};  // one queue serves for either domain
 };
 
 }  // namespace detail

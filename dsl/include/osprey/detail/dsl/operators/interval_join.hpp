@@ -22,7 +22,7 @@ template <class K, class L, class R>
 class IntervalJoinOperator final : public Operator {
  public:
   IntervalJoinOperator(const Wiring& wiring, Interval interval)
-      : wiring_{wiring}, interval_{interval}, inputs_{wiring} {}
+      : wiring_{wiring}, interval_{interval}, inputs_{wiring}, keys_{wiring.stateStore, {this}} {}
 
   void process(Batch& batch, std::size_t input) override {
     inputs_.read(
@@ -40,32 +40,47 @@ class IntervalJoinOperator final : public Operator {
     rightTable.declare(spec);
   }
 
-  void save(TaskState& state) const override {
-    const auto putLeft = leftTable.saver(state);
-    const auto putRight = rightTable.saver(state);
-    for (const auto& [key, buffered] : keys_) {
-      for (const auto& [time, record] : buffered.records.first) putLeft(key, time, record);
-      for (const auto& [time, record] : buffered.records.second) putRight(key, time, record);
-    }
-  }
-
-  void restore(const TaskState& state) override {
-    watermark_ = state.watermark;
-    leftTable.restore(state, [this](const K& key, Timestamp time, L record) {
-      buffer(Side<0>{}, key, keys_.at(key).value, record, time);
-    });
-    rightTable.restore(state, [this](const K& key, Timestamp time, R record) {
-      buffer(Side<1>{}, key, keys_.at(key).value, record, time);
-    });
-  }
+  void restore(const TaskState& state) override { watermark_ = state.watermark; }
 
  private:
   static constexpr KeyedTable<K, Timestamp, L> leftTable{"left"};
-  static constexpr KeyedTable<K, Timestamp, R> rightTable{"right"};
+  static constexpr auto rightTable = KeyedTable<K, Timestamp, R>{"right"}.inRowsOf(leftTable);
 
   struct Buffered {
     std::pair<std::multimap<Timestamp, L>, std::multimap<Timestamp, R>> records;
     TimerHandle timerHandle;
+  };
+
+  struct Layout {
+    static constexpr RowFormat format = leftTable.format(rightTable);
+    IntervalJoinOperator* owner;
+
+    static void save(const Buffered& buffered, RowWriter& row) {
+      for (const auto& [time, record] : buffered.records.first) leftTable.put(row, time, record);
+      for (const auto& [time, record] : buffered.records.second) rightTable.put(row, time, record);
+    }
+    static Buffered load(const StateRow& row) {
+      Buffered buffered;
+      const auto addTo = [](auto& records) {
+        return [&records](Timestamp time, auto&& record) {
+          records.emplace_hint(records.end(), time, std::forward<decltype(record)>(record));
+        };
+      };
+      leftTable.forEach(row, addTo(buffered.records.first));
+      rightTable.forEach(row, addTo(buffered.records.second));
+      return buffered;
+    }
+    [[nodiscard]] DueTimes dueTimes(const Buffered& buffered) const {
+      const auto lastPartner = [this](std::size_t side, const auto& records) {
+        return records.empty() ? Timestamp::max()
+                               : owner->interval_.partners(side, records.begin()->first).second;
+      };
+      return {std::min(lastPartner(0, buffered.records.first),
+                       lastPartner(1, buffered.records.second))};
+    }
+    void schedule(const K& key, Buffered& buffered) const {
+      owner->timers_.schedule(buffered.timerHandle = {}, *dueTimes(buffered).front(), key);
+    }
   };
 
   template <std::size_t I, class T>
@@ -88,32 +103,28 @@ class IntervalJoinOperator final : public Operator {
         emit<Row>(outlet, Row{key, other->second, record});
       }
     }
-    buffer(side, key, buffered, record, time);
-  }
-
-  template <std::size_t I, class T>
-  void buffer(Side<I> side, const K& key, Buffered& buffered, T& record, Timestamp time) {
     std::get<I>(buffered.records).emplace(time, std::move(record));
     timers_.schedule(buffered.timerHandle, interval_.partners(side, time).second, key);
   }
 
   void advance(Timestamp watermark) {
     watermark_ = watermark;
-    while (timers_.dueBy(justBefore(watermark))) {
-      timers_.takeNext([this](Timestamp time, const K& key) {
-        auto* const entry = keys_.find(key);
-        if (entry == nullptr || !entry->value.timerHandle.take(time)) return;
-        evict(Side<0>{}, key, entry->value);
-        evict(Side<1>{}, key, entry->value);
+    const Timestamp last = justBefore(watermark);
+    for (auto time = timers_.next(); time && *time <= last; time = timers_.next()) {
+      for (const K& key : timers_.takeAt(*time)) {
+        auto* const entry = keys_.findInMemory(key);
+        if (entry == nullptr || !entry->value.timerHandle.take(*time)) continue;
+        expire(Side<0>{}, key, entry->value);
+        expire(Side<1>{}, key, entry->value);
         if (!entry->value.timerHandle.time) keys_.erase(entry);
-      });
+      }
     }
     advanceAll(wiring_, watermark);
   }
 
   /// Frees the records whose partners would all be late, and sets a timer for the next record.
   template <std::size_t I>
-  void evict(Side<I> side, const K& key, Buffered& buffered) {
+  void expire(Side<I> side, const K& key, Buffered& buffered) {
     auto& records = std::get<I>(buffered.records);
     for (; !records.empty(); records.erase(records.begin())) {
       const Timestamp last = interval_.partners(side, records.begin()->first).second;
@@ -126,8 +137,8 @@ class IntervalJoinOperator final : public Operator {
   Interval interval_;
   KeyedInputs<K, L, R> inputs_;
   Timestamp watermark_ = Timestamp::min();
-  KeyTable<K, Buffered> keys_;
-  TimerWheel<K> timers_;
+  KeyedState<K, Buffered, Layout> keys_;
+  TimerQueue<K> timers_{keys_, TimeDomain::Event};
 };
 
 }  // namespace detail

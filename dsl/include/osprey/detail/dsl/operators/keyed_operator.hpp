@@ -3,17 +3,28 @@
 
 #include <osprey/detail/dsl/operators/key.hpp>
 #include <osprey/detail/dsl/operators/part.hpp>
-#include <osprey/detail/dsl/records/key_table.hpp>
 #include <osprey/detail/dsl/time/expiry.hpp>
 #include <osprey/detail/dsl/time/keyed_inputs.hpp>
 
 namespace osprey::detail {
+
+template <class K, class State>
+struct StatesLayout {
+  static constexpr KeyedTable<K, State> table{"states"};
+  static constexpr RowFormat format = table.format();
+
+  static void save(const State& state, RowWriter& row) { table.put(row, state); }
+  static State load(const StateRow& row) {
+    return table.only(row, [](State&& state) { return std::move(state); });
+  }
+};
 
 template <class K, class T, class State>
 class KeyedOperator : public Operator {
  public:
   explicit KeyedOperator(const Wiring& connections)
       : wiring{connections},
+        states{connections.stateStore, {}},
         inputs_{connections},
         expiry_{connections, connections.inputs.stateTtl} {}
 
@@ -23,20 +34,14 @@ class KeyedOperator : public Operator {
   }
 
   static void declare(const auto& /*prototype*/, const Inputs& inputs, StateSpec& spec) {
-    table.declare(spec);
+    StatesLayout<K, State>::table.declare(spec);
     Expiry<K>::declare(inputs.stateTtl, inputs, spec);
   }
 
-  void save(TaskState& state) const final {
-    const auto put = table.saver(state);
-    for (const auto& [key, value] : states) put(key, value);
-    expiry_.save(state);
-  }
-
-  void restore(const TaskState& state) final {
-    table.restore(state,
-                  [this](const K& key, State&& value) { states.restore(key, std::move(value)); });
-    expiry_.restore(state);
+  [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return states.tableToPrefetch(); }
+  void fetch(std::span<const Hashed<K>> keys) {
+    states.fetch(keys);
+    expiry_.fetch(keys);
   }
 
  protected:
@@ -47,7 +52,7 @@ class KeyedOperator : public Operator {
     outlet.enterSplit(batch.split);
     const auto forget = [this](const K& key) { states.erase(key); };
     inputs_.read(
-        batch, 0, states,
+        batch, 0, *this,
         [&](Timestamp watermark) {
           expiry_.advance(watermark, forget);
           outlet.advance(watermark);
@@ -60,11 +65,9 @@ class KeyedOperator : public Operator {
   }
 
   Wiring wiring;
-  KeyTable<K, State> states;
+  KeyedState<K, State, StatesLayout<K, State>> states;
 
  private:
-  static constexpr KeyedTable<K, State> table{"states"};
-
   KeyedInputs<K, T> inputs_;
   Expiry<K> expiry_;
 };

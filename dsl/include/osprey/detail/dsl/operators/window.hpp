@@ -40,6 +40,7 @@ void describeWindow(Node& node, const W& window) {
   node.time.accumulates = true;
   node.time.needsCompleteInput = !std::same_as<W, GlobalWindow>;
   node.time.needsTimeOrder = std::same_as<W, CountWindow>;
+  node.time.expiresState = std::same_as<W, CountWindow>;
   node.time.waitsForWatermark = !ignoresTime;
   // A built-in window ends after all its records, so the exact watermark matters only to a late
   // record.

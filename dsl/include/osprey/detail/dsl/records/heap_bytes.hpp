@@ -13,8 +13,21 @@ concept HasHeapBytes = requires(const T& value) {
 template <class T>
 concept MayOwnHeap = HasHeapBytes<T> || !std::is_trivially_destructible_v<T>;
 
+/// About what a node of a set, map or list takes beside its element, with the allocator's header.
+inline constexpr std::size_t nodeBytes = 40;
+/// What even an empty `std::deque` allocates.
+inline constexpr std::size_t dequeBytes = 576;
+
 template <class T>
 std::size_t heapBytesOf(const T& value);
+
+/// A test for `findWithin` that finds a type whose memory `heapBytesOf` cannot see.
+template <class T>
+struct HidesHeap {
+  static constexpr Verdict verdict = HasHeapBytes<T> || !MayOwnHeap<T> ? Verdict::Clear
+                                     : shapeOf<T> > Shape::Owner       ? Verdict::Found
+                                                                       : Verdict::SearchParts;
+};
 
 template <class Range>
 std::size_t heapBytesOfElements(const Range& range) {
@@ -58,8 +71,10 @@ std::size_t heapBytesOf(const T& value) {
     constexpr std::size_t element = sizeof(typename T::value_type);
     if constexpr (requires { value.capacity(); }) {
       return (value.capacity() * element) + heapBytesOfElements(value);
+    } else if constexpr (requires { requires std::ranges::random_access_range<T>; }) {
+      return dequeBytes + (value.size() * element) + heapBytesOfElements(value);
     } else {
-      return (std::ranges::distance(value) * element) + heapBytesOfElements(value);
+      return (std::ranges::distance(value) * (nodeBytes + element)) + heapBytesOfElements(value);
     }
   } else if constexpr (shapeOf<T> == Shape::Owner) {
     // Shared data outlives the record, so it does not count. Skipping it also avoids endless

@@ -10,8 +10,6 @@
 
 namespace osprey::detail {
 
-[[noreturn]] void refuseEqualSavedKeys();
-
 /// The part of a `KeyTable` that does not depend on its types. That is enough to prefetch entries.
 class KeyTableBase {
  public:
@@ -21,6 +19,9 @@ class KeyTableBase {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
+
+  /// The memory of the index and the entries, without what those own.
+  [[nodiscard]] std::size_t bytes() const { return index_.bytes() + (size_ * entryBytes_); }
 
   /// Returns this table, or null if it is so small that it will be in the CPU cache anyway.
   [[nodiscard]] const KeyTableBase* tableToPrefetch() const {
@@ -112,16 +113,10 @@ class KeyTable : public KeyTableBase {
 
   /// Adds an entry. The key must not be in the table.
   [[gnu::noinline]] Entry& add(const Hashed<K>& key, V&& value) {
-    if (size_ == capacity_) grow();
+    if (size_ == capacity_) reallocate(std::max(2 * capacity_, KeyIndex::leastCapacity));
     Entry& entry = *::new (end()) Entry{*key, std::move(value)};
     index_.insert(key.hash(), static_cast<KeyIndex::Id>(size_++));
     return entry;
-  }
-
-  /// Adds an entry from a checkpoint. Throws `Error` if the key is in the table already.
-  Entry& restore(const Hashed<K>& key, V&& value) {
-    if (find(key) != nullptr) refuseEqualSavedKeys();
-    return add(key, std::move(value));
   }
 
   void erase(Entry* entry) {
@@ -149,6 +144,13 @@ class KeyTable : public KeyTableBase {
     capacity_ = 0;
   }
 
+  /// Frees the memory that no entry uses.
+  void shrink() {
+    if (size_ < capacity_ / 4)
+      return reallocate(std::bit_ceil(std::max(2 * size_, KeyIndex::leastCapacity)));
+    entries_.release(size_ * sizeof(Entry));
+  }
+
   /// Returns the entry's position in the table.
   [[nodiscard]] KeyIndex::Id idOf(const Entry* entry) const {
     return static_cast<KeyIndex::Id>(entry - begin());
@@ -162,16 +164,26 @@ class KeyTable : public KeyTableBase {
     ::new (&entry) Entry{std::move(with)};
   }
 
-  void grow() {
-    const std::size_t capacity = std::max(2 * capacity_, KeyIndex::leastCapacity);
+  /// Frees the old entries as it goes, so that a large table never exists twice.
+  void reallocate(std::size_t capacity) {
+    constexpr std::size_t step = 1 + ((std::size_t{8} << 20U) / sizeof(Entry));
     KeyIndex index{capacity};
-    for (const Entry& entry : *this) index.insert(tableHash(entry.key), idOf(&entry));
     PageBuffer entries{capacity * sizeof(Entry), std::max(alignof(Entry), cacheLine)};
-    std::uninitialized_move(begin(), end(), entries.as<Entry>());
-    std::destroy(begin(), end());
+    for (const Entry& entry : *this) index.insert(tableHash(entry.key), idOf(&entry));
     index_ = std::move(index);
+    for (std::size_t first = 0; first < size_; first += step) {
+      const std::size_t count = std::min(step, size_ - first);
+      relocate(begin() + first, count, entries.as<Entry>() + first);
+      if (count == step) entries_.release(0, (first + count) * sizeof(Entry));
+    }
     entries_ = std::move(entries);
     capacity_ = capacity;
+  }
+
+  /// If a move throws, the program terminates, as in `replace`.
+  static void relocate(Entry* from, std::size_t count, Entry* to) noexcept {
+    std::uninitialized_move_n(from, count, to);
+    std::destroy_n(from, count);
   }
 
   std::size_t capacity_ = 0;

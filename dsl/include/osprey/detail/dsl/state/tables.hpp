@@ -7,6 +7,8 @@
 #include <osprey/detail/core/state.hpp>
 #include <osprey/detail/dsl/records/form.hpp>
 #include <osprey/detail/dsl/records/hash.hpp>
+#include <osprey/detail/dsl/records/heap_bytes.hpp>
+#include <osprey/detail/state/keyed_state_base.hpp>
 
 namespace osprey::detail {
 
@@ -79,43 +81,89 @@ std::size_t groupOfEntry(Reader entry) {
   return keyGroupOf(StableHash<K>{}(entry.read<K>()));
 }
 
-/// Like `PlainTable`, but each entry starts with a key, and is restored by the task that owns the
-/// key. A key may have several entries, which keep their order.
+template <class K>
+void recodeKey(Reader& reader, Writer& writer) {
+  writer.write(reader.read<K>());
+}
+
+/// A table of a `KeyedState`. Its entries each consist of `Values`, and are kept in the row of
+/// their key. A key may have several entries, which keep their order.
 template <class K, class... Values>
 class KeyedTable {
  public:
-  constexpr explicit KeyedTable(std::string_view name) : name_{name} {}
+  /// `name` must be in `rowTables`.
+  consteval explicit KeyedTable(std::string_view name) : name_{name}, id_{tableIdOf(name)} {
+    static_cast<void>(rowTables.at(id_));
+  }
+
+  /// A table whose entries are kept in the rows of `owner`.
+  [[nodiscard]] consteval KeyedTable inRowsOf(const auto& owner) const {
+    KeyedTable table = *this;
+    table.rowsOf_ = rowTables.at(owner.format().table);
+    return table;
+  }
+
+  /// A table in which a key has a row for each value of the first of `Values`.
+  [[nodiscard]] consteval KeyedTable withNamespaces() const {
+    KeyedTable table = *this;
+    table.namespaceBytes_ = sizeof(std::tuple_element_t<0, std::tuple<Values...>>);
+    return table;
+  }
 
   void declare(StateSpec& state) const { declareTable<Values...>(*this, state); }
 
-  [[nodiscard]] auto saver([[maybe_unused]] TaskState& state) const {
+  /// The format of rows that have this table's entries, and those of `others`.
+  [[nodiscard]] constexpr RowFormat format(const auto&... others) const {
+    constexpr bool hidesHeap = (findWithin<HidesHeap, Values>().has_value() || ...);
+    return {id_, allEncodable<Values...> && (others.format().isEncodable && ...),
+            hidesHeap || (others.format().hidesHeap || ...)};
+  }
+
+  void put([[maybe_unused]] RowWriter& row, [[maybe_unused]] const Values&... values) const {
     if constexpr (allEncodable<Values...>) {
-      return [groups = state.add(spec()), hash = StableHash<K>{}](const K& key,
-                                                                  const Values&... values) {
-        Writer writer{groups[keyGroupOf(hash(key))]};
-        writer.write(key);
-        (writer.write(values), ...);
-      };
-    } else {
-      return [](const K&, const Values&...) {};
+      Writer writer = row.startEntry(id_);
+      (writer.write(values), ...);
+      row.endEntry();
     }
   }
 
+  /// Calls `take(values...)` for each of the row's entries in this table.
   template <class Take>
-  void restore([[maybe_unused]] const TaskState& state, [[maybe_unused]] Take take) const {
+  void forEach([[maybe_unused]] const StateRow& row, [[maybe_unused]] Take take) const {
     if constexpr (allEncodable<Values...>) {
-      for (TableReader entries{state.find(name_)}; Reader* reader = entries.next();) {
-        CallInOrder{take, reader->read<K>(), reader->read<Values>()...};
-      }
+      forEachEntry(row, [&](TableId table, std::string_view bytes) {
+        if (Reader reader{bytes}; table == id_) CallInOrder{take, reader.read<Values>()...};
+      });
     }
+  }
+
+  /// Returns `make(values...)` for the row's entry in this table. Throws `Error` if it has several.
+  template <class Make>
+  [[nodiscard]] auto only(const StateRow& row, Make make) const {
+    std::optional<std::invoke_result_t<Make&, Values&&...>> value;
+    forEach(row, [&](Values&&... values) {
+      if (value) refuseEqualSavedKeys();
+      value.emplace(make(std::move(values)...));
+    });
+    return std::move(value).value();  // NOLINT(bugprone-unchecked-optional-access)
   }
 
   [[nodiscard]] TableSpec spec() const {
-    return {name_, Scope::KeyGroup, &formOf<K>(), &formOfAll<Values...>(), groupOfEntry<K>};
+    return {.name = name_,
+            .scope = Scope::KeyGroup,
+            .key = &formOf<K>(),
+            .value = &formOfAll<Values...>(),
+            .groupOf = groupOfEntry<K>,
+            .rowsOf = rowsOf_,
+            .recodeKey = recodeKey<K>,
+            .namespaceBytes = namespaceBytes_};
   }
 
  private:
   std::string_view name_;
+  TableId id_;
+  std::string_view rowsOf_ = name_;
+  std::size_t namespaceBytes_ = 0;
 };
 
 }  // namespace osprey::detail

@@ -1,8 +1,7 @@
 // Aggregates each key's records by their count.
 #pragma once
 
-#include <osprey/detail/dsl/records/key_table.hpp>
-#include <osprey/detail/dsl/state/tables.hpp>
+#include <osprey/detail/dsl/time/expiry.hpp>
 #include <osprey/detail/dsl/time/keyed_inputs.hpp>
 #include <osprey/detail/dsl/time/slice_queue.hpp>
 #include <osprey/dsl/windows.hpp>
@@ -38,70 +37,96 @@ class CountWindowOperator final : public Operator {
       : wiring_{wiring},
         shape_{arguments.first},
         aggregator_{std::move(arguments.second)},
-        inputs_{wiring} {}
+        inputs_{wiring},
+        windows_{wiring.stateStore, {}},
+        expiry_{wiring, wiring.inputs.stateTtl} {}
 
   void process(Batch& batch, std::size_t input) override {
     inputs_.read(
-        batch, input, windows_, [this](Timestamp watermark) { advanceAll(wiring_, watermark); },
+        batch, input, *this,
+        [this](Timestamp watermark) {
+          expiry_.advance(watermark, [this](const K& key) { windows_.erase(key); });
+          advanceAll(wiring_, watermark);
+        },
         [this](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
+          if (expiry_.active() && expiry_.touchAtWatermark(key, time)) windows_.erase(key);
           addRecord(key, record, time);
         });
   }
 
-  void finish() override {
-    Outlet& outlet = *wiring_.outlets[0];
-    for (auto& [key, window] : windows_) {
-      if (window.openSlice || (window.count % shape_.slide != 0 && shape_.size > shape_.slide)) {
-        outlet.stamp(std::max(window.lastTime, outlet.watermark()));
-        fire(key, window);
-      }
-    }
+  [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return windows_.tableToPrefetch(); }
+  void fetch(std::span<const Hashed<K>> keys) {
+    windows_.fetch(keys);
+    expiry_.fetch(keys);
   }
 
-  static void declare(const std::pair<CountWindow, A>& arguments, const Inputs& /*inputs*/,
+  [[nodiscard]] std::optional<Timestamp> deadline() const override { return expiry_.deadline(); }
+  void wake(Timestamp now) override {
+    expiry_.wake(now, [this](const K& key) { windows_.erase(key); });
+  }
+
+  void finish() override {
+    Outlet& outlet = *wiring_.outlets[0];
+    windows_.drain([&](auto entries) {
+      for (auto& [key, window] : entries) {
+        if (window.openSlice || (window.count % shape_.slide != 0 && shape_.size > shape_.slide)) {
+          outlet.stamp(std::max(window.lastTime, outlet.watermark()));
+          fire(key, window);
+        }
+      }
+    });
+  }
+
+  static void declare(const std::pair<CountWindow, A>& arguments, const Inputs& inputs,
                       StateSpec& spec) {
     spec.settings = describeShape(arguments.first);
     windowTable.declare(spec);
     queueTable.declare(spec);
+    Expiry<K>::declare(inputs.stateTtl, inputs, spec);
   }
 
-  void save(TaskState& state) const override {
-    const auto putWindow = windowTable.saver(state);
-    [[maybe_unused]] const auto putSlice = queueTable.saver(state);
-    for (const auto& entry : windows_) {
-      const KeyWindow& window = entry.value;
-      putWindow(entry.key, window.count, window.lastTime, window.openSlice);
-      if constexpr (canOverlap) {
-        window.slices.forEachSlice([&](std::int64_t last, const TimedAccumulator& slice) {
-          putSlice(entry.key, last, slice);
-        });
-      }
-    }
-  }
-
-  void restore(const TaskState& state) override {
-    windowTable.restore(state, [this](const K& key, std::int64_t count, Timestamp lastTime,
-                                      std::optional<TimedAccumulator>&& openSlice) {
-      windows_.restore(key, KeyWindow{count, lastTime, std::move(openSlice), {}});
-    });
-    if constexpr (canOverlap) {
-      queueTable.restore(state, [this](const K& key, std::int64_t last, TimedAccumulator&& slice) {
-        windows_.at(key).value.slices.append(last, std::move(slice));
-      });
-    }
-    advanceAll(wiring_, state.watermark);
-  }
+  void restore(const TaskState& state) override { advanceAll(wiring_, state.watermark); }
 
  private:
   static constexpr KeyedTable<K, std::int64_t, Timestamp, std::optional<TimedAccumulator>>
       windowTable{"runs"};
-  static constexpr KeyedTable<K, std::int64_t, TimedAccumulator> queueTable{"lanes"};
+  static constexpr auto queueTable =
+      KeyedTable<K, std::int64_t, TimedAccumulator>{"lanes"}.inRowsOf(windowTable);
 
   struct KeyWindow {
     std::int64_t count = 0;
     Timestamp lastTime{};
     std::optional<TimedAccumulator> openSlice;  // the slice that the next record goes to
     std::conditional_t<canOverlap, SliceQueue<WithTimeSpan<A>>, Unit> slices;
+
+    [[nodiscard]] std::size_t heapBytes() const {
+      return heapBytesOf(openSlice) + heapBytesOf(slices);
+    }
+  };
+
+  struct Layout {
+    static constexpr RowFormat format = windowTable.format();
+
+    static void save(const KeyWindow& window, RowWriter& row) {
+      windowTable.put(row, window.count, window.lastTime, window.openSlice);
+      if constexpr (canOverlap) {
+        window.slices.forEachSlice([&](std::int64_t last, const TimedAccumulator& slice) {
+          queueTable.put(row, last, slice);
+        });
+      }
+    }
+    static KeyWindow load(const StateRow& row) {
+      KeyWindow window = windowTable.only(row, [](std::int64_t count, Timestamp lastTime,
+                                                  std::optional<TimedAccumulator>&& openSlice) {
+        return KeyWindow{count, lastTime, std::move(openSlice), {}};
+      });
+      if constexpr (canOverlap) {
+        queueTable.forEach(row, [&](std::int64_t last, TimedAccumulator&& slice) {
+          window.slices.append(last, std::move(slice));
+        });
+      }
+      return window;
+    }
   };
 
   [[nodiscard]] std::int64_t lastWindowOf(std::int64_t position) const {
@@ -161,7 +186,8 @@ class CountWindowOperator final : public Operator {
   CountWindow shape_;
   WithTimeSpan<A> aggregator_;
   KeyedInputs<K, T> inputs_;
-  KeyTable<K, KeyWindow> windows_;
+  KeyedState<K, KeyWindow, Layout> windows_;
+  Expiry<K> expiry_;
 };
 
 }  // namespace osprey::detail

@@ -2,15 +2,13 @@
 #pragma once
 
 #include <osprey/detail/core/operator.hpp>
-#include <osprey/detail/dsl/records/key_table.hpp>
-#include <osprey/detail/dsl/state/tables.hpp>
-#include <osprey/detail/state/timer_wheel.hpp>
+#include <osprey/detail/dsl/state/keyed_state.hpp>
 
 namespace osprey::detail {
 
 /// For `StateSpec::settings`. The setting must not change on a restore, because a key that was
 /// saved with no expiry time would count as expired.
-std::string describeTimeToLive(std::optional<Duration> timeToLive, bool timed);
+std::string describeTimeToLive(bool timed);
 
 /// Tracks when each key expires. It uses event time if the stream has it, and otherwise processing
 /// time. With no time to live, it does nothing.
@@ -18,7 +16,10 @@ template <class K>
 class Expiry {
  public:
   Expiry(const Wiring& wiring, std::optional<Duration> timeToLive)
-      : timed_{wiring.inputs.timed}, clock_{&wiring.clock}, timeToLive_{timeToLive} {}
+      : timed_{wiring.inputs.timed},
+        clock_{&wiring.clock},
+        timeToLive_{timeToLive},
+        deadlines_{wiring.stateStore, {this}} {}
 
   [[nodiscard]] bool active() const { return timeToLive_.has_value(); }
 
@@ -42,7 +43,7 @@ class Expiry {
     return touch(key, time);
   }
 
-  [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return deadlines_.tableToPrefetch(); }
+  void fetch(std::span<const Hashed<K>> keys) { deadlines_.fetch(keys); }
 
   /// Calls `forget(key)` for each key that has expired at this watermark.
   template <class Forget>
@@ -60,21 +61,10 @@ class Expiry {
   }
 
   static void declare(std::optional<Duration> timeToLive, const Inputs& inputs, StateSpec& spec) {
-    spec.settings = describeTimeToLive(timeToLive, inputs.timed);
-    if (timeToLive) expiryTable.declare(spec);
-  }
-
-  void save(TaskState& state) const {
-    if (!timeToLive_) return;
-    const auto put = expiryTable.saver(state);
-    for (const auto& [key, expiry] : deadlines_) put(key, expiry.end);
-  }
-
-  void restore(const TaskState& state) {
-    expiryTable.restore(state, [this](const K& key, Timestamp end) {
-      Deadline& expiry = deadlines_.at(key).value;
-      timers_.schedule(expiry.timerHandle, expiry.end = end, key);
-    });
+    if (!timeToLive) return;
+    if (!spec.settings.empty()) spec.settings += ", ";
+    spec.settings += describeTimeToLive(inputs.timed);
+    expiryTable.declare(spec);
   }
 
  private:
@@ -85,17 +75,35 @@ class Expiry {
     TimerHandle timerHandle;
   };
 
+  struct Layout {
+    static constexpr RowFormat format{expiryTable.format().table, true, false, false};
+    Expiry* owner;
+
+    static void save(const Deadline& expiry, RowWriter& row) { expiryTable.put(row, expiry.end); }
+    static Deadline load(const StateRow& row) {
+      Deadline expiry;
+      expiryTable.forEach(row, [&](Timestamp end) { expiry.end = std::max(expiry.end, end); });
+      return expiry;
+    }
+    static DueTimes dueTimes(const Deadline& expiry) { return {expiry.end}; }
+    void schedule(const K& key, Deadline& expiry) const {
+      owner->timers_.schedule(expiry.timerHandle = {}, expiry.end, key);
+    }
+  };
+
   template <class Forget>
   void expireUpTo(Timestamp limit, Forget& forget) {
-    while (timers_.dueBy(limit)) {
-      timers_.takeNext([&](Timestamp time, const K& key) {
-        auto* const entry = deadlines_.find(key);
-        if (entry == nullptr || !entry->value.timerHandle.take(time)) return;
-        Deadline& expiry = entry->value;
-        if (expiry.end > limit) return timers_.schedule(expiry.timerHandle, expiry.end, key);
-        deadlines_.erase(entry);
-        forget(key);
-      });
+    for (auto time = timers_.next(); time && *time <= limit; time = timers_.next()) {
+      for (const K& key : timers_.takeAt(*time)) {
+        auto* const entry = deadlines_.findInMemory(key);
+        if (entry == nullptr || !entry->value.timerHandle.take(*time)) continue;
+        if (Deadline& expiry = entry->value; expiry.end > limit) {
+          timers_.schedule(expiry.timerHandle, expiry.end, key);
+        } else {
+          deadlines_.erase(entry);
+          forget(key);
+        }
+      }
     }
   }
 
@@ -103,8 +111,8 @@ class Expiry {
   const Clock* clock_;
   std::optional<Duration> timeToLive_;
   Timestamp watermark_ = Timestamp::min();
-  KeyTable<K, Deadline> deadlines_;
-  TimerWheel<K> timers_;
+  KeyedState<K, Deadline, Layout> deadlines_;
+  TimerQueue<K> timers_{deadlines_, TimeDomain::Event};  // one queue serves for either domain
 };
 
 }  // namespace osprey::detail

@@ -2,6 +2,7 @@
 // they are read.
 #pragma once
 
+#include <osprey/detail/dsl/records/heap_bytes.hpp>
 #include <osprey/detail/dsl/records/key_table.hpp>
 #include <osprey/detail/dsl/time/keyed_inputs.hpp>
 #include <osprey/dsl/results.hpp>
@@ -37,11 +38,19 @@ class JoinBuffer {
     auto& [keyIds, records] = std::get<I>(columns_);
     keyIds.push_back(keys_.idOf(&keys_.at(key)));
     records.push_back({std::forward<T>(record)});
+    if constexpr (MayOwnHeap<std::remove_cvref_t<T>>)
+      heapBytes_ += heapBytesOf(records.back().record);
   }
 
-  /// Calls `visit(key, lefts, rights)`, with two ranges of records in order of arrival.
-  template <class Visit>
-  void forEach(Visit visit) const {
+  [[nodiscard]] std::size_t keys() const { return keys_.size(); }
+  [[nodiscard]] std::size_t bytes() const {
+    return keys_.bytes() + columns_.first.bytes() + columns_.second.bytes() + heapBytes_;
+  }
+
+  /// Calls `visit(key, lefts, rights)`, with two ranges of records in order of arrival. Before each
+  /// few keys, it calls `prepare(entries)` with the entries that have them.
+  template <class Prepare, class Visit>
+  void forEach(Prepare prepare, Visit visit) const {
     constexpr std::size_t prefetchGroup = 64;
     const auto& [lefts, rights] = columns_;
     const RowsByKey leftRows{lefts.keyIds, keys_.size()};
@@ -49,6 +58,7 @@ class JoinBuffer {
     for (std::size_t id = 0; id < keys_.size(); ++id) {
       if (id % prefetchGroup == 0) {
         const std::size_t last = std::min(id + prefetchGroup, keys_.size());
+        prepare(std::span{keys_.begin() + id, keys_.begin() + last});
         lefts.prefetch(leftRows.of(id, last));
         rights.prefetch(rightRows.of(id, last));
       }
@@ -61,6 +71,7 @@ class JoinBuffer {
   void clear() {
     keys_.clear();
     columns_ = {};
+    heapBytes_ = 0;
   }
 
  private:
@@ -72,6 +83,10 @@ class JoinBuffer {
 
     std::vector<KeyIndex::Id> keyIds;
     std::vector<Cell> records;
+
+    [[nodiscard]] std::size_t bytes() const {
+      return records.size() * (sizeof(KeyIndex::Id) + sizeof(Cell));
+    }
 
     [[nodiscard]] auto at(std::span<const KeyIndex::Id> rows) const {
       return std::views::transform(
@@ -85,6 +100,7 @@ class JoinBuffer {
 
   KeyTable<K, Unit> keys_;
   std::pair<Column<Left>, Column<Right>> columns_;
+  std::size_t heapBytes_ = 0;
 };
 
 }  // namespace osprey::detail

@@ -19,6 +19,8 @@ class KeptTimes {
 
   [[nodiscard]] Timestamp firstEnd() const { return earlier_.empty() ? last_ : earlier_.front(); }
 
+  [[nodiscard]] std::size_t heapBytes() const { return earlier_.capacity() * sizeof(Timestamp); }
+
   template <class Visit>
   void forEachEnd(Visit visit) const {
     for (const Timestamp end : earlier_) visit(end);

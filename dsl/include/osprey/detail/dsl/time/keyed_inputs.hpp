@@ -4,6 +4,7 @@
 #include <osprey/detail/core/operator.hpp>
 #include <osprey/detail/dsl/operators/key.hpp>
 #include <osprey/detail/dsl/records/key_table.hpp>
+#include <osprey/detail/state/state_store.hpp>
 
 namespace osprey::detail {
 
@@ -20,9 +21,11 @@ class KeyedInputs {
 
   /// Calls `advance(watermark)` for each mark and `visit(side, key, record, time)` for each record,
   /// in their order in the batch. `side` is a `Side`, and `key` is `Hashed`. The keys are
-  /// prefetched from the table that `state` returns, unless that is null.
+  /// prefetched from `state.tableToPrefetch()`, unless that is null. If there is
+  /// `state.fetch(keys)`, it is called first, to load them from disk. The store may be trimmed
+  /// between two records.
   template <class State, class Advance, class Visit>
-  void read(Batch& batch, std::size_t input, const State& state, Advance advance, Visit visit) {
+  void read(Batch& batch, std::size_t input, State& state, Advance advance, Visit visit) {
     if (input == 0) return readSide(Side<0>{}, batch, state, advance, visit);
     if constexpr (sizeof...(In) > 1) readSide(Side<1>{}, batch, state, advance, visit);
   }
@@ -32,29 +35,48 @@ class KeyedInputs {
   KeyedInputs(const Wiring& wiring, std::index_sequence<I...> /*inputs*/)
       : flushFlag_{&wiring.flushFlag},
         rowsLeft_{&wiring.rowsLeft},
+        store_{&wiring.stateStore},
         columns_{columnOf<K, In>(*wiring.inputs.keys[I])...} {}
 
   template <std::size_t I, class State, class Advance, class Visit>
-  void readSide(Side<I> side, Batch& batch, const State& state, Advance& advance, Visit& visit) {
+  void readSide(Side<I> side, Batch& batch, State& state, Advance& advance, Visit& visit) {
     using T = std::tuple_element_t<I, std::tuple<In...>>;
     const std::span<T> records = batch.records<T>();
     const std::span<const Timestamp> times = batch.times();
     const std::span<const Hashed<K>> keys = std::get<I>(columns_)->select(records);
+    std::size_t fetched = 0;
     forEachRowRange(batch, advance,
-                    [=, &state, &flushFlag = *flushFlag_, &rowsLeft = *rowsLeft_](std::size_t row,
-                                                                                  std::size_t end) {
-                      for (const KeyTableBase* const table = state.tableToPrefetch(); row < end;
-                           ++row) {
-                        if (table != nullptr) table->prefetchAhead(keys, row);
-                        rowsLeft.store(records.size() - row - 1, std::memory_order_relaxed);
-                        visit(side, keys[row], records[row], timeAt(times, row));
-                        flushFlag.check();
+                    [=, this, &state, &fetched, &flushFlag = *flushFlag_, &rowsLeft = *rowsLeft_](
+                        std::size_t row, std::size_t end) {
+                      while (row < end) {
+                        if (row == fetched) fetched = fetchFrom(row, keys, state);
+                        const std::size_t stop = std::min(end, fetched);
+                        for (const KeyTableBase* const table = state.tableToPrefetch(); row < stop;
+                             ++row) {
+                          if (table != nullptr) table->prefetchAhead(keys, row);
+                          rowsLeft.store(records.size() - row - 1, std::memory_order_relaxed);
+                          visit(side, keys[row], records[row], timeAt(times, row));
+                          flushFlag.check();
+                        }
                       }
                     });
   }
 
+  /// Fetches as many keys from `row` on as the budget allows, and returns the row after those.
+  template <class State>
+  std::size_t fetchFrom(std::size_t row, std::span<const Hashed<K>> keys, State& state) {
+    if constexpr (requires { state.fetch(keys); }) {
+      if (row > 0) store_->trim();
+      const std::size_t count = std::min(keys.size() - row, store_->keysPerStep());
+      state.fetch(keys.subspan(row, count));
+      return row + count;
+    }
+    return keys.size();
+  }
+
   FlushFlag* flushFlag_;
   std::atomic<std::size_t>* rowsLeft_;
+  StateStore* store_;
   std::tuple<std::unique_ptr<KeyColumn<K, In>>...> columns_;
 };
 

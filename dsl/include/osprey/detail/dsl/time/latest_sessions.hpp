@@ -12,17 +12,26 @@ namespace osprey::detail {
 /// `OpenWindows`. If a key's records are ahead of the watermark, its previous session may be here
 /// too. `WindowOperator` describes the members.
 ///
-/// Most sessions are extended before they end, so only those that end by `horizon_` have a timer.
-/// When the watermark reaches the horizon, one scan of the tables sets the next timers.
+/// Most sessions are extended before they end, so of those in memory, only the ones that end by
+/// `horizon_` have a timer. When the watermark reaches the horizon, one scan sets the next timers.
 template <class K, class A, class Open>
 class LatestSessions {
   using PendingWindow = Open::PendingWindow;
 
  public:
-  LatestSessions(const Sessions& shape, A& aggregator, Open& open)
-      : gap_{shape.gap}, aggregator_{&aggregator}, open_{&open} {}
+  LatestSessions(const Sessions& shape, A& aggregator, Open& open, StateStore& store)
+      : gap_{shape.gap},
+        aggregator_{&aggregator},
+        open_{&open},
+        latest_{store, {&latestEnds_, &horizon_}},
+        previous_{store, {&previousEnds_, &horizon_}} {}
 
   [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return latest_.tableToPrefetch(); }
+  void fetch(std::span<const Hashed<K>> keys) {
+    latest_.fetch(keys);
+    previous_.fetch(keys);
+    open_->fetch(keys);
+  }
 
   template <class S, class T>
   bool addRecord(S side, const Hashed<K>& key, T& record, Timestamp time, Timestamp watermark) {
@@ -40,64 +49,82 @@ class LatestSessions {
 
   template <class Before>
   void advance(Timestamp watermark, Before before) {
-    endUpTo(watermark, before);
+    endUpTo(std::min(watermark, horizon_), before);
     if (watermark < horizon_) return;
     // The horizon moves by a quarter of the gap, or a quarter of the way to the last end if that is
     // more. So a session is scanned only a few times for each of its records.
     const Duration step =
         std::max(gap_ / 4, (lastEnd_.time_since_epoch() / 4) - (watermark.time_since_epoch() / 4));
     horizon_ = plus(watermark, step);
-    forEach([this](const Entry& entry) { scheduleEnd(entry); });
+    for (const Entry& entry : previous_.inMemory()) scheduleEnd(previousEnds_, entry);
+    for (const Entry& entry : latest_.inMemory()) scheduleEnd(latestEnds_, entry);
     endUpTo(watermark, before);
   }
 
-  // These sessions are saved and restored as open windows. A key's next record moves its session
-  // back here.
-  static void declare(StateSpec& /*spec*/) {}
-  void save(TaskState& state) const {
-    const auto put = Open::pendingSaver(state);
-    forEach([&](const Entry& entry) { put(entry.key, entry.value); });
+  static void declare(StateSpec& spec) {
+    latestTable.declare(spec);
+    previousTable.declare(spec);
   }
   void restore(const TaskState& /*state*/) {}
 
  private:
-  using Table = KeyTable<K, PendingWindow>;
-  using Entry = Table::Entry;
+  using Entry = KeyTable<K, PendingWindow>::Entry;
+  using SessionTable = KeyedTable<K, TimeWindow, AccumulatorOf<A>>;
+  static constexpr SessionTable latestTable{"sessions"};
+  static constexpr SessionTable previousTable{"previousSessions"};
 
-  template <class Visit>
-  void forEach(Visit visit) const {
-    for (const Table* table : {&previous_, &latest_}) std::ranges::for_each(*table, visit);
+  template <const SessionTable& Table>
+  struct Layout {
+    static constexpr RowFormat format = Table.format();
+    TimerQueue<K>* ends;
+    const Timestamp* horizon;
+
+    static void save(const PendingWindow& session, RowWriter& row) {
+      Table.put(row, session.bounds, session.accumulator);
+    }
+    static PendingWindow load(const StateRow& row) {
+      return Table.only(row, [](TimeWindow bounds, AccumulatorOf<A>&& accumulator) {
+        return PendingWindow{bounds, std::move(accumulator)};
+      });
+    }
+    static DueTimes dueTimes(const PendingWindow& session) { return {session.bounds.end}; }
+    void schedule(const K& key, const PendingWindow& session) const {
+      if (session.bounds.end <= *horizon) ends->add(session.bounds.end, key);
+    }
+  };
+
+  void scheduleEnd(TimerQueue<K>& ends, const Entry& entry) const {
+    if (entry.value.bounds.end <= horizon_) ends.add(entry.value.bounds.end, entry.key);
   }
 
-  void scheduleEnd(const Entry& entry) {
-    if (entry.value.bounds.end <= horizon_) ends_.add(entry.value.bounds.end, entry.key);
-  }
-
+  /// A key's previous session ends before its latest, so the order of their times is enough.
   template <class Before>
   void endUpTo(Timestamp watermark, Before& before) {
-    for (auto time = ends_.next(); time && *time <= watermark; time = ends_.next()) {
-      before(*time);
-      const std::vector<K>& keys = ends_.takeNext();
-      due_.assign(keys.begin(), keys.end());
-      latest_.prefetch(std::span<const Hashed<K>>{due_});
-      for (const Hashed<K>& key : due_) {
-        if (endIfDue(*time, previous_, key)) endIfDue(*time, latest_, key);
-      }
+    while (latestEnds_.dueBy(watermark) || previousEnds_.dueBy(watermark)) {
+      const Timestamp time = std::min(latestEnds_.next().value_or(Timestamp::max()),
+                                      previousEnds_.next().value_or(Timestamp::max()));
+      before(time);
+      previousEnds_.dueBy(time) ? endAt(time, previous_, previousEnds_)
+                                : endAt(time, latest_, latestEnds_);
     }
   }
 
-  /// Ends the key's session in this table, if it has one. If that session ends after `time`, this
-  /// schedules it again instead, and returns false.
-  bool endIfDue(Timestamp time, Table& table, const Hashed<K>& key) {
-    Entry* const entry = table.find(key);
-    if (entry == nullptr) return true;
-    if (entry->value.bounds.end > time) {
-      scheduleEnd(*entry);
-      return false;
+  /// Ends the table's sessions that end at `time`. One that has been extended is scheduled again.
+  template <class Table>
+  void endAt(Timestamp time, Table& table, TimerQueue<K>& ends) {
+    const std::vector<K>& keys = ends.takeAt(time);
+    due_.assign(keys.begin(), keys.end());
+    table.inMemory().prefetch(std::span<const Hashed<K>>{due_});
+    for (const Hashed<K>& key : due_) {
+      Entry* const entry = table.inMemory().find(key);
+      if (entry == nullptr) continue;
+      if (entry->value.bounds.end > time) {
+        scheduleEnd(ends, *entry);
+      } else {
+        open_->fireOnTime(*key, entry->value.bounds, std::move(entry->value.accumulator));
+        table.erase(entry);
+      }
     }
-    open_->fireOnTime(*key, entry->value.bounds, std::move(entry->value.accumulator));
-    table.erase(entry);
-    return true;
   }
 
   /// Adds a record that is not within its key's latest session. `entry` is that session, or null.
@@ -129,7 +156,7 @@ class LatestSessions {
         previous_.erase(previous);
       }
       if (hasEnd && recordWindow.start >= bounds.end) {
-        previous_.add(key, std::move(entry->value));
+        scheduleEnd(previousEnds_, previous_.add(key, std::move(entry->value)));
         return fold(setLatest(key, entry, {recordWindow, aggregator_->create()}));
       }
       open_->insertPending(key, std::move(entry->value));
@@ -152,18 +179,19 @@ class LatestSessions {
     lastEnd_ = std::max(lastEnd_, session.bounds.end);
     if (entry != nullptr) return entry->value = std::move(session);
     Entry& added = latest_.add(key, std::move(session));
-    scheduleEnd(added);
+    scheduleEnd(latestEnds_, added);
     return added.value;
   }
 
   Duration gap_;
   A* aggregator_;
   Open* open_;
-  Table latest_;
-  Table previous_;
+  KeyedState<K, PendingWindow, Layout<latestTable>> latest_;
+  KeyedState<K, PendingWindow, Layout<previousTable>> previous_;
   Timestamp lastEnd_ = Timestamp::min();  // the latest end that any session had when stored
   Timestamp horizon_ = Timestamp::min();
-  TimerWheel<K> ends_;
+  TimerQueue<K> latestEnds_{latest_, TimeDomain::Event};
+  TimerQueue<K> previousEnds_{previous_, TimeDomain::Event};
   std::vector<Hashed<K>> due_;
 };
 

@@ -3,10 +3,8 @@
 #pragma once
 
 #include <osprey/detail/dsl/aggregators/group.hpp>
-#include <osprey/detail/dsl/records/key_table.hpp>
-#include <osprey/detail/dsl/state/tables.hpp>
+#include <osprey/detail/dsl/state/keyed_state.hpp>
 #include <osprey/detail/dsl/time/keyed_inputs.hpp>
-#include <osprey/detail/state/timer_wheel.hpp>
 #include <osprey/dsl/triggers.hpp>
 #include <set>
 
@@ -28,6 +26,12 @@ class OpenWindows {
   struct PendingWindow {
     TimeWindow bounds;
     Accumulator accumulator;
+
+    [[nodiscard]] std::size_t heapBytes() const
+      requires MayOwnHeap<Accumulator>
+    {
+      return heapBytesOf(accumulator);
+    }
   };
 
   OpenWindows(const Wiring& wiring, A& aggregator, G trigger, WindowRules rules)
@@ -35,12 +39,16 @@ class OpenWindows {
         clock_{&wiring.clock},
         aggregator_{&aggregator},
         trigger_(std::move(trigger)),
-        rules_{rules} {}
+        rules_{rules},
+        keys_{wiring.stateStore, {this}} {
+    if (rules.mode == Accumulation::Retracting && !Encodable<Result>) keys_.keepInMemory();
+  }
 
   [[nodiscard]] Outlet& outlet() const { return *outlet_; }
   [[nodiscard]] Duration lateness() const { return rules_.lateness; }
-  [[nodiscard]] bool has(const Hashed<K>& key) const { return keys_.find(key) != nullptr; }
+  [[nodiscard]] bool has(const Hashed<K>& key) { return keys_.peek(key) != nullptr; }
   [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return keys_.tableToPrefetch(); }
+  void fetch(std::span<const Hashed<K>> keys) { keys_.fetch(keys); }
 
   /// Adds a record to a window, or returns false if that has expired. If it returns true, it may
   /// have moved from the record, which `key` may point into.
@@ -96,13 +104,13 @@ class OpenWindows {
     return released;
   }
 
-  /// The watermark at which `runNext` is due.
+  /// The watermark at which `runAt` is due.
   [[nodiscard]] std::optional<Timestamp> next() const { return eventTimers_.next(); }
 
-  /// Runs the earliest event timers. If the input has ended, a trigger's timer cannot set another,
-  /// since that could go on for ever.
-  void runNext(bool inputEnded) {
-    eventTimers_.takeNext([&](Timestamp time, const WindowId& id) {
+  /// Runs event timers for `time`, which `next` has returned. If the input has ended, a trigger's
+  /// timer cannot set another, since that could go on for ever.
+  void runAt(Timestamp time, bool inputEnded) {
+    for (const WindowId& id : eventTimers_.takeAt(time)) {
       visitDue(id, &Open::eventHandle, time, [&](const K& key, Open& open) {
         const bool expires = plus(open.bounds.end, rules_.lateness) <= time;
         if (open.awaitsEnd && open.bounds.end <= time) {
@@ -113,7 +121,7 @@ class OpenWindows {
         if (!expires) callOnTimer(key, open, &TriggerTimers::event, time, time, !inputEnded);
         return expires;
       });
-    });
+    }
   }
 
   /// The limit for the output watermark. A retraction has the time of the pane that it retracts,
@@ -125,13 +133,14 @@ class OpenWindows {
   [[nodiscard]] std::optional<Timestamp> deadline() const { return processingTimers_.next(); }
 
   void wake(Timestamp now, Timestamp watermark) {
-    while (processingTimers_.dueBy(now)) {
-      processingTimers_.takeNext([&](Timestamp time, const WindowId& id) {
+    for (auto next = deadline(); next && *next <= now; next = deadline()) {
+      const Timestamp time = *next;
+      for (const WindowId& id : processingTimers_.takeAt(time)) {
         visitDue(id, &Open::processingHandle, time, [&](const K& key, Open& open) {
           callOnTimer(key, open, &TriggerTimers::processing, time, watermark, true);
           return false;
         });
-      });
+      }
     }
   }
 
@@ -140,57 +149,13 @@ class OpenWindows {
     if (rules.mode == Accumulation::Retracting) retractionTable.declare(spec);
   }
 
-  void save(TaskState& state) const {
-    const auto put = windowTable.saver(state);
-    forEachOpen([&](const K& key, const Open& open) {
-      put(key, open.bounds, open.accumulator, open.pending, open.newest, open.awaitsEnd,
-          open.trigger, open.timers.event, open.timers.processing);
-    });
-    if (rules_.mode != Accumulation::Retracting) return;
-    const auto putRetraction = retractionTable.saver(state);
-    forEachOpen([&](const K& key, const Open& open) {
-      for (const auto& pane : open.toRetract)
-        putRetraction(key, open.bounds, pane.window, pane.value, pane.timing);
-    });
-  }
-
-  /// Returns a function that saves a key's `PendingWindow` in the form that `insertPending` would
-  /// give it.
-  static auto pendingSaver(TaskState& state) {
-    return [put = windowTable.saver(state)](const K& key, const PendingWindow& window) {
-      put(key, window.bounds, window.accumulator, 1, Timestamp::min(), true, {}, Timestamp::max(),
-          Timestamp::max());
-    };
-  }
-
-  void restore(const TaskState& state) {
-    windowTable.restore(state,
-                        [this](const K& key, TimeWindow bounds, Accumulator&& accumulator,
-                               std::uint64_t pending, Timestamp newest, bool awaitsEnd,
-                               TriggerState&& trigger, Timestamp event, Timestamp processing) {
-                          Open open{bounds,
-                                    std::move(accumulator),
-                                    pending,
-                                    newest,
-                                    awaitsEnd,
-                                    std::move(trigger),
-                                    {event, processing}};
-                          restoreWindow(key, std::move(open));
-                        });
-    retractionTable.restore(state, [this](const K& key, TimeWindow bounds, TimeWindow window,
-                                          Result&& value, Timing timing) {
-      keepForRetraction(std::prev(keys_.at(key).value.upper_bound(slotOf(bounds)))->second,
-                        {{}, window, std::move(value), timing});
-    });
-  }
-
  private:
   using TriggerState = G::State;
   static constexpr KeyedTable<K, TimeWindow, Accumulator, std::uint64_t, Timestamp, bool,
                               TriggerState, Timestamp, Timestamp>
       windowTable{"windows"};
-  static constexpr KeyedTable<K, TimeWindow, TimeWindow, Result, Timing> retractionTable{
-      "retractions"};
+  static constexpr auto retractionTable =
+      KeyedTable<K, TimeWindow, TimeWindow, Result, Timing>{"retractions"}.inRowsOf(windowTable);
 
   struct Open {
     TimeWindow bounds;
@@ -205,10 +170,71 @@ class OpenWindows {
     std::vector<Pane<Unit, Result>> toRetract{};  // the panes that the next one retracts
 
     [[nodiscard]] Timing timing() const { return awaitsEnd ? Timing::Early : Timing::Late; }
+    [[nodiscard]] std::size_t heapBytes() const {
+      return heapBytesOf(accumulator) + heapBytesOf(trigger) + heapBytesOf(toRetract);
+    }
   };
 
   using Windows = std::map<TimeWindow, Open>;
   using WindowId = std::pair<K, TimeWindow>;
+
+  struct Layout {
+    static constexpr RowFormat format = windowTable.format();
+    OpenWindows* owner;
+
+    static void save(const Windows& windows, RowWriter& row) {
+      for (const auto& [slot, open] : windows) {
+        windowTable.put(row, open.bounds, open.accumulator, open.pending, open.newest,
+                        open.awaitsEnd, open.trigger, open.timers.event, open.timers.processing);
+        for (const auto& pane : open.toRetract)
+          retractionTable.put(row, open.bounds, pane.window, pane.value, pane.timing);
+      }
+    }
+
+    [[nodiscard]] Windows load(const StateRow& row) const {
+      Windows windows;
+      windowTable.forEach(row, [&](TimeWindow bounds, Accumulator&& accumulator,
+                                   std::uint64_t pending, Timestamp newest, bool awaitsEnd,
+                                   TriggerState&& trigger, Timestamp event, Timestamp processing) {
+        owner->addSaved(windows, {bounds,
+                                  std::move(accumulator),
+                                  pending,
+                                  newest,
+                                  awaitsEnd,
+                                  std::move(trigger),
+                                  {event, processing}});
+      });
+      retractionTable.forEach(
+          row, [&](TimeWindow bounds, TimeWindow window, Result&& value, Timing timing) {
+            std::prev(windows.upper_bound(slotOf(bounds)))
+                ->second.toRetract.push_back({{}, window, std::move(value), timing});
+          });
+      return windows;
+    }
+
+    void restored(const Windows& windows) const {
+      for (const auto& [slot, open] : windows) {
+        for (const auto& pane : open.toRetract) owner->holdWatermarkFor(pane);
+      }
+    }
+
+    [[nodiscard]] DueTimes dueTimes(const Windows& windows) const {
+      Timestamp event = Timestamp::max();
+      Timestamp processing = Timestamp::max();
+      for (const auto& [slot, open] : windows) {
+        event = std::min(event, owner->nextEventOf(open));
+        processing = std::min(processing, open.timers.processing);
+      }
+      return {event, processing == Timestamp::max() ? std::nullopt : std::optional{processing}};
+    }
+
+    void schedule(const K& key, Windows& windows) const {
+      for (auto& [slot, open] : windows) {
+        open.eventHandle = open.processingHandle = {};
+        owner->schedule(key, open);
+      }
+    }
+  };
 
   /// A window's key in `Windows`. Windows that merge never overlap, so their start identifies them,
   /// and a later end does not change their key.
@@ -266,8 +292,7 @@ class OpenWindows {
   }
 
   /// Two keys of an earlier release may now be one, so the key may already have the window.
-  void restoreWindow(const Hashed<K>& key, Open&& saved) {
-    Windows& windows = keys_.at(key).value;
+  void addSaved(Windows& windows, Open&& saved) {
     const auto isSame = [&](const Open& open) {
       return Merges ? open.bounds.start < saved.bounds.end && saved.bounds.start < open.bounds.end
                     : open.bounds == saved.bounds;
@@ -281,13 +306,17 @@ class OpenWindows {
       saved.awaitsEnd |= other.awaitsEnd;
       mergeWindow(saved, other);
     }
-    insert(key, std::move(saved));
+    const TimeWindow slot = slotOf(saved.bounds);
+    windows.emplace(slot, std::move(saved));
+  }
+
+  [[nodiscard]] Timestamp nextEventOf(const Open& open) const {
+    const Timestamp end = open.awaitsEnd ? open.bounds.end : plus(open.bounds.end, rules_.lateness);
+    return std::min(end, open.timers.event);
   }
 
   void schedule(const K& key, Open& open) {
-    const Timestamp end = open.awaitsEnd ? open.bounds.end : plus(open.bounds.end, rules_.lateness);
-    eventTimers_.schedule(open.eventHandle, std::min(end, open.timers.event), key,
-                          slotOf(open.bounds));
+    eventTimers_.schedule(open.eventHandle, nextEventOf(open), key, slotOf(open.bounds));
     if (open.timers.processing == Timestamp::max()) return;
     processingTimers_.schedule(open.processingHandle, open.timers.processing, key,
                                slotOf(open.bounds));
@@ -297,7 +326,7 @@ class OpenWindows {
   /// window.
   template <class Act>
   void visitDue(const WindowId& id, TimerHandle Open::* timerHandle, Timestamp time, Act act) {
-    auto* const keyEntry = keys_.find(id.first);
+    auto* const keyEntry = keys_.findInMemory(id.first);
     if (keyEntry == nullptr) return;
     const auto found = keyEntry->value.find(id.second);
     if (found == keyEntry->value.end() || !(found->second.*timerHandle).take(time)) return;
@@ -326,16 +355,8 @@ class OpenWindows {
     Send::send(*outlet_, std::move(pane));
   }
 
-  void keepForRetraction(Open& open, Pane<Unit, Result>&& pane) {
+  void holdWatermarkFor(const Pane<Unit, Result>& pane) {
     if (Merges && pane.timing == Timing::Early) holds_.insert(justBefore(pane.window.end));
-    open.toRetract.push_back(std::move(pane));
-  }
-
-  template <class Visit>
-  void forEachOpen(Visit visit) const {
-    for (const auto& [key, windows] : keys_) {
-      for (const auto& [slot, open] : windows) visit(key, open);
-    }
   }
 
   void fire(const K& key, Open& open, Timing timing, bool last = false) {
@@ -355,8 +376,10 @@ class OpenWindows {
                          timing};
     if (discards && !last) open.accumulator = aggregator_->create();
     if constexpr (isCopyable<Result>) {
-      if (rules_.mode == Accumulation::Retracting && !last)
-        keepForRetraction(open, {{}, pane.window, pane.value, timing});
+      if (rules_.mode == Accumulation::Retracting && !last) {
+        open.toRetract.push_back({{}, pane.window, pane.value, timing});
+        holdWatermarkFor(open.toRetract.back());
+      }
     }
     send(open, std::move(pane));
   }
@@ -366,10 +389,10 @@ class OpenWindows {
   A* aggregator_;
   G trigger_;
   WindowRules rules_;
-  KeyTable<K, Windows> keys_;
+  KeyedState<K, Windows, Layout> keys_;
   std::multiset<Timestamp> holds_;
-  TimerWheel<WindowId> eventTimers_;
-  TimerWheel<WindowId> processingTimers_;
+  TimerQueue<WindowId> eventTimers_{keys_, TimeDomain::Event};
+  TimerQueue<WindowId> processingTimers_{keys_, TimeDomain::Processing};
 };
 
 }  // namespace osprey::detail

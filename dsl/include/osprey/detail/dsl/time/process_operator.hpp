@@ -38,6 +38,7 @@ class ProcessOperator final : public PartOperator<P> {
       : PartOperator<P>{connections, std::move(process)},
         outlet_{connections.outlets[0]},
         inputs_{connections},
+        keys_{connections.stateStore, {this}},
         expiry_{connections, connections.inputs.stateTtl} {}
 
   void process(Batch& batch, std::size_t input) override {
@@ -55,10 +56,16 @@ class ProcessOperator final : public PartOperator<P> {
         });
       }
     }
-    inputs_.read(batch, input, keys_, onWatermark,
+    inputs_.read(batch, input, *this, onWatermark,
                  [this](auto side, const Hashed<K>& key, auto& record, Timestamp time) {
                    this->addRecord(side, key, record, time);
                  });
+  }
+
+  [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return keys_.tableToPrefetch(); }
+  void fetch(std::span<const Hashed<K>> keys) {
+    keys_.fetch(keys);
+    expiry_.fetch(keys);
   }
 
   [[nodiscard]] std::optional<Timestamp> deadline() const override {
@@ -86,23 +93,12 @@ class ProcessOperator final : public PartOperator<P> {
 
   void save(TaskState& state) const override {
     PartOperator<P>::save(state);
-    const auto put = keyTable.saver(state);
-    for (const auto& [key, entry] : keys_) {
-      put(key, entry.state, entry.newest, entry.timers.event, entry.timers.processing);
-    }
-    expiry_.save(state);
     if constexpr (!std::is_void_v<Shared>) sharedTable.saver(state)(shared_);
   }
 
   void restore(const TaskState& state) override {
     PartOperator<P>::restore(state);
     outlet_->advance(watermark_ = state.watermark);
-    keyTable.restore(state, [this](const K& key, std::optional<State>&& value, Timestamp newest,
-                                   Times&& event, Times&& processing) {
-      Entry entry{std::move(value), {std::move(event), std::move(processing)}, newest, {}, {}};
-      scheduleOrRemove(&keys_.restore(key, std::move(entry)));
-    });
-    expiry_.restore(state);
     if constexpr (!std::is_void_v<Shared>) {
       sharedTable.restore(state, [this](Shared&& shared) { shared_ = std::move(shared); });
     }
@@ -120,8 +116,35 @@ class ProcessOperator final : public PartOperator<P> {
     Timestamp newest = Timestamp::min();  // the latest time of the key's records
     TimerHandle eventHandle;
     TimerHandle processingHandle;
+
+    [[nodiscard]] std::size_t heapBytes() const { return heapBytesOf(state) + heapBytesOf(timers); }
   };
   using Position = KeyTable<K, Entry>::Entry*;
+
+  struct Layout {
+    static constexpr RowFormat format = keyTable.format();
+    ProcessOperator* owner;
+
+    static void save(const Entry& entry, RowWriter& row) {
+      keyTable.put(row, entry.state, entry.newest, entry.timers.event, entry.timers.processing);
+    }
+    static Entry load(const StateRow& row) {
+      return keyTable.only(row, [](std::optional<State>&& state, Timestamp newest, Times&& event,
+                                   Times&& processing) {
+        return Entry{std::move(state), {std::move(event), std::move(processing)}, newest, {}, {}};
+      });
+    }
+    static DueTimes dueTimes(const Entry& entry) {
+      const auto first = [](const Times& times) {
+        return times.empty() ? std::nullopt : std::optional{*times.begin()};
+      };
+      return {first(entry.timers.event), first(entry.timers.processing)};
+    }
+    void schedule(const K& key, Entry& entry) const {
+      entry.eventHandle = entry.processingHandle = {};
+      owner->schedule(key, entry);
+    }
+  };
 
   template <std::size_t I, class T>
   void addRecord(Side<I> /*side*/, const Hashed<K>& key, T& record, Timestamp time) {
@@ -164,6 +187,12 @@ class ProcessOperator final : public PartOperator<P> {
   /// Schedules the key's earliest timers, or removes the key if it has no state and no timer.
   void scheduleOrRemove(Position position) {
     auto& [key, entry] = *position;
+    schedule(key, entry);
+    if (!entry.state && entry.timers.event.empty() && entry.timers.processing.empty())
+      keys_.erase(position);
+  }
+
+  void schedule(const K& key, Entry& entry) {
     const auto& [event, processing] = entry.timers;
     if (!event.empty()) {
       if (!HasOnTimer<P, Context>) throw Error{"it sets a timer, but has no onTimer"};
@@ -174,20 +203,19 @@ class ProcessOperator final : public PartOperator<P> {
         throw Error{"it sets a timer, but has no onProcessingTimer"};
       processingTimers_.schedule(entry.processingHandle, *processing.begin(), key);
     }
-    if (!entry.state && event.empty() && processing.empty()) keys_.erase(position);
   }
 
-  /// Takes the wheel's earliest keys, and calls `fire(position, time)` for each that still has a
+  /// Takes the queue's keys for `time`, and calls `fire(position, time)` for each that still has a
   /// timer at that time.
   template <class Fire>
-  void runNext(TimerWheel<K>& wheel, TimerHandle Entry::* timerHandle,
-               std::set<Timestamp> KeyTimers::* timers, Fire fire) {
-    wheel.takeNext([&](Timestamp time, const K& key) {
-      Position position = keys_.find(key);
-      if (position == nullptr || !(position->value.*timerHandle).take(time)) return;
+  void runAt(Timestamp time, TimerQueue<K>& queue, TimerHandle Entry::* timerHandle,
+             std::set<Timestamp> KeyTimers::* timers, Fire fire) {
+    for (const K& key : queue.takeAt(time)) {
+      Position position = keys_.findInMemory(key);
+      if (position == nullptr || !(position->value.*timerHandle).take(time)) continue;
       (position->value.timers.*timers).erase(time) > 0 ? fire(position, time)
                                                        : scheduleOrRemove(position);
-    });
+    }
   }
 
   void advance(Timestamp watermark) {
@@ -201,14 +229,14 @@ class ProcessOperator final : public PartOperator<P> {
         expire(justBefore(*next));
         outlet_->advance(justBefore(*next));
         outlet_->stamp(*next);
-        runNext(eventTimers_, &Entry::eventHandle, &KeyTimers::event,
-                [this](Position position, Timestamp time) {
-                  const bool maySetTimers =
-                      watermark_ < Timestamp::max() || time <= position->value.newest;
-                  call(position, time, maySetTimers, [&](State& state, Context& context) {
-                    this->part.onTimer(time, state, context);
-                  });
+        runAt(*next, eventTimers_, &Entry::eventHandle, &KeyTimers::event,
+              [this](Position position, Timestamp time) {
+                const bool maySetTimers =
+                    watermark_ < Timestamp::max() || time <= position->value.newest;
+                call(position, time, maySetTimers, [&](State& state, Context& context) {
+                  this->part.onTimer(time, state, context);
                 });
+              });
       }
     }
     expire(watermark);
@@ -217,14 +245,15 @@ class ProcessOperator final : public PartOperator<P> {
 
   void runProcessingTimers(Timestamp now, bool maySetTimers) {
     if constexpr (HasOnProcessingTimer<P, Context>) {
-      while (processingTimers_.dueBy(now)) {
+      for (auto next = processingTimers_.next(); next && *next <= now;
+           next = processingTimers_.next()) {
         outlet_->stampLatest();
-        runNext(processingTimers_, &Entry::processingHandle, &KeyTimers::processing,
-                [&](Position position, Timestamp time) {
-                  call(position, time, maySetTimers, [&](State& state, Context& context) {
-                    this->part.onProcessingTimer(time, state, context);
-                  });
+        runAt(*next, processingTimers_, &Entry::processingHandle, &KeyTimers::processing,
+              [&](Position position, Timestamp time) {
+                call(position, time, maySetTimers, [&](State& state, Context& context) {
+                  this->part.onProcessingTimer(time, state, context);
                 });
+              });
       }
       if (eventTimers_.dueBy(watermark_)) advance(watermark_);
     }
@@ -240,9 +269,9 @@ class ProcessOperator final : public PartOperator<P> {
   Outlet* outlet_;
   KeyedInputs<K, In...> inputs_;
   Timestamp watermark_ = Timestamp::min();
-  KeyTable<K, Entry> keys_;
-  TimerWheel<K> eventTimers_;
-  TimerWheel<K> processingTimers_;
+  KeyedState<K, Entry, Layout> keys_;
+  TimerQueue<K> eventTimers_{keys_, TimeDomain::Event};
+  TimerQueue<K> processingTimers_{keys_, TimeDomain::Processing};
   Expiry<K> expiry_;
   SharedState shared_{};
 };

@@ -1,6 +1,7 @@
 // One key's slices within a sliding window, and their total.
 #pragma once
 
+#include <osprey/detail/dsl/records/heap_bytes.hpp>
 #include <osprey/detail/state/page_buffer.hpp>
 #include <osprey/dsl/aggregators/aggregator.hpp>
 
@@ -34,6 +35,10 @@ class SliceQueue {
     prefetchLine(slices_.data() + first_);
     prefetchLine(slices_.data() + slices_.size());
     if (!older_.empty()) prefetchLine(&older_.back());
+  }
+
+  [[nodiscard]] std::size_t heapBytes() const {
+    return heapBytesOf(slices_) + heapBytesOf(older_) + heapBytesOf(newer_);
   }
 
   /// Calls `visit(last, accumulator)`, in order.
@@ -79,6 +84,12 @@ class SliceQueue {
   struct Entry {
     std::int64_t last;
     Accumulator accumulator;
+
+    [[nodiscard]] std::size_t heapBytes() const
+      requires MayOwnHeap<Accumulator>
+    {
+      return heapBytesOf(accumulator);
+    }
   };
 
   void clearTotals() {

@@ -5,27 +5,92 @@
 #include <osprey/detail/dsl/aggregators/group.hpp>
 #include <osprey/detail/dsl/time/join_buffer.hpp>
 #include <osprey/detail/dsl/time/open_windows.hpp>
+#include <osprey/detail/dsl/time/slice_state.hpp>
 #include <osprey/detail/dsl/time/slices.hpp>
 
 namespace osprey::detail {
 
+/// The records of one window. They collect in a `JoinBuffer`, which can be neither saved nor
+/// evicted. So for a checkpoint, or when memory is short, they are folded into keyed state.
+template <class K, class Left, class Right>
+class JoinWindow final : private StateTable {
+ public:
+  using Folded = SliceState<K, CoGroup<Left, Right>>;
+
+  /// It sets `mustFold` when memory is short.
+  JoinWindow(StateStore* owner, bool* mustFold)
+      : StateTable{*owner}, folded{owner, &aggregator_}, mustFold_{mustFold} {}
+
+  void startAt(Timestamp start) { folded.startAt(start); }
+  [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return buffer.tableToPrefetch(); }
+
+  void fold() {
+    std::vector<Hashed<K>> keys;
+    buffer.forEach(
+        [&](auto entries) {
+          store().trim();
+          keys.clear();
+          for (const auto& entry : entries) keys.emplace_back(entry.key);
+          folded.fetch(keys);
+        },
+        [this](const K& key, const auto& lefts, const auto& rights) {
+          auto& [allLefts, allRights] = folded.at(key);
+          for (const Left& record : lefts) allLefts.push_back(record);
+          for (const Right& record : rights) allRights.push_back(record);
+        });
+    buffer.clear();
+  }
+
+  /// Calls `visit(key, lefts, rights)` for each key. Call `clear` afterwards.
+  template <class Visit>
+  void drain(Visit visit) {
+    if (folded.empty()) return buffer.forEach([](auto /*entries*/) {}, visit);
+    fold();
+    folded.drain([&](auto entries) {
+      for (const auto& [key, both] : entries) visit(key, both.first, both.second);
+    });
+  }
+
+  void clear() {
+    buffer.clear();
+    folded.clear();
+  }
+
+  JoinBuffer<K, Left, Right> buffer;
+  Folded folded;
+
+ private:
+  [[nodiscard]] StateUsage usage() const override { return {buffer.keys(), buffer.bytes()}; }
+  void evict(double /*fraction*/) override {
+    if (buffer.keys() == 0) return;
+    allEncodable<Left, Right> ? void(*mustFold_ = true) : store().warnOfUnencodableState();
+  }
+
+  CoGroup<Left, Right> aggregator_;
+  bool* mustFold_;
+};
+
 /// `Send::pair(outlet, key, lefts, rights)` makes the records. `WindowOperator` describes the
 /// members.
 template <class K, class Send, class Left, class Right>
-class SlicedJoin {
-  using Contents = JoinBuffer<K, Left, Right>;
-  using Both = CoGroup<Left, Right>::Both;
+class SlicedJoin final : private RowLoader {
+  using Contents = JoinWindow<K, Left, Right>;
 
  public:
-  SlicedJoin(const WindowGrid& grid, const auto& /*aggregator*/, auto& open)
-      : outlet_{&open.outlet()}, slices_{grid} {}
+  SlicedJoin(const WindowGrid& grid, const auto& /*aggregator*/, auto& open, StateStore& store)
+      : outlet_{&open.outlet()}, slices_{grid, &store, &mustFold_} {
+    store.setLoader(Contents::Folded::table.format().table, *this);
+  }
 
   [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return slices_.tableToPrefetch(); }
+  void fetch(std::span<const Hashed<K>> /*keys*/) {
+    if (mustFold_) beforeSave();
+  }
 
   template <class S, class T>
   bool addRecord(S side, const Hashed<K>& key, T& record, Timestamp time, Timestamp /*watermark*/) {
     Contents* const contents = slices_.at(time);
-    if (contents != nullptr) contents->add(side, key, std::move(record));
+    if (contents != nullptr) contents->buffer.add(side, key, std::move(record));
     return contents != nullptr;
   }
 
@@ -37,8 +102,8 @@ class SlicedJoin {
       if (end > watermark) break;
       before(end);
       outlet_->stamp(justBefore(end));
-      slices_.drainUpTo(*index, [this](const Slice& /*slice*/, const Contents& contents) {
-        contents.forEach([this](const K& key, const auto& lefts, const auto& rights) {
+      slices_.drainUpTo(*index, [this](const Slice& /*slice*/, Contents& contents) {
+        contents.drain([this](const K& key, const auto& lefts, const auto& rights) {
           Send::pair(*outlet_, key, lefts, rights);
         });
       });
@@ -46,38 +111,23 @@ class SlicedJoin {
     slices_.closeUpTo(watermark);
   }
 
-  static void declare(StateSpec& spec) { sliceTable<K, Both>.declare(spec); }
+  static void declare(StateSpec& spec) { Contents::Folded::table.declare(spec); }
 
-  void save(TaskState& state) const {
-    const auto put = sliceTable<K, Both>.saver(state);
-    Both both;
-    slices_.forEach([&](Timestamp start, const Contents& contents) {
-      contents.forEach([&](const K& key, const auto& lefts, const auto& rights) {
-        copyInto(both.first, lefts);
-        copyInto(both.second, rights);
-        put(key, start, both);
-      });
+  void beforeSave() {
+    slices_.forEach([](Contents& contents) {
+      if (contents.buffer.keys() > 0) contents.fold();
     });
+    mustFold_ = false;
   }
 
-  void restore(const TaskState& state) {
-    sliceTable<K, Both>.restore(state, [this](const K& key, Timestamp start, Both both) {
-      Contents& contents = *slices_.at(start);
-      for (auto&& left : both.first) contents.add(Side<0>{}, key, Left(std::move(left)));
-      for (auto&& right : both.second) contents.add(Side<1>{}, key, Right(std::move(right)));
-    });
-    slices_.closeUpTo(state.watermark);
-  }
+  void restore(const TaskState& state) { slices_.closeUpTo(state.watermark); }
 
  private:
-  template <class T>
-  static void copyInto(std::vector<T>& copies, const auto& records) {
-    copies.clear();
-    for (const T& record : records) copies.push_back(record);
-  }
+  void restore(const StateRow& row) override { slices_.at(sliceStartOf(row))->folded.restore(row); }
 
   Outlet* outlet_;
-  Slices<Contents> slices_;
+  bool mustFold_ = false;
+  Slices<Contents, StateStore*, bool*> slices_;
 };
 
 }  // namespace osprey::detail

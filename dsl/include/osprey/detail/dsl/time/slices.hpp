@@ -5,21 +5,19 @@
 #include <map>
 #include <memory>
 #include <osprey/detail/dsl/records/key_table.hpp>
-#include <osprey/detail/dsl/state/tables.hpp>
 #include <osprey/dsl/windows.hpp>
 
 namespace osprey::detail {
 
-/// The saved form of slices: a row has a key, the start of a slice and its accumulator.
-template <class K, class Accumulator>
-inline constexpr KeyedTable<K, Timestamp, Accumulator> sliceTable{"slices"};
-
-/// The slices whose first window has not ended. `Contents` has `clear()`, and gives a table to
-/// prefetch from.
-template <class Contents>
+/// The slices whose first window has not ended. `Contents` is made from the `Arguments`. It has
+/// `clear()` and `tableToPrefetch()`, and may have `startAt(time)`.
+template <class Contents, class... Arguments>
 class Slices {
  public:
-  explicit Slices(const WindowGrid& grid) : grid_{grid} { closeUpTo(Timestamp::min()); }
+  explicit Slices(const WindowGrid& grid, Arguments... arguments)
+      : grid_{grid}, arguments_{arguments...} {
+    closeUpTo(Timestamp::min());
+  }
 
   /// Returns the contents of the slice at `time`. Returns null if that is in no window, or in one
   /// that has ended.
@@ -35,6 +33,8 @@ class Slices {
     return contents_ == nullptr ? nullptr : contents_->tableToPrefetch();
   }
 
+  /// The contents of the slice of the last call to `at`, or null.
+  [[nodiscard]] Contents* currentContents() const { return contents_; }
   /// The slice of the last call to `at`.
   [[nodiscard]] const Slice& current() const { return current_; }
   [[nodiscard]] const WindowGrid& grid() const { return grid_; }
@@ -62,10 +62,9 @@ class Slices {
     }
   }
 
-  /// Calls `visit(start, contents)`, with the time at which the slice starts.
   template <class Visit>
-  void forEach(const Visit& visit) const {
-    for (const auto& [start, filled] : filled_) visit(start, std::as_const(*filled.contents));
+  void forEach(const Visit& visit) {
+    for (auto& [start, filled] : filled_) visit(*filled.contents);
   }
 
   void closeUpTo(Timestamp watermark) {
@@ -89,7 +88,10 @@ class Slices {
       if (current_.first > current_.last || current_.first < firstOpen_) return;
       Filled& fresh = filled_[current_.span.start];
       if (!fresh.contents) {
-        fresh = {current_, spare_ ? std::move(spare_) : std::make_unique<Contents>()};
+        const auto make = [](Arguments... each) { return std::make_unique<Contents>(each...); };
+        fresh = {current_, spare_ ? std::move(spare_) : std::apply(make, arguments_)};
+        if constexpr (requires { fresh.contents->startAt(time); })
+          fresh.contents->startAt(current_.span.start);
       }
     }
     current_ = std::prev(next)->second.slice;
@@ -102,6 +104,7 @@ class Slices {
   }
 
   WindowGrid grid_;
+  std::tuple<Arguments...> arguments_;
   std::map<Timestamp, Filled> filled_;
   std::unique_ptr<Contents> spare_;  // reused, so that the next slice need not grow
   Slice current_;

@@ -19,10 +19,11 @@ using WindowArguments = std::tuple<W, G, A, WindowRules>;
 /// With two inputs, the aggregator is a `CoGroup`.
 ///
 /// A fast path is used only if the trigger gives no early pane, since nothing then happens to a
-/// window until its end. It is made from the shape, the aggregator and the open windows, and has:
+/// window until its end. It is made from the shape, the aggregator, the open windows and the store,
+/// and has:
 /// - `addRecord(side, key, record, time, watermark)`, which returns whether a window accepted it;
 /// - `advance(watermark, before)`, which ends windows in order, each after calling `before(end)`;
-/// - `tableToPrefetch`, `declare`, `save` and `restore`.
+/// - `tableToPrefetch`, `fetch`, `declare` and `restore`, and optionally `beforeSave`.
 template <class K, class W, class G, class A, class Send, class... In>
 class WindowOperator final : public Operator {
   using Open = OpenWindows<K, A, G, Send, Merging<W>>;
@@ -51,7 +52,8 @@ class WindowOperator final : public Operator {
         aggregator_(std::move(std::get<2>(arguments))),
         open_{wiring, aggregator_, std::get<1>(arguments), std::get<3>(arguments)} {
     if constexpr (hasFastPath) {
-      if (!std::get<1>(arguments).firesEarly()) fastPath_.emplace(shape_, aggregator_, open_);
+      if (!std::get<1>(arguments).firesEarly())
+        fastPath_.emplace(shape_, aggregator_, open_, wiring.stateStore);
     }
     if constexpr (combinable) {
       if (wiring.inputs.combined) parts_.emplace(wiring);
@@ -88,6 +90,19 @@ class WindowOperator final : public Operator {
     return open_.tableToPrefetch();
   }
 
+  void fetch(std::span<const Hashed<K>> keys) {
+    if constexpr (hasFastPath) {
+      if (fastPath_) return fastPath_->fetch(keys);
+    }
+    open_.fetch(keys);
+  }
+
+  void control([[maybe_unused]] const Control& message) override {
+    if constexpr (requires { fastPath_->beforeSave(); }) {
+      if (fastPath_ && message.kind == Control::Kind::Barrier) fastPath_->beforeSave();
+    }
+  }
+
   [[nodiscard]] std::optional<Timestamp> deadline() const override { return open_.deadline(); }
   void wake(Timestamp now) override {
     open_.wake(now, watermark_);
@@ -105,15 +120,7 @@ class WindowOperator final : public Operator {
     }
   }
 
-  void save(TaskState& state) const override {
-    open_.save(state);
-    if constexpr (hasFastPath) {
-      if (fastPath_) fastPath_->save(state);
-    }
-  }
-
   void restore(const TaskState& state) override {
-    open_.restore(state);
     if constexpr (hasFastPath) {
       if (fastPath_) fastPath_->restore(state);
     }
@@ -197,7 +204,7 @@ class WindowOperator final : public Operator {
   void runEventTimers(Timestamp limit) {
     for (auto next = open_.next(); next && *next <= limit; next = open_.next()) {
       if (*next < Timestamp::max()) sendWatermark(justBefore(*next));
-      open_.runNext(watermark_ == Timestamp::max());
+      open_.runAt(*next, watermark_ == Timestamp::max());
     }
   }
 

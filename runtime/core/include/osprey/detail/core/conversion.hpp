@@ -14,13 +14,14 @@ class Conversion {
     SameBytes,
     /// Members have changed places, or enumerators their numbers.
     SameValues,
-    /// A struct has gained a member, or a number is wider.
+    /// A struct has gained a member, a number is wider, or the program has migrated a value.
     MoreValues,
   };
 
   /// `saved` is the result of `toText` for the old type. Throws `Error`, naming the field, if `now`
-  /// differs from it in a way that `Extent` does not list.
-  Conversion(std::string_view saved, const TypeForm& now);
+  /// differs from it in a way that `Extent` does not list, and no migration covers.
+  Conversion(std::string_view saved, const TypeForm& now,
+             std::span<const StateMigration> migrations = {});
 
   [[nodiscard]] Extent extent() const { return extent_; }
   /// Whether some of the bytes are from a user's `Codec` under an older Osprey, which left out the

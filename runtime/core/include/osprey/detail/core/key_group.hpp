@@ -19,6 +19,11 @@ constexpr std::size_t ownerOf(std::size_t keyGroup, std::size_t parallelism) {
   return keyGroup * parallelism / keyGroups;
 }
 
+/// The first key group that the task owns. For the task after the last, it is `keyGroups`.
+constexpr std::size_t firstGroupOf(std::size_t task, std::size_t parallelism) {
+  return ((task * keyGroups) + parallelism - 1) / parallelism;
+}
+
 /// Routes records by their key. Each task has its own.
 class Partitioner {
  public:

@@ -13,6 +13,8 @@ enum class Poll : std::uint8_t { More, Idle, Done };
 
 namespace detail {
 
+class StateStore;
+
 /// One operator in one task. Only that task's thread calls it. Any exception fails the job.
 class alignas(cacheLine) Operator {
  public:
@@ -56,9 +58,11 @@ class alignas(cacheLine) Operator {
   /// The input has ended.
   virtual void finish();
 
-  /// Adds the tables that its factory has declared to `state`. Is called right after a barrier.
+  /// Adds the tables without keys that its factory has declared to `state`. Is called right after a
+  /// barrier. The `StateStore` saves keyed state.
   virtual void save(TaskState& state) const;
-  /// Is called before `open`, and must not emit. On a first run there may be no tables.
+  /// Is called after keyed state has been restored and before `open`, and must not emit. On a first
+  /// run there may be no tables.
   virtual void restore(const TaskState& state);
 };
 
@@ -119,6 +123,7 @@ struct Wiring {
   /// How many records of the current batch the operator has not started. An operator that may be
   /// slow updates this, so that monitoring sees progress within a batch.
   std::atomic<std::size_t>& rowsLeft;
+  StateStore& stateStore;
 };
 
 inline void advanceAll(const Wiring& wiring, Timestamp watermark) {

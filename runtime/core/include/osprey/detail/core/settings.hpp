@@ -50,6 +50,13 @@ struct CheckpointSettings {
   [[nodiscard]] Guarantee effectiveGuarantee() const { return on() ? guarantee : Guarantee::None; }
 };
 
+struct StateSettings {
+  /// What the keyed state of one process may take. Empty for `auto`.
+  std::optional<std::size_t> memory{};
+  /// Where the rest goes. Empty for the default.
+  std::string folder{};
+};
+
 struct WorkerSettings {
   std::size_t count;
   Duration timeout;
@@ -69,6 +76,8 @@ struct EngineTraits {
   std::string_view title = "the local engine";
   /// Each task of a stage is a process of its own, which the engine places.
   bool isolatesTasks = false;
+  /// The engine stores a task's state itself, and must have it before the task goes on.
+  bool awaitsState = false;
   // What it can do with a job that is running.
   bool rescales = true;
   bool changesProperties = true;
@@ -138,6 +147,7 @@ struct Settings {
   UiSettings ui{};
   ScalingSettings scaling{};
   DiscoverySettings discovery{};
+  StateSettings state{};
 
   /// Whether any task runs in another process than the one that was started.
   [[nodiscard]] bool isMultiProcess() const { return engine.isolatesTasks || workers.count > 0; }

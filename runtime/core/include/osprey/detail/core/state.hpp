@@ -1,4 +1,5 @@
-// An operator's state, as bytes: named tables of entries, in pieces that can move between tasks.
+// An operator's state, as bytes: named tables of entries. Keyed state is in sorted runs of rows,
+// and the rest is in pieces. Both can move between tasks.
 #pragma once
 
 #include <functional>
@@ -30,15 +31,38 @@ struct TableSpec {
   std::size_t leadingSizes = 0;
   /// The `upgrade` of the operator's `Key`.
   void (*upgradeKey)(Reader& saved, Writer& now) = nullptr;
+
+  /// The table in whose rows the entries are kept, which is usually this one. Empty if they are
+  /// kept in pieces.
+  std::string_view rowsOf{};
+  /// Reads a key, and writes it again in the writer's form.
+  void (*recodeKey)(Reader& reader, Writer& writer) = nullptr;
+  /// A key has a row for each value of this many first bytes of an entry's values.
+  std::size_t namespaceBytes = 0;
 };
 
 struct SavedTable {
   std::string name;
   std::string keyType;
   std::string valueType;
-  /// One piece for each key group, or a single piece if the table has no keys. A piece is a
-  /// sequence of entries, so two pieces can be concatenated.
+  /// One piece for each key group, or a single piece if the table has no keys, or none if it is
+  /// kept in rows. A piece is a sequence of entries, so two pieces can be concatenated.
   std::vector<std::string> pieces;
+};
+
+/// Immutable rows of keyed state, in order of their key group and then of their id.
+struct SortedRun {
+  /// The file that has the rows. If it is empty, they are in `bytes`.
+  std::string path{};
+  std::uint64_t offset = 0;
+  std::size_t firstGroup = 0;
+  /// How many bytes each key group takes, from `firstGroup` on.
+  std::vector<std::uint64_t> groupBytes{};
+  std::string bytes{};
+
+  [[nodiscard]] std::uint64_t size() const;
+  /// The part of this run that has the key groups from `first` up to, but not including, `end`.
+  [[nodiscard]] SortedRun ofGroups(std::size_t first, std::size_t end) const;
 };
 
 /// What one operator holds in one task.
@@ -50,6 +74,8 @@ struct TaskState {
   std::vector<SavedTable> tables;
   /// When a spout is restored: it must skip the input that has arrived since the checkpoint.
   bool skipsToPresent = false;
+  /// The keyed state. A row replaces those with the same id in earlier runs.
+  std::vector<SortedRun> runs{};
 
   /// Gives the pieces of the table, which is added if it is not there.
   std::span<std::string> add(const TableSpec& spec);
@@ -72,8 +98,12 @@ struct StateSpec {
   /// `Error` to refuse.
   std::function<std::vector<std::string>(std::span<const SavedTable> saved, const TaskContext& job)>
       shareOut;
+  /// What the program has given to `migrateState`.
+  std::vector<StateMigration> migrations;
 
   [[nodiscard]] bool empty() const { return tables.empty() && unsavable.empty(); }
+  /// Whether the operator has keyed state, or may have some that it cannot save.
+  [[nodiscard]] bool hasRows() const;
 };
 
 /// Reads the entries of one saved table.

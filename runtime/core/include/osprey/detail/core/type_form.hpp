@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <osprey/core/bytes.hpp>
 #include <span>
@@ -43,6 +44,13 @@ struct TypeForm {
   bool isUserCodec = false;
   /// As a key, a value may have been in another key group under an earlier release.
   bool hadOtherKeys = false;
+};
+
+/// The program's own conversion of a state from an earlier type.
+struct StateMigration {
+  const TypeForm* from;
+  const TypeForm* to;
+  std::function<void(Reader& saved, Writer& now)> convert;
 };
 
 /// The name of a member or an alternative, as the text has it. It may be empty.

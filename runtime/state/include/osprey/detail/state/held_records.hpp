@@ -2,6 +2,7 @@
 #pragma once
 
 #include <osprey/detail/core/operator.hpp>
+#include <osprey/detail/state/row.hpp>
 
 namespace osprey::detail {
 
@@ -14,6 +15,13 @@ class HeldRecords {
       : name_{name}, inputs_{&inputs}, input_{input} {}
 
   void declare(StateSpec& state) const;
+  /// Whether the records are kept in rows. Otherwise `saver` and `restore` keep them in pieces.
+  [[nodiscard]] bool isInRows() const;
+  [[nodiscard]] TableId table() const { return tableIdOf(name_); }
+
+  static void write(Writer& entry, const Batch& batch, std::size_t row, std::uint64_t arrival);
+  /// Adds the entry's record to the batch, and gives the number of its arrival.
+  static std::uint64_t read(Reader& entry, Batch& batch);
 
   using Put = std::function<void(const Batch& batch, std::size_t row, std::uint64_t arrival)>;
   /// Returns a function that saves one record. It is valid as long as `state` is.
@@ -28,6 +36,10 @@ class HeldRecords {
   const Inputs* inputs_;
   std::size_t input_;
 };
+
+/// The id of a held record's row. Ids sort by time. `writer` keeps apart the records of tasks that
+/// have used the same arrival number.
+std::string heldRowId(Timestamp time, std::uint64_t arrival, std::uint32_t writer);
 
 inline HeldRecords heldForTimeOrder(const Inputs& inputs, std::size_t input) {
   return {input == 0 ? "held" : "heldOther", inputs, input};

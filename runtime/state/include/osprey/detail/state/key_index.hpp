@@ -62,6 +62,7 @@ class KeyIndex {
   void renumber(std::uint64_t hash, Id from, Id to);
 
   void clear();
+  [[nodiscard]] std::size_t bytes() const { return (lastBucket_ + 1) * sizeof(Bucket); }
 
  private:
   static constexpr std::size_t slotsPerBucket = 6;

@@ -30,6 +30,10 @@ class PageBuffer {
     return static_cast<T*>(data_);
   }
 
+  /// Gives the pages from `begin` up to `end` back to the system, if the block is a large one.
+  /// Their contents are lost.
+  void release(std::size_t begin, std::size_t end = ~std::size_t{0});
+
  private:
   void swap(PageBuffer& other) noexcept {
     std::swap(data_, other.data_);

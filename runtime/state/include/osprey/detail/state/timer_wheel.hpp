@@ -11,9 +11,9 @@
 
 namespace osprey::detail {
 
-/// Remembers when its owner is scheduled on a `TimerWheel`. Items are never removed from a wheel:
-/// if the owner's time moves later, the owner schedules itself again when the old entry fires. So
-/// the many records that extend a session or a time-out cost nothing.
+/// Remembers when its owner is scheduled on a `TimerWheel`. A single item is never removed from a
+/// wheel: if the owner's time moves later, the owner schedules itself again when the old entry
+/// fires. So the many records that extend a session or a time-out cost nothing.
 struct TimerHandle {
   std::optional<Timestamp> time;
   /// A later time that was scheduled before `time`, and whose entry is still on the wheel.
@@ -44,12 +44,23 @@ class TimerWheel {
   }
 
   void add(Timestamp time, Item item) {
-    Slot& slot = slotFor(time);
-    slot.entries.push_back({time, std::move(item)});
-    slot.first = std::min(slot.first, time);
+    place(time, std::move(item));
     next_ = std::min(next_.value_or(time), time);
+    ++size_;
   }
 
+  /// Removes all items. What `takeNext` has returned stays valid.
+  void clear() {
+    next_.reset();
+    used_ = {};
+    slots_.clear();
+    overdue_.clear();
+    size_ = 0;
+  }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// About how much memory the items take. A slot's vector is on average two thirds full.
+  [[nodiscard]] std::size_t bytes() const { return size_ * sizeof(Entry) * 3 / 2; }
   [[nodiscard]] std::optional<Timestamp> next() const { return next_; }
   [[nodiscard]] bool dueBy(Timestamp time) const { return next_ && *next_ <= time; }
 
@@ -57,6 +68,7 @@ class TimerWheel {
   /// added. They are valid until the next call.
   std::vector<Item>& takeNext() {
     due_.clear();
+    if (due_.capacity() > maxKeptDueItems) due_.shrink_to_fit();
     if (overdue_.empty()) {
       advanceWheel();
     } else {
@@ -64,25 +76,18 @@ class TimerWheel {
       for (Entry& entry : first.mapped().entries) due_.push_back(std::move(entry.item));
     }
     next_ = findNext();
+    size_ -= due_.size();
     return due_;
-  }
-
-  /// Removes the items of the earliest time, and calls `visit(time, item)` for each. `visit` must
-  /// call `take` on the item's handle.
-  template <class Visit>
-  void takeNext(Visit visit) {
-    const Timestamp time = next_.value_or(lastTaken_);
-    for (const auto& item : std::as_const(takeNext())) visit(time, item);
   }
 
   /// Calls `visit(time, item)` for every item, in any order.
   template <class Visit>
-  void forEach(Visit visit) const {
-    const auto visitAll = [&](const Slot& slot) {
-      for (const Entry& entry : slot.entries) visit(entry.time, entry.item);
+  void forEach(Visit visit) {
+    const auto visitAll = [&](Slot& slot) {
+      for (Entry& entry : slot.entries) visit(entry.time, entry.item);
     };
-    for (const auto& [time, slot] : overdue_) visitAll(slot);
-    for (const Slot& slot : slots_) visitAll(slot);
+    for (auto& [time, slot] : overdue_) visitAll(slot);
+    for (Slot& slot : slots_) visitAll(slot);
   }
 
  private:
@@ -91,6 +96,7 @@ class TimerWheel {
   static constexpr std::size_t slotsPerDigit = 1U << digitBits;
   /// An emptied slot frees its memory if it has room for more entries than this.
   static constexpr std::size_t maxKeptEntries = 256;
+  static constexpr std::size_t maxKeptDueItems = 1U << 16U;
 
   struct Entry {
     Timestamp time;
@@ -117,6 +123,12 @@ class TimerWheel {
     return slots_[(digit * slotsPerDigit) + value];
   }
 
+  void place(Timestamp time, Item&& item) {
+    Slot& slot = slotFor(time);
+    slot.entries.push_back({time, std::move(item)});
+    slot.first = std::min(slot.first, time);
+  }
+
   /// The index of the earliest slot that has entries, or the number of slots if none has.
   [[nodiscard]] std::size_t firstUsed() const {
     for (std::size_t digit = 0; digit < digits; ++digit) {
@@ -141,7 +153,7 @@ class TimerWheel {
       if (entry.time == lastTaken_) {
         due_.push_back(std::move(entry.item));
       } else {
-        add(entry.time, std::move(entry.item));
+        place(entry.time, std::move(entry.item));
       }
     }
     slot.entries.clear();
@@ -149,6 +161,7 @@ class TimerWheel {
   }
 
   std::optional<Timestamp> next_;
+  std::size_t size_ = 0;
   Timestamp lastTaken_ = Timestamp::min();    // the latest time that was taken
   std::array<std::uint64_t, digits> used_{};  // a bit for each slot
   std::vector<Slot> slots_;                   // by digit, lowest first, and then by its value

@@ -82,10 +82,10 @@ final class HeadOperator extends ProxyOperator implements BoundedOneInput {
     peer = new Peer(plan, stage, task, this::onFrame);
     peer.start();
     for (ProxyOperator operator : chain.operators.values()) {
-      for (Frame frame : operator.restored) {
-        peer.send(frame);
+      for (int group : operator.spool.groups()) {
+        operator.spool.take(group, peer::send);
       }
-      operator.restored.clear();
+      operator.spool.close();
     }
     peer.open(start == null ? 0 : start.kind().ordinal(), start == null ? "" : start.from());
   }
@@ -120,6 +120,9 @@ final class HeadOperator extends ProxyOperator implements BoundedOneInput {
       return;
     }
     snapshotEnded = false;
+    for (ProxyOperator operator : chain.operators.values()) {
+      operator.spool.close(); // Flink may have aborted the checkpoint before
+    }
     peer.send(Frame.of(Kind.BARRIER, checkpoint));
     await(() -> snapshotEnded);
   }
@@ -173,9 +176,22 @@ final class HeadOperator extends ProxyOperator implements BoundedOneInput {
 
   /** Called on the peer's threads. */
   private void onFrame(Frame frame) {
+    if (frame.kind() == Kind.STATE) {
+      spool(frame);
+      return;
+    }
     incoming.add(frame);
     if (!processingScheduled.getAndSet(true)) {
       scheduleProcessing();
+    }
+  }
+
+  /** The peer waits while this writes, so its state never piles up in the queue. */
+  private void spool(Frame state) {
+    try {
+      chain.operators.get(state.address()).spool.add(state);
+    } catch (IOException error) {
+      task.failExternally(new Failure(error.getMessage()));
     }
   }
 
@@ -219,7 +235,6 @@ final class HeadOperator extends ProxyOperator implements BoundedOneInput {
       case DATA -> emit(frame);
       case CREDIT -> sent.subtract(frame);
       case COUNTS -> updateCounts(frame);
-      case STATE -> chain.operators.get(frame.address()).save(frame);
       case SNAPSHOT_END -> snapshotEnded = true;
       case DRAINED -> drained = true;
       case DONE -> chain.done.complete(null);

@@ -4,10 +4,9 @@ import static org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo.BYTE_P
 
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
+import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.metrics.Counter;
@@ -30,26 +29,29 @@ class ProxyOperator extends AbstractStreamOperator<byte[]>
   /** Stands in place of a key group, for state that has no keys. */
   private static final int UNKEYED = -1;
 
+  /** Stands in place of a key group's length, if its bytes are in chunks that have their own. */
+  private static final int CHUNKED = -1;
+
   final ChainContext chain = ChainContext.current();
 
-  /** The restored state, until the head operator sends it to the peer. */
-  final List<Frame> restored = new ArrayList<>();
+  /**
+   * The restored state, until the head operator sends it to the peer. Later it has the frames for
+   * the snapshot that is about to be taken.
+   */
+  final StateSpool spool;
 
   private final int place;
-  private final Map<Integer, Frame> saved = new HashMap<>();
   private final Counter dropped;
   private ListState<byte[]> unkeyed;
 
   ProxyOperator(StreamOperatorParameters<byte[]> parameters, int place) {
     super(parameters);
     this.place = place;
+    spool =
+        new StateSpool(
+            getContainingTask().getEnvironment().getTaskManagerInfo().getTmpDirectories()[0]);
     dropped = getMetricGroup().counter("numRecordsDropped");
     chain.operators.put(place, this);
-  }
-
-  /** Holds a {@code STATE} frame for the snapshot that is about to be taken. */
-  void save(Frame frame) {
-    saved.put((int) frame.number(), frame);
   }
 
   /** Sets the metrics to counts of records. Flink would count frames, and each frame is a batch. */
@@ -70,39 +72,68 @@ class ProxyOperator extends AbstractStreamOperator<byte[]>
             .getOperatorStateStore()
             .getListState(new ListStateDescriptor<>("osprey", BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
     for (byte[] entry : unkeyed.get()) {
-      restored.add(Frame.of(Kind.RESTORED, place, UNKEYED, entry));
+      spool.add(Frame.of(Kind.RESTORED, place, UNKEYED, entry));
     }
     if (getKeyedStateBackend() == null) {
       return;
     }
     for (KeyGroupStatePartitionStreamProvider group : context.getRawKeyedStateInputs()) {
       DataInputStream in = new DataInputStream(group.getStream());
-      byte[] tables = new byte[in.readInt()];
-      in.readFully(tables);
-      restored.add(Frame.of(Kind.RESTORED, place, group.getKeyGroupId(), tables));
+      int length = in.readInt();
+      if (length != CHUNKED) {
+        restoreChunk(group.getKeyGroupId(), in, length);
+        continue;
+      }
+      while ((length = in.readInt()) > 0) {
+        restoreChunk(group.getKeyGroupId(), in, length);
+      }
     }
+  }
+
+  private void restoreChunk(int group, DataInputStream in, int length) throws IOException {
+    byte[] chunk = new byte[length];
+    in.readFully(chunk);
+    spool.add(Frame.of(Kind.RESTORED, place, group, chunk));
   }
 
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
-    if (saved.isEmpty()) {
+    List<byte[]> entries = new ArrayList<>();
+    spool.take(UNKEYED, frame -> entries.add(frame.payload()));
+    if (entries.isEmpty()) {
       return; // the head operator has declined this checkpoint
     }
-    unkeyed.update(List.of(saved.remove(UNKEYED).payload()));
-    if (saved.isEmpty()) {
-      return;
+    unkeyed.update(entries);
+    if (!spool.groups().isEmpty()) {
+      writeKeyGroups(context.getRawKeyedOperatorStateOutput());
     }
-    KeyedStateCheckpointOutputStream groups = context.getRawKeyedOperatorStateOutput();
+    spool.close();
+  }
+
+  private void writeKeyGroups(KeyedStateCheckpointOutputStream groups) throws IOException {
     DataOutputStream out = new DataOutputStream(groups);
     for (int group : groups.getKeyGroupList()) {
-      byte[] frame =
-          saved.containsKey(group) ? saved.remove(group).bytes() : new byte[Frame.HEADER];
       groups.startNewKeyGroup(group);
-      out.writeInt(frame.length - Frame.HEADER);
-      out.write(frame, Frame.HEADER, frame.length - Frame.HEADER);
+      out.writeInt(CHUNKED);
+      spool.take(
+          group,
+          frame -> {
+            out.writeInt(frame.bytes().length - Frame.HEADER);
+            out.write(frame.bytes(), Frame.HEADER, frame.bytes().length - Frame.HEADER);
+          });
+      out.writeInt(0);
     }
-    if (!saved.isEmpty()) {
+    if (!spool.groups().isEmpty()) {
       throw new Failure(getOperatorName() + " has keys of groups that its task does not own");
+    }
+  }
+
+  @Override
+  public void close() throws Exception {
+    try {
+      spool.close();
+    } finally {
+      super.close();
     }
   }
 

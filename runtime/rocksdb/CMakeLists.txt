@@ -1,0 +1,3 @@
+osprey_require(rocksdb)
+osprey_layer(runtime_rocksdb EXPORT osprey ENTRY ospreyOpenSpillStore)
+target_link_libraries(osprey_runtime_rocksdb PRIVATE osprey_runtime_state PkgConfig::OspreyRocksDb)
