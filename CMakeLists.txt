@@ -42,7 +42,7 @@ cmake_dependent_option(OSPREY_BUILD_COMMAND "Build the osprey command" ${PROJECT
 option(OSPREY_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(OSPREY_QUICK_BUILD "Optimise the samples, benchmarks and built-in plugins less, to compile them sooner" OFF)
 cmake_dependent_option(OSPREY_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL}
-                       "OSPREY_KAFKA;OSPREY_PLUGINS;OSPREY_TABLES" OFF)
+                       "OSPREY_KAFKA;OSPREY_PLUGINS;OSPREY_ROCKSDB;OSPREY_TABLES" OFF)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/osprey)
 
 include(.cmake/layers.cmake)

@@ -109,8 +109,8 @@ void randomKeys(osprey::Environment& env, Number keys, Number records) {
       .mapWithState(State{},
                     [](State& state, Number key) {
                       const Number count = ++state.front();
-                      state.back() = bench::mix(key + count);
-                      std::ranges::fill(state.begin() + 1, state.end(), state.back());
+                      for (Number i = 1; i < state.size(); ++i)
+                        state[i] = bench::mix(key + count + i);
                       return bench::Row{key, count};
                     })
       .filter([](const bench::Row& row) { return row.b % 4 == 0; })

@@ -1,4 +1,4 @@
-"""Kills and signals checkpointed jobs. OSPREY_KILLS and OSPREY_SEED set the size and seed of the fault test."""
+"""Kills and signals checkpointed jobs. OSPREY_KILLS, OSPREY_SEED and OSPREY_BUDGETS set the fault test's size, seed and memory for state."""
 
 import os
 import random
@@ -13,6 +13,7 @@ from harness import run
 from jobs import JobCase, workers_of
 
 SEED = int(os.environ.get("OSPREY_SEED", 1))
+BUDGETS = os.environ.get("OSPREY_BUDGETS", "auto,auto,16KB,256KB").split(",")
 IN_CHECKPOINT = "that cut a checkpoint file short"
 UNCOMMITTED = "that left a part uncommitted"
 
@@ -31,6 +32,7 @@ class Faults(JobCase):
             while not self.run_and_kill(output):
                 pass
             self.assert_written(output, f"in job {self.tally['jobs']} of seed {SEED}")
+            self.assertEqual(list(self.checkpoints.glob("osprey-state-*")), [])
             shutil.rmtree(output)
             shutil.rmtree(self.checkpoints)
         print(dict(self.tally))
@@ -42,7 +44,7 @@ class Faults(JobCase):
         job = self.launch(
             "write", output, *self.input, *self.checkpointed, "--workers", workers, "--parallelism", chance.randint(1, 4),
             "-D", f"osprey.chaining={chance.random() < 0.8}", "-D", f"osprey.batch.size={chance.choice([64, 1024])}",
-            "-D", "pause=10ms", "-D", "osprey.restart.delay=0ms", "-D", "osprey.restart.limit=1000", start_new_session=True,
+            "-D", f"osprey.state.memory={chance.choice(BUDGETS)}", "-D", "pause=10ms", "-D", "osprey.restart.delay=0ms", "-D", "osprey.restart.limit=1000", start_new_session=True,
         )
         while self.await_moment(job, output):
             victims = workers_of(job) if chance.random() < 0.6 else []
@@ -57,6 +59,7 @@ class Faults(JobCase):
             job.kill() if chance.random() < 0.5 else os.killpg(job.pid, signal.SIGKILL)
             job.wait()
             self.tally[IN_CHECKPOINT] += any(self.checkpoints.glob("*.tmp"))
+            self.tally["that left state on disk"] += any(self.checkpoints.glob("osprey-state-*"))
             self.tally[UNCOMMITTED] += any(output.glob("parts/.part-*"))
             for pipe in (job.stdin, job.stdout, job.stderr):
                 pipe.close()

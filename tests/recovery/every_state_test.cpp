@@ -51,6 +51,7 @@ TEST_CASE("a job that is suspended again and again, at any parallelism, gives wh
     std::mt19937 random{seed};
     Suite suite{1000};
     suite.config.set("osprey.checkpoint.interval", 20ms).set("osprey.batch.size", 8);
+    if (seed % 2 == 1) suite.config.set("osprey.state.memory", "8KB");
     int suspensions = 0;
     while (suite.step(1 + (random() % 3), 20 + (random() % 80)).suspended) ++suspensions;
     CHECK(suspensions > 1);

@@ -33,6 +33,8 @@ rocksdb::Options optionsFor(std::size_t memory) {
   table.cache_index_and_filter_blocks = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
   table.partition_filters = true;
+  table.metadata_block_size = 16U << 10U;
+  table.metadata_cache_options.partition_pinning = rocksdb::PinningTier::kFlushedAndSimilar;
   table.checksum = rocksdb::kXXH3;
 
   rocksdb::Options options;
@@ -44,7 +46,8 @@ rocksdb::Options optionsFor(std::size_t memory) {
   options.memtable_whole_key_filtering = true;
   options.compression = rocksdb::kNoCompression;
   options.level_compaction_dynamic_level_bytes = true;
-  options.max_bytes_for_level_base = 8 * memtable;
+  options.level0_file_num_compaction_trigger = 8;
+  options.max_bytes_for_level_base = 16 * memtable;
   options.target_file_size_base = 4 * memtable;
   options.max_open_files = 256;
   options.avoid_flush_during_shutdown = true;

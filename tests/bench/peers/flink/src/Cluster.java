@@ -18,8 +18,12 @@ final class Cluster {
    * job's functions and `main` see the same static fields.
    */
   static StreamExecutionEnvironment current() {
+    return current(new Configuration());
+  }
+
+  static StreamExecutionEnvironment current(Configuration settings) {
     return StreamExecutionEnvironment.getExecutionEnvironment(
-            new Configuration()
+            settings
                 .set(JobManagerOptions.ADDRESS, LOOPBACK)
                 .set(JobManagerOptions.BIND_HOST, LOOPBACK)
                 .set(TaskManagerOptions.HOST, LOOPBACK)

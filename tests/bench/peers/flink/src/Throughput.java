@@ -47,7 +47,7 @@ public final class Throughput {
               "join", Throughput::join);
 
   /** The indices of the events, with their times. The tasks take turns at runs of them. */
-  private static final class Indices extends Generator {
+  static final class Indices extends Generator {
     private static final long RUN = 1024;
     private final long count;
     private long turns;
