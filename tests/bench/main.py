@@ -10,6 +10,7 @@ from pathlib import Path
 import chart
 import growth
 import kafka
+import large_state
 import latency
 import monitoring
 import on_files
@@ -38,8 +39,8 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("binaries", type=Path, help=argparse.SUPPRESS)
     add("--only", choices=WORKLOADS, help="run one workload")
-    add("--records", type=positive, metavar="N", help="default: 20000000, 5000000 with --growth or --kafka, 10000000 with --files, 200000000 with --cluster or --monitoring")
-    add("--rounds", type=positive, metavar="N", help="default: 5, or 3 with --growth, --latency, --recovery or --cluster")
+    add("--records", type=positive, metavar="N", help="default: 20000000, 5000000 with --growth or --kafka, 10000000 with --files or as the keys of --state, 200000000 with --cluster or --monitoring")
+    add("--rounds", type=positive, metavar="N", help="default: 5, or 3 with --growth, --latency, --recovery or --cluster, or 1 with --state")
     add("--flink-rounds", type=positive, metavar="N", default=1, help="Flink's rounds of the workloads (default: 1)")
     add("--seconds", type=positive, metavar="N", default=10, help="how long --latency measures (default: 10)")
     add(
@@ -54,6 +55,7 @@ def parse() -> argparse.Namespace:
     mode("--latency", action="store_true", help="measure the delay through one shuffle, beside Flink")
     mode("--growth", action="store_true", help="try more events, keys, operators and tasks, and a hot key")
     mode("--recovery", action="store_true", help="compare checkpoints and workers with plain threads")
+    mode("--state", nargs="?", const="all", choices=("all", *large_state.PARTS), help="measure checkpoints of large state, state on disk beside Flink, and leaks")
     mode("--monitoring", action="store_true", help="run ads while its dashboard is asked, politely and greedily")
     mode("--files", action="store_true", help="read CSV, JSON Lines and a log, beside DuckDB and Polars")
     mode("--kafka", action="store_true", help="count a topic by key, beside kcat reading it")
@@ -63,8 +65,8 @@ def parse() -> argparse.Namespace:
     if args.chart and (args.chart.is_dir() or not os.access(args.chart.parent, os.W_OK)):
         parser.error(f"--chart needs a file in a folder that can be written, not '{args.chart}'")
     args.workloads = [args.only] if args.only else ("ads", "keyed") if args.cluster else ("ads",) if args.monitoring else WORKLOADS
-    args.records = args.records or (5_000_000 if args.growth or args.kafka else 10_000_000 if args.files else 200_000_000 if args.cluster or args.monitoring else 20_000_000)
-    args.rounds = args.rounds or (3 if args.growth or args.latency or args.recovery or args.cluster else 5)
+    args.records = args.records or (5_000_000 if args.growth or args.kafka else 10_000_000 if args.files or args.state else 200_000_000 if args.cluster or args.monitoring else 20_000_000)
+    args.rounds = args.rounds or (1 if args.state else 3 if args.growth or args.latency or args.recovery or args.cluster else 5)
     return args
 
 
@@ -92,6 +94,9 @@ def main() -> None:
             growth.compare(programs, args.workloads, args.records, args.rounds)
         elif args.files:
             on_files.compare(args.binaries, Path(scratch), args.records, args.rounds)
+        elif args.state:
+            parts = large_state.PARTS if args.state == "all" else [args.state]
+            large_state.compare(args.binaries, Path(scratch), parts, args.records, args.contenders, args.rounds)
         elif args.kafka:
             kafka.compare(args.binaries, args.records, args.rounds)
         elif args.cluster:

@@ -49,7 +49,8 @@ class Results(FlinkCase):
             job.send_signal(signal.SIGINT)
             savepoint = re.search("the savepoint is '(.*)'", self.end(job)[1])[1]
             self.assertNotIn("total", (self.folder / "all.txt").read_text())
-            job = self.submit(*command, "--parallelism", tasks, "-D", f"pause={pause}", "--from-savepoint", savepoint)
+            job = self.submit(*command, "--parallelism", tasks, "-D", f"pause={pause}", "--from-savepoint", savepoint,
+                              "-D", f"osprey.state.memory={'4KB' if tasks == 3 else 'auto'}")
             self.assertIn(f"resuming from '{savepoint}'", job.said)
         self.end(job)
         self.assert_written(self.folder)

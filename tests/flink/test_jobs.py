@@ -1,5 +1,6 @@
 """All else that carries over to Flink, and the ways to steer a job there."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -162,10 +163,11 @@ class Steering(FlinkCase):
         self.assert_exact((self.folder / "all.txt").read_text() + output)
 
     def test_the_savepoints_of_every_format_version_are_opened_whole(self):
-        [fixture] = Path(__file__).with_name("fixtures").glob("version-*")
+        fixtures = sorted(Path(__file__).with_name("fixtures").glob("version-*"))
+        self.assertEqual(len(fixtures), 2)
         text, self.wanted = problem(1600)
-        for tasks in (1, 2, 3):
-            output = shutil.copytree(fixture, self.folder / str(tasks))
+        for fixture, tasks in itertools.product(fixtures, (1, 2, 3)):
+            output = shutil.copytree(fixture, self.folder / f"{fixture.name}-{tasks}")
             (output / "odd.csv").write_text(text[:-1])
             flags = ["-D", "events=1600", "-D", "input=odd.csv", "--checkpoint-dir", "checkpoints", "--parallelism", tasks]
             self.outcome("write", ".", *flags, "--from-savepoint", "savepoint", cwd=output)

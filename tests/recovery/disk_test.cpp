@@ -102,10 +102,19 @@ class FailingDisk final : public Disk {
 
 /// Three runs, of which the first two are suspended.
 struct Job : test::Runs {
-  static inline const Strings words{"a", "b", "a", "c", "a", "b"};
-  static inline const Strings wanted{"a1", "a2", "a3", "b1", "b2", "c1"};
+  Strings words{"a", "b", "a", "c", "a", "b"};
+  Strings wanted{"a1", "a2", "a3", "b1", "b2", "c1"};
 
   bool toFolder = true;
+
+  /// With long keys and a small budget, the state is in shared files, and partly on disk.
+  void outgrowMemory(const std::string& spillFolder) {
+    for (Strings* lines : {&words, &wanted}) {
+      for (std::string& line : *lines) line.insert(0, 600, '_');
+    }
+    config.set("osprey.state.memory", "1KB").set("osprey.state.dir", spillFolder);
+    config.set("osprey.checkpoint.keep", 1);
+  }
 
   void run(std::ptrdiff_t part, std::shared_ptr<Disk> disk = std::make_shared<Disk>()) const {
     const auto pipeline = std::make_shared<osprey::detail::Pipeline>();
@@ -129,10 +138,15 @@ TEST_CASE(
     "a disk that fills up at any call fails the job clearly, and a power cut then loses nothing") {
   std::mt19937 random{1};  // NOLINT(*-random-generator-seed)
   unsigned calls = 0;
+  const test::Folder spillFolder;
+  bool isLarge = false;
+  SUBCASE("with a small state") {}
+  SUBCASE("with a large state") { isLarge = true; }
   for (bool failed = true; std::exchange(failed, false); calls += test::stride()) {
     CAPTURE(calls);
     for (const bool cut : {false, true}) {
       Job job;
+      if (isLarge) job.outgrowMemory(spillFolder.path());
       job.config.set("osprey.parallelism", 1 + (random() % 2));
       const auto disk = std::make_shared<FailingDisk>(job.path(), calls);
       try {
@@ -189,10 +203,10 @@ TEST_CASE("a job falls back to an older checkpoint, and says so, if its output a
 TEST_CASE("with no whole checkpoint, or one of a later format, a job does not start afresh") {
   Job job;
   job.run(1);
-  std::string later = "OSPREYCP\2";
+  std::string later = "OSPREYCP\3";
   osprey::Writer{later}.write(osprey::detail::hashBytes(later));
   job.write(job.checkpoints().front(), later);
-  CHECK_REFUSED(job.run(3), "is of format version 2, and this release reads version 1");
+  CHECK_REFUSED(job.run(3), "is of format version 3, and this release reads up to version 2");
   for (const std::string& name : job.checkpoints()) fs::remove(job.path(name));
   CHECK_REFUSED(job.run(3), "is missing, and there is no older checkpoint");
   job.config.set("osprey.checkpoint.savepoint", job.path("out"));

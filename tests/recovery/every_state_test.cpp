@@ -66,6 +66,7 @@ TEST_CASE("the checkpoints of every format version are opened, whole") {
     ++versions;
     for (std::size_t tasks = 1; tasks <= 3; tasks += test::stride()) {
       Suite suite{1600};
+      if (tasks == 2) suite.config.set("osprey.state.memory", "8KB");
       std::filesystem::copy(fixture, suite.path(), std::filesystem::copy_options::recursive);
       const osprey::RunReport report = suite.step(tasks, 0);
       CHECK(test::contains(report.resumedFrom, "checkpoint-"));
@@ -73,7 +74,7 @@ TEST_CASE("the checkpoints of every format version are opened, whole") {
       suite.checkAgainstOneRun();
     }
   }
-  CHECK(versions == 1);
+  CHECK(versions == 2);
 }
 
 }  // namespace every_state_test

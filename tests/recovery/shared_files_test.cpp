@@ -9,7 +9,7 @@ namespace fs = std::filesystem;
 using test::Strings;
 using test::Text;
 
-constexpr int keys = 4000;
+constexpr int keys = 12'000;
 
 struct OldTally {
   int seen = 0;

@@ -224,9 +224,9 @@ TEST_CASE("erased keys and their timers are freed") {
   CHECK(task.store.usage().memory > 5'000'000);
   for (int key = 0; key < 100'000; ++key) task.state.erase(key);
   CHECK(settled() == 0);
-  for (int again = 0; again < 100'000; ++again) {
-    task.set(0, "", at(1000));
-    task.state.erase(0);
+  for (int again = 0, same = 7; again < 100'000; ++again) {
+    task.set(same, "", at(1000));
+    task.state.erase(same);
   }
   CHECK(settled() == 0);
 }

@@ -71,8 +71,10 @@ constexpr auto showPair = [](const auto& pair) { return lineOf(pair.left.id, pai
 
 Text build(const std::string& name, const osprey::StreamProducer<Event>& events) {
   const Keyed keyed = events.groupByKey(&Event::key);
-  const Keyed few =
-      events.filter([](const Event& event) { return event.id % 97 == 0; }).groupByKey(&Event::key);
+  const auto few = [&] {
+    return events.filter([](const Event& event) { return event.id % 97 == 0; })
+        .groupByKey(&Event::key);
+  };
   const auto sum = osprey::sum(&Event::id);
   const auto add = [](std::int64_t& total, const Event& event) {
     return lineOf(event.key, total += event.id);
@@ -106,8 +108,8 @@ Text build(const std::string& name, const osprey::StreamProducer<Event>& events)
         .window(osprey::countWindow(3, 2))
         .aggregate(sum)
         .map(showPane);
-  if (name == "join") return keyed.join(few, osprey::tumbling(4s)).map(showPair);
-  if (name == "intervalJoin") return keyed.intervalJoin(few, -200ms, 1s).map(showPair);
+  if (name == "join") return keyed.join(few(), osprey::tumbling(4s)).map(showPair);
+  if (name == "intervalJoin") return keyed.intervalJoin(few(), -200ms, 1s).map(showPair);
   return keyed.window(osprey::tumbling(5s)).group().map([](const auto& pane) {
     std::uint64_t inOrder = 0;
     for (const Event& event : pane.value) inOrder = (inOrder * 31) + event.id;

@@ -42,7 +42,8 @@ JobTotals::JobTotals(const Deployment& deployment, JobTotals earlier)
       unread_[i] += task.unread;
       report.tasks.push_back({task.in, task.out, task.dropped, task.queued, task.busy, task.idle,
                               task.blocked, task.watermark, task.stateBytes, records.late,
-                              records.bad});
+                              records.bad, task.stateKeys, task.stateMemoryBytes,
+                              task.stateDiskBytes});
     }
   }
 }

@@ -122,7 +122,8 @@ struct RandomCase {
     rules.late = pace();
     config.set("osprey.parallelism", 1 + below(3))
         .set("osprey.batch.size", below(2) == 0 ? 1024 : 1 + below(4))
-        .set("osprey.chaining", below(2) == 0);
+        .set("osprey.chaining", below(2) == 0)
+        .set("osprey.state.memory", seed % 5 == 0 ? "1KB" : "auto");
 
     const Ms disorder = 1 + below(40);
     Ms time = -60;

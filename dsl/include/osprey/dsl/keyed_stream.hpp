@@ -78,8 +78,9 @@ class KeyedStreamProducer : public StreamProducer<T> {
   template <class F> [[nodiscard]] KeyedStreamProducer inTimeOrder(F tieBreak) const;
   // clang-format on
 
-  /// Makes the next `mapWithState` or `process` forget a key's state `timeToLive` after the key's
-  /// newest record. It uses event time if the stream has it, and otherwise the clock.
+  /// Makes the next `mapWithState`, `process` or count window forget a key's state `timeToLive`
+  /// after the key's newest record. It uses event time if the stream has it, and otherwise the
+  /// clock.
   [[nodiscard]] KeyedStreamProducer stateTtl(Duration timeToLive) const {
     return KeyedStreamProducer{detail::Access::port(*this).withStateTtl(timeToLive)};
   }

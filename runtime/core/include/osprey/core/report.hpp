@@ -29,6 +29,12 @@ struct TaskReport {
   // Two of the causes of `recordsDropped`, as in `OperatorReport`.
   std::uint64_t recordsLate = 0;
   std::uint64_t recordsBad = 0;
+  /// The keys in the task's keyed state now.
+  std::uint64_t stateKeys = 0;
+  /// About how much memory that state and its timers take.
+  std::uint64_t stateMemoryBytes = 0;
+  /// The size of the part that is on disk and not in memory.
+  std::uint64_t stateDiskBytes = 0;
 };
 
 /// One of the program's own metrics, summed over all operators and tasks.

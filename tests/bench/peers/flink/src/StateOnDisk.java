@@ -15,6 +15,14 @@ import org.apache.flink.util.Collector;
 
 /** The job `random` of tests/bench/state.cpp, with its state in RocksDB. */
 public final class StateOnDisk {
+  /** RocksDB much as Osprey sets it up. */
+  private static final Map<String, String> TUNED =
+      Map.of(
+          "state.backend.rocksdb.use-bloom-filter", "true",
+          "state.backend.rocksdb.memory.partitioned-index-filters", "true",
+          "state.backend.rocksdb.writebuffer.size", "8m",
+          "state.backend.rocksdb.compression.per.level", "NO_COMPRESSION");
+
   private static final class RunningCount
       extends RichFlatMapFunction<Long, Tuple3<Long, Long, Long>> {
     private transient ValueState<long[]> saved;
@@ -36,20 +44,15 @@ public final class StateOnDisk {
   }
 
   public static void main(String[] args) throws Exception {
-    if (args.length != 3) {
-      System.err.println("usage: StateOnDisk KEYS RECORDS MEMORY");
+    if (args.length != 4) {
+      System.err.println("usage: StateOnDisk KEYS RECORDS MEMORY default|tuned");
       System.exit(2);
     }
     long keys = Long.parseLong(args[0]);
-    // The last three make it faster than its defaults on this job.
-    var settings =
-        Map.of(
-            "state.backend.type", "rocksdb",
-            "taskmanager.memory.managed.size", args[2],
-            "state.backend.rocksdb.memory.partitioned-index-filters", "true",
-            "state.backend.rocksdb.use-bloom-filter", "true",
-            "state.backend.rocksdb.compression.per.level", "NO_COMPRESSION");
-    var cluster = Cluster.current(Configuration.fromMap(settings));
+    var settings = args[3].equals("tuned") ? Configuration.fromMap(TUNED) : new Configuration();
+    settings.setString("state.backend.type", "rocksdb");
+    settings.setString("taskmanager.memory.managed.size", args[2]);
+    var cluster = Cluster.current(settings);
     cluster
         .fromSource(
             new Throughput.Indices(Long.parseLong(args[1])),
