@@ -11,6 +11,7 @@
 
 #include "checkpoint/dump.hpp"
 #include "formatting.hpp"
+#include "plugins/saved_measures.hpp"
 
 namespace osprey::cli {
 namespace {
@@ -39,33 +40,39 @@ void printWrittenValue(Reader& reader, std::string& json) {
 }
 
 template <class... Fields>
-void addCalendarFields(CodecPrinters& codecs) {
-  ((codecs[wordOf(formOf<Fields>())] =
+void addCalendarFields(TypePrinters& printers) {
+  ((printers[wordOf(formOf<Fields>())] =
         [](Reader& reader, std::string& json) {
           json += fmt::to_string(numberOf(reader.read<Fields>()));
         }),
    ...);
 }
 
-/// The types of Osprey and of the standard library that have a `Codec`.
-CodecPrinters knownCodecs() {
+/// For the types of Osprey and of the standard library that have a `Codec`, and for the accumulator
+/// of YAML's `aggregate`.
+TypePrinters printersFor(const OperatorState& saved) {
   using namespace std::chrono;
-  CodecPrinters codecs;
-  addCalendarFields<year, month, day, weekday>(codecs);
-  codecs[wordOf(formOf<year_month>())] = [](Reader& reader, std::string& json) {
+  TypePrinters printers;
+  addCalendarFields<year, month, day, weekday>(printers);
+  printers[wordOf(formOf<year_month>())] = [](Reader& reader, std::string& json) {
     const auto date = reader.read<year_month>();
     json += fmt::format(R"("{:04}-{:02}")", numberOf(date.year()), numberOf(date.month()));
   };
-  codecs[wordOf(formOf<year_month_day>())] = [](Reader& reader, std::string& json) {
+  printers[wordOf(formOf<year_month_day>())] = [](Reader& reader, std::string& json) {
     const auto date = reader.read<year_month_day>();
     json += fmt::format(R"("{:04}-{:02}-{:02}")", numberOf(date.year()), numberOf(date.month()),
                         numberOf(date.day()));
   };
-  codecs[wordOf(formOf<Record>())] = [](Reader& reader, std::string& json) {
+  printers[wordOf(formOf<Record>())] = [](Reader& reader, std::string& json) {
     appendRecord(json, reader.read<Record>());
   };
-  codecs[wordOf(formOf<WrittenValue>())] = printWrittenValue;
-  return codecs;
+  printers[wordOf(formOf<WrittenValue>())] = printWrittenValue;
+  if (const auto measures = builtin::savedMeasuresOf(saved.settings)) {
+    printers[measures->type] = [read = measures->read](Reader& reader, std::string& json) {
+      appendRecord(json, read(reader));
+    };
+  }
+  return printers;
 }
 
 /// The key of a built-in plugin has the values of the fields that its settings name, as in
@@ -91,7 +98,7 @@ bool printFieldKey(const OperatorState& saved, std::string_view key, std::string
 }  // namespace
 
 void printState(const std::string& path, const std::string& name) {
-  dumpState(path, name, {knownCodecs(), printFieldKey, [](std::string_view lines) {
+  dumpState(path, name, {printersFor, printFieldKey, [](std::string_view lines) {
                            print(std::string{lines});
                          }});
 }

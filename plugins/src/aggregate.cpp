@@ -138,23 +138,24 @@ struct Aggregate : Windowing {
     Names taken = by;
     if (isTimed()) taken.insert(taken.end(), {"start", "end"});
     if (firesRepeatedly()) taken.insert(taken.end(), {"timing", "retraction"});
-    const auto add = [&](Measure::Function function, std::string_view word, const NameMap& fields) {
+    const auto add = [&](Measure::Function function, const NameMap& fields) {
       for (const auto& [name, field] : fields) {
         if (std::ranges::count(taken, name) > 0)
           throw UsageError{fmt::format("its records would have two fields '{}'", name)};
         taken.push_back(name);
         all.push_back({function, name, field});
-        meaning += fmt::format(", {}({})", word, field);
+        meaning +=
+            fmt::format(", {}({})", functionWords.at(static_cast<std::size_t>(function)), field);
       }
     };
-    add(Count, "count", count ? NameMap{{*count, ""}} : NameMap{});
-    add(Sum, "sum", sum);
-    add(Mean, "mean", mean);
-    add(Min, "min", min);
-    add(Max, "max", max);
-    add(First, "first", first);
-    add(Last, "last", last);
-    add(CountDistinct, "countDistinct", countDistinct);
+    add(Count, count ? NameMap{{*count, ""}} : NameMap{});
+    add(Sum, sum);
+    add(Mean, mean);
+    add(Min, min);
+    add(Max, max);
+    add(First, first);
+    add(Last, last);
+    add(CountDistinct, countDistinct);
     if (all.empty()) throw UsageError{"it measures nothing: give count, sum or the like"};
     for (const std::string& field : by) all.push_back({KeySpelling, field, field});
     return all;

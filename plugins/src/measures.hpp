@@ -27,6 +27,10 @@ struct Measure {
   std::string field;
 };
 
+/// How an operator's settings name each function, in the order of the enum.
+inline constexpr std::array<std::string_view, 8> functionWords{
+    "count", "sum", "mean", "min", "max", "first", "last", "countDistinct"};
+
 /// The accumulator of one measure for one key and window. Each function uses only some of the
 /// members. Checkpoints hold it in this form.
 struct Running {

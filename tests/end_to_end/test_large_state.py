@@ -26,9 +26,9 @@ class OnDisk(PipelineCase):
         (self.folder / "tmp").mkdir()
         self.environment["TMPDIR"] = str(self.folder / "tmp")
 
-    def measured(self, *args):
-        """What the benchmark's program prints before its time, and its peak memory in MB."""
-        job = self.start("state", *args, env=self.environment)
+    def measured(self, *args, name="state"):
+        """What the program prints, without any time, and its peak memory in MB."""
+        job = self.start(name, *args, env=self.environment)
         output, errors = job.stdout.read().decode(), job.stderr.read()
         _, status, usage = os.wait4(job.pid, 0)
         self.assertEqual(status, 0, errors)
@@ -41,6 +41,19 @@ class OnDisk(PipelineCase):
         self.assertEqual(answer, wanted)
         self.assertLess(limited, unlimited - 30)
         self.assertEqual(list((self.folder / "tmp").iterdir()), [])
+
+    def test_very_many_open_windows_stay_near_the_budget(self):
+        self.write("in.csv", "at,key\n" + "".join(f"{second},{second % 7}\n" for second in range(60_000)))
+        file = self.pipeline(
+            read=step("readCsv", path=str(self.folder / "in.csv")),
+            timed=step("eventTime", "read", field="at", epochUnit="1s"),
+            counts=step("aggregate", "timed", tumbling="1s", by="key", count="n"),
+            out=step("writeCsv", "counts"),
+        )
+        wanted, unlimited = self.measured("run", file, name="osprey")
+        answer, limited = self.measured("run", file, *defined(osprey__state__memory="4MB"), name="osprey")
+        self.assertEqual((answer, answer.count("\n")), (wanted, 60_001))
+        self.assertLess(limited, unlimited - 15)
 
     def test_the_example_of_the_manual(self):
         page = (ROOT / "docs/state.md").read_text()
@@ -61,11 +74,11 @@ class OnDisk(PipelineCase):
         self.assertEqual(result.returncode, 1)
         self.assertRegex(result.stderr, r"cannot keep state in '.*/tmp/osprey-state-.*File too large.*osprey\.state\.dir")
         self.assertEqual(list((self.folder / "tmp").iterdir()), [])
-        result = run("state", *job, *defined(osprey__state__dir=self.write("file", "")))
+        result = run("state", "random", 1, 1, *defined(osprey__state__dir=self.write("file", "")))
         self.assertIn("/file': Not a directory. Give osprey.state.dir another folder", result.stderr)
         self.assertIn("a size of at least 1KB", run("state", *job[:3], *defined(osprey__state__memory="256")).stderr)
 
-    def test_a_pipelines_keys_are_dumped_by_their_fields(self):
+    def test_a_pipelines_keys_and_measures_are_dumped_by_name(self):
         self.write("in.csv", "at,shop,till,amount\n2025-03-14 09:30,north,7,2.50\n2025-03-14 09:31,north,7,4\n")
         file = self.pipeline(
             read=step("readCsv", path="in.csv", follow=True),
@@ -76,6 +89,7 @@ class OnDisk(PipelineCase):
         self.launch(file, "--checkpoint-dir", "state", *defined(osprey__checkpoint__interval="50ms"))
         [line] = self.until(lambda: run("osprey", "inspect", self.folder / "state", "--dump", "totals").stdout.splitlines(), pause=0.05)
         self.assertEqual(json.loads(line)["key"], {"shop": "north", "till": 7})
+        self.assertEqual(json.loads(line)["state"], {"count()": 2, "max(amount)": 4})
 
 
 class Dump(JobCase):

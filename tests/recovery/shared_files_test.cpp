@@ -113,6 +113,9 @@ TEST_CASE("a savepoint is one file, whatever the size of the state") {
   CHECK(job.again() == 2);
   std::fstream{job.path("saved")}.seekp(100'000).put('!');
   CHECK(job.again() == 3);
+  // The loss of a shared file must not send the job back to the savepoint.
+  fs::remove(job.shared().at(0));
+  CHECK_REFUSED(job.again(), "is missing, and there is no older checkpoint");
   job.config.set("osprey.checkpoint.dir", job.path("other"));
   CHECK_REFUSED(job.again(), "saved' is damaged: its checksum is wrong");
 }

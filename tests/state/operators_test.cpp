@@ -91,6 +91,8 @@ Text build(const std::string& name, const osprey::StreamProducer<Event>& events)
         [](const auto& total) { return lineOf(total.key, total.value); });
   if (name == "tumbling")
     return keyed.window(osprey::tumbling(2s)).allowedLateness(1s).aggregate(sum).map(showPane);
+  if (name == "short") return keyed.window(osprey::sliding(6ms, 3ms)).aggregate(sum).map(showPane);
+  if (name == "shortJoin") return keyed.join(keyed, osprey::tumbling(4ms)).map(showPair);
   if (name == "sliding")
     return keyed.window(osprey::sliding(2s, 500ms)).aggregate(sum).map(showPane);
   if (name == "sessions") return keyed.window(osprey::sessions(600ms)).aggregate(sum).map(showPane);
@@ -137,7 +139,7 @@ struct Job : test::Runs {
 TEST_CASE("each operator gives the same from disk, also when it is resumed and rescaled") {
   const Strings names{"mapWithState", "stateTtl",     "process",  "distinct",   "aggregate",
                       "tumbling",     "sliding",      "sessions", "retracting", "countWindow",
-                      "join",         "intervalJoin", "group"};
+                      "join",         "intervalJoin", "group",    "short",      "shortJoin"};
   for (unsigned seed = 0; seed < 3 * names.size(); seed += test::stride()) {
     std::mt19937 random{seed};
     const auto make = [&](Job& job) {
@@ -164,6 +166,48 @@ TEST_CASE("each operator gives the same from disk, also when it is resumed and r
     }
     CHECK(test::linesOf(job.read("out")) == wanted);
   }
+}
+
+/// The most memory that the operator `held` has reported, as `step` sees it for each result.
+template <class Step>
+std::uint64_t mostMemory(std::uint64_t records, Step step) {
+  osprey::Environment env{osprey::Config{}.set("osprey.state.memory", "1MB")};
+  const auto timeOf = [](std::uint64_t index) { return Timestamp{1us * index}; };
+  std::atomic<osprey::Job*> running = nullptr;
+  std::uint64_t most = 0;
+  const auto look = [&, seen = 0](const auto& /*record*/) mutable {
+    if (++seen % 1000 != 0) return;
+    test::waitUntil([&] { return running.load() != nullptr; });
+    most = std::max(most, running.load()->metrics().at("held").tasks.at(0).stateMemoryBytes);
+  };
+  step(env.generate(records, std::identity{}).eventTime(timeOf, osprey::outOfOrder(1h)), look);
+  osprey::Job job = env.start();
+  running = &job;
+  job.wait();
+  CHECK(job.metrics().at("held").tasks.at(0).stateKeys == 0);
+  return most;
+}
+
+TEST_CASE(
+    "the budget holds for a few busy lists, and for state that grows at the end of the input") {
+  CHECK(mostMemory(2'000'000 / test::stride(), [](const auto& numbers, auto look) {
+          numbers.peek(look)
+              .groupByKey([](std::uint64_t number) { return number % 4; })
+              .window(osprey::tumbling(1h))
+              .group()
+              .name("held")
+              .forEach([](const auto& pane) {
+                CHECK(std::is_sorted(pane.value.begin(), pane.value.end()));
+              });
+        }) < 6'000'000);
+  CHECK(mostMemory(30'000 / test::stride(), [](const auto& numbers, auto look) {
+          numbers.groupByKey(std::identity{})
+              .inTimeOrder()
+              .mapWithState(std::string(1000, 'x'),
+                            [](std::string& /*text*/, std::uint64_t number) { return number; })
+              .name("held")
+              .forEach(look);
+        }) < 6'000'000);
 }
 
 TEST_CASE("a key is saved as it was first spelt, and found by any spelling") {

@@ -73,21 +73,32 @@ std::optional<Checkpoint> CheckpointStore::newest(
   if (latest_ == 0) return std::nullopt;
   std::vector<std::uint64_t> numbers = numbersOf(checkpointFile);
   if (numbers.empty() || numbers.front() != latest_) numbers.insert(numbers.begin(), latest_);
-  for (auto number = numbers.begin();; ++number) {
+  std::vector<DamagedCheckpoint> damaged;
+  for (const std::uint64_t number : numbers) {
+    Checkpoint checkpoint;
     try {
-      Checkpoint checkpoint = readCheckpoint(pathOf(checkpointFile, *number));
-      verifyRuns(checkpoint);
-      return checkpoint;
+      verifyRuns(checkpoint = readCheckpoint(pathOf(checkpointFile, number)));
     } catch (const DamagedCheckpoint& damage) {
-      if (*number == numbers.back()) {
-        throw Error{fmt::format(
-            "cannot resume: {}, and there is no older checkpoint. To start again from the "
-            "beginning, give the job a new checkpoint folder",
-            damage.what())};
-      }
-      fallingBack(damage);
+      damaged.push_back(damage);
+      continue;
+    }
+    std::ranges::for_each(damaged, fallingBack);
+    return checkpoint;
+  }
+  throw Error{fmt::format(
+      "cannot resume: {}, and there is no older checkpoint that is whole. Put back a good copy of "
+      "that file, or to start again from the beginning, give the job a new checkpoint folder",
+      damaged.front().what())};
+}
+
+std::optional<Checkpoint> CheckpointStore::newestReadable() const {
+  for (const std::uint64_t number : numbersOf(checkpointFile)) {
+    try {
+      return readCheckpoint(pathOf(checkpointFile, number));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): an older one may be readable
     }
   }
+  return std::nullopt;
 }
 
 void CheckpointStore::adoptSharedFiles() {

@@ -35,7 +35,7 @@ Names columnsOf(std::string_view table, const SavedForm& value) {
 class Dump {
  public:
   Dump(const OperatorState& saved, const DumpOptions& options)
-      : saved_{&saved}, options_{&options} {}
+      : saved_{&saved}, options_{&options}, printers_{options.printersFor(saved)} {}
 
   void printTask(std::size_t index) {
     const TaskState& task = saved_->tasks[index];
@@ -80,7 +80,7 @@ class Dump {
     } else {
       printKey(table.key, key);
     }
-    ValuePrinter printer{options_->codecs, values, lines_};
+    ValuePrinter printer{printers_, values, lines_};
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
       startField(table.columns[column]);
       printer.print(table.columns.size() == 1 ? table.value : table.value.parts.at(column));
@@ -96,18 +96,19 @@ class Dump {
     static_cast<void>(entry.readSize());  // the order of arrival
     Reader bytes{{reinterpret_cast<const char*>(&count), sizeof count}};
     startField("time");
-    ValuePrinter{options_->codecs, bytes, lines_}.print(time);
+    ValuePrinter{printers_, bytes, lines_}.print(time);
   }
 
   void printKey(const SavedForm& form, Reader& key) {
     startField("key");
-    if (form.word != "string") return ValuePrinter{options_->codecs, key, lines_}.print(form);
+    if (form.word != "string") return ValuePrinter{printers_, key, lines_}.print(form);
     const std::string_view text = key.readBytes(key.readSize());
     if (!options_->printKey(*saved_, text, lines_)) appendJsonText(lines_, text);
   }
 
   const OperatorState* saved_;
   const DumpOptions* options_;
+  TypePrinters printers_;
   std::string lines_;
 };
 

@@ -27,16 +27,6 @@ void fallBack(const RestoreContext& job, const std::string& damage) {
   job.warn(damage + ", so an older checkpoint is used");
 }
 
-/// Ignores any error in the folder. A job that has finished, or starts from a new savepoint, does
-/// not need its checkpoints.
-std::optional<Checkpoint> newestIfAny(const CheckpointStore& store) {
-  try {
-    return store.newest([](const DamagedCheckpoint&) {});
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
 Start startFrom(const RestoreContext& job, std::optional<Checkpoint> checkpoint, bool isSavepoint) {
@@ -60,7 +50,7 @@ Start findStart(const RestoreContext& job, const CheckpointStore* store) {
   // folder has a checkpoint that descends from it.
   if (const std::string& path = job.settings.savepoint; !path.empty()) {
     Checkpoint savepoint = readingSavepoint([&] { return readCheckpoint(path); });
-    const std::optional<Checkpoint> own = store == nullptr ? std::nullopt : newestIfAny(*store);
+    const std::optional<Checkpoint> own = store == nullptr ? std::nullopt : store->newestReadable();
     if (!own || own->origin != savepoint.checksum) {
       readingSavepoint([&] { verifyRuns(savepoint); });
       if (store != nullptr && store->nextNumber() > 1) {
@@ -73,7 +63,7 @@ Start findStart(const RestoreContext& job, const CheckpointStore* store) {
 
   std::optional<Checkpoint> newest;
   if (store != nullptr && store->finished()) {
-    if (newest = newestIfAny(*store); newest) checkSources(job, std::move(*newest), true);
+    if (newest = store->newestReadable(); newest) checkSources(job, std::move(*newest), true);
     return {.finished = true};
   }
   if (store != nullptr) {

@@ -87,7 +87,11 @@ void ValuePrinter::printParts(const SavedForm& form) {
   if (word == "optional")
     return reader.readSize() != 0 ? print(form.parts.at(0)) : void(*json_ += "null");
   if (word == "variant") return print(form.parts.at(reader.readSize()));
-  if (word == "list") return printList(form.parts.at(0), reader.readSize());
+  if (word == "list") {
+    const auto known = printers_->find(form.text());
+    return known != printers_->end() ? known->second(reader, *json_)
+                                     : printList(form.parts.at(0), reader.readSize());
+  }
   if (word == "tuple" || word == "struct") return printProduct(form);
   if (word.starts_with("array")) return printList(form.parts.at(0), numberIn(word));
   if (word.starts_with("enum")) return printEnum(form);
@@ -142,7 +146,7 @@ void ValuePrinter::printTime(const SavedForm& form) {
 }
 
 void ValuePrinter::printCodec(const SavedForm& form) {
-  if (const auto known = codecs_->find(form.word); known != codecs_->end())
+  if (const auto known = printers_->find(form.word); known != printers_->end())
     return known->second(*reader_, *json_);
   hasMetCodec_ = true;
   *json_ += R"({"codec":)";

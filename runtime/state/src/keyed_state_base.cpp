@@ -8,6 +8,9 @@
 namespace osprey::detail {
 namespace {
 
+/// A value of this size costs more to rewrite than to keep in several rows.
+constexpr std::size_t largeValue = 2U << 10U;
+
 /// Calls `visit(id)` for each entry that has the flag. It skips eight others at a time.
 template <class Visit>
 void forEachFlagged(const std::vector<std::uint8_t>& flags, std::uint8_t flag, Visit visit) {
@@ -41,24 +44,31 @@ void KeyedStateBase::setNamespace(std::string_view nameSpace) {
 }
 
 RowWriter& KeyedStateBase::startRow() {
-  writer_.start(idPrefix_);
-  return writer_;
+  RowWriter& writer = store().rowWriter();
+  writer.start(idPrefix_);
+  return writer;
 }
 
 StateRow KeyedStateBase::rowAt(Id id) {
-  writeKey(id, startRow());
-  writeEntries(id, writer_);
-  return writer_.row();
+  RowWriter& writer = startRow();
+  writeKey(id, writer);
+  writeEntries(id, writer);
+  return writer.row();
 }
 
 // Memory
 
 StateUsage KeyedStateBase::usage() const {
+  // A table itself counts only if it has a namespace, since there may be any number of those.
+  constexpr std::size_t bytesOfTable = 1000;
   const std::size_t keys = keysInMemory();
-  std::size_t memory = tableBytes() + (flags_.size() * (1 + sizeof(std::uint32_t)));
+  std::size_t memory = tableBytes() + (flags_.size() * (1 + sizeof(std::uint32_t))) +
+                       (keys > 0 && idPrefix_[1] != 0 ? bytesOfTable : 0);
   for (const TimerQueueBase* queue : timers_) memory += queue == nullptr ? 0 : queue->bytes();
+  // Each timer has a copy of its key.
   if (const HeapSum& sum = measuring_.keys > measured_.keys ? measuring_ : measured_; sum.keys > 0)
-    memory += sum.bytes / sum.keys * keys;
+    memory +=
+        (sum.keyBytes / sum.keys * (keys + countTimers())) + (sum.valueBytes / sum.keys * keys);
   return {format_.countsKeys ? keys + keysOnDisk_ : 0, memory, bytesOnDisk_};
 }
 
@@ -69,8 +79,10 @@ void KeyedStateBase::measure(Deadline deadline) {
   const bool encodes = format_.hidesHeap && format_.isEncodable && !pinned_;
   for (const std::size_t keys = keysInMemory(); measuring_.keys < keys;) {
     const auto id = static_cast<Id>(measuring_.keys++);
+    measuring_.keyBytes += keyHeapBytesAt(id);
     // A container usually takes about twice the size of its encoding.
-    measuring_.bytes += std::max(heapBytesAt(id), encodes ? 2 * rowAt(id).value.size() : 0);
+    measuring_.valueBytes +=
+        std::max(valueHeapBytesAt(id), encodes ? 2 * rowAt(id).value.size() : 0);
     if (measuring_.keys % keysPerClockReading == 0 && Deadline::clock::now() > deadline) return;
   }
   measured_ = std::exchange(measuring_, {});
@@ -86,18 +98,38 @@ void KeyedStateBase::freeUnused() {
   }
 
   // A wheel keeps the timers of erased and evicted keys. Once those are most of it, it is refilled.
-  const auto countTimers = [this] {
-    std::size_t count = 0;
-    for (const TimerQueueBase* queue : timers_) count += queue == nullptr ? 0 : queue->size();
-    return count;
-  };
   const std::size_t keys = keysInMemory();
-  if (countTimers() <= (2 * timersPerKey_ * keys) + fewTimers) return;
+  const std::size_t timersPerKey = 1 + (liveTimers_ / (keysOfLiveTimers_ + 1));
+  const std::size_t expected = std::min(timersPerKey * keys, liveTimers_ + keys);
+  if (countTimers() <= (2 * expected) + fewTimers) return;
+  clearTimers();
+  for (Id id = 0; id < keys; ++id) scheduleAt(id);
+  liveTimers_ = countTimers();
+  keysOfLiveTimers_ = keys;
+}
+
+std::size_t KeyedStateBase::countTimers() const {
+  std::size_t count = 0;
+  for (const TimerQueueBase* queue : timers_) count += queue == nullptr ? 0 : queue->size();
+  return count;
+}
+
+void KeyedStateBase::clearTimers() {
   for (TimerQueueBase* queue : timers_) {
     if (queue != nullptr) queue->clear();
   }
-  for (Id id = 0; id < keys; ++id) scheduleAt(id);
-  timersPerKey_ = 1 + (countTimers() / (keys + 1));
+}
+
+void KeyedStateBase::discard() {
+  clearTimers();
+  for (TimerQueueBase* queue : timers_) {
+    if (queue != nullptr) queue->firstOnDisk_.reset();
+  }
+  removeAll();
+  flags_ = std::vector<std::uint8_t>{};
+  savedBytes_ = std::vector<std::uint32_t>{};
+  if (keysOnDisk_ > 0) store().disk().eraseAll(idPrefix_);
+  keysOnDisk_ = bytesOnDisk_ = 0;
 }
 
 // The change log
@@ -116,13 +148,6 @@ std::size_t KeyedStateBase::changedBytes() const {
 
 void KeyedStateBase::save(bool all) {
   if (!all) return forEachFlagged(flags_, unsaved, [this](Id id) { log(id, rowAt(id)); });
-  // An entry in memory may have an older row on disk, so it must come later in the log.
-  if (keysOnDisk_ > 0) {
-    store().disk().scan(idPrefix_, {}, [this](const StateRow& row, const DueTimes& /*due*/) {
-      store().log()->put(row, ChangeLog::sizeOfRow(row));
-      return true;
-    });
-  }
   for (Id id = 0; id < flags_.size(); ++id) log(id, rowAt(id));
 }
 
@@ -135,9 +160,10 @@ void KeyedStateBase::recordErasure(Id id) {
   const bool isLogged = savedBytes_[id] > 0 && store().log() != nullptr;
   const bool isSpilled = (flags_[id] & onDisk) != 0 && !erasesRange_;
   if (!isLogged && !isSpilled) return;
-  writeKey(id, startRow());
-  if (isLogged) store().log()->put(writer_.row(), savedBytes_[id]);
-  if (isSpilled) store().disk().erase(writer_.row().id);
+  RowWriter& writer = startRow();
+  writeKey(id, writer);
+  if (isLogged) store().log()->put(writer.row(), savedBytes_[id]);
+  if (isSpilled) store().disk().erase(writer.row().id);
 }
 
 void KeyedStateBase::remove(Id id) {
@@ -164,6 +190,7 @@ void KeyedStateBase::finishClearing() {
   flags_.clear();
   savedBytes_.clear();
   rewrittenBytes_ = 0;
+  resistsEviction_ = false;
   measuring_ = {};
 }
 
@@ -191,6 +218,8 @@ void KeyedStateBase::evict(double fraction) {
   }
   shrink(true);
   freeUnused();
+  if (const std::size_t memory = left > 0 ? usage().memory : 0; memory > keys * largeValue)
+    resistsEviction_ |= memory > store().usage().memory / 4;
 }
 
 void KeyedStateBase::moveToDisk(Id id) {
@@ -243,14 +272,29 @@ bool KeyedStateBase::loadNext(std::string& cursor) {
 }
 
 void KeyedStateBase::countRewrite(const StateRow& row) {
-  constexpr std::size_t largeRow = 2U << 10U;
-  if (row.value.size() >= largeRow) rewrittenBytes_ += row.value.size();
+  if (row.value.size() >= largeValue) rewrittenBytes_ += row.value.size();
 }
 
-bool KeyedStateBase::rewritesLargeRows() const {
-  if (rewrittenBytes_ == 0) return false;
+bool KeyedStateBase::hasBusyLargeValues() const {
+  if (resistsEviction_ || rewrittenBytes_ == 0) return resistsEviction_;
   const StateUsage now = usage();
   return rewrittenBytes_ > now.memory + now.disk;
+}
+
+std::optional<StateUsage> KeyedStateBase::close() {
+  if (keysInMemory() > 0 || keysOnDisk_ == 0) return std::nullopt;
+  const StateUsage closed{std::exchange(keysOnDisk_, 0), 0, std::exchange(bytesOnDisk_, 0)};
+  store().closedTables().keys += closed.keys;
+  store().closedTables().disk += closed.disk;
+  return closed;
+}
+
+void KeyedStateBase::reopen(StateUsage closed) {
+  keepsFlags_ = true;
+  keysOnDisk_ = closed.keys;
+  bytesOnDisk_ = closed.disk;
+  store().closedTables().keys -= closed.keys;
+  store().closedTables().disk -= closed.disk;
 }
 
 }  // namespace osprey::detail

@@ -110,6 +110,15 @@ void SpillSpace::scan(std::string_view idPrefix, std::string_view first,
                               });
 }
 
+void SpillSpace::scanAll(const VisitRow& visit) {
+  flush();
+  backend_->spillStore().scan(space_, space_ + static_cast<char>(firstTimerTag),
+                              [&](std::string_view key, std::string_view value) {
+                                visit(decode(key, value).first);
+                                return true;
+                              });
+}
+
 std::string SpillSpace::putTimer(TimeDomain domain, Timestamp time, std::string_view id) {
   std::string place = placeOfTimer(domain, time, id);
   write(place, "t");  // an empty value would erase it

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <ctime>
 #include <osprey/detail/core/log.hpp>
 #include <osprey/detail/state/state_store.hpp>
 
@@ -13,6 +14,13 @@ using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
 
 constexpr std::size_t leastKeysPerStep = 16;
+
+/// Unlike the time on the clock, this does not count a wait for a core.
+Duration timeOfThread() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
+}
 
 }  // namespace
 
@@ -35,7 +43,7 @@ StateStore::StateStore(StateBackend& backend)
 StateStore::~StateStore() { backend_->update(reported_.memory, 0); }
 
 StateUsage StateStore::sumUsage() const {
-  StateUsage sum;
+  StateUsage sum = closedTables_;
   for (const StateTable* table : tables_) {
     const StateUsage own = table->usage();
     sum = {sum.keys + own.keys, sum.memory + own.memory, sum.disk + own.disk};
@@ -64,25 +72,34 @@ void StateStore::measure(StateTable::Deadline deadline) {
 void StateStore::trimNow() {
   for (StateTable* table : tables_) table->freeUnused();
   const Steady::time_point start = Steady::now();
-  measure(start + 500us);
+  const Duration before = timeOfThread();
+  measure(start + 250us);
   StateUsage now = sumUsage();
+  const Duration cost = timeOfThread() - before;
   // An estimate from a few large values must not send a job that fits to disk.
   if (!backend_->hasSpilled() && backend_->wouldExceedBudget(reported_.memory, now.memory)) {
     measure(StateTable::Deadline::max());
     now = sumUsage();
   }
   report(now);
-  const Duration cost = Steady::now() - start;
 
   if (const std::size_t excess = backend_->bytesToFree(now.memory); excess > 0) {
-    const double fraction = static_cast<double>(excess) / static_cast<double>(now.memory);
-    for (StateTable* table : tables_) table->evict(fraction);
-    disk_->flush();
-    report(sumUsage());
+    evict(static_cast<double>(excess) / static_cast<double>(now.memory));
   }
-  // Measuring takes 1% of the time, or 5% near the budget. State grows by under 2 bytes in 1 ns.
-  const Duration untilFull = std::min<Duration>(Duration{backend_->headroom() / 2}, 50ms);
-  nextTrim_ = start + std::max(cost * (backend_->isNearBudget() ? 20 : 100), untilFull);
+  // State grows by less than a byte in a nanosecond. Measuring takes 1% of the time, and up to a
+  // quarter if the budget may soon be reached.
+  const Duration untilFull{backend_->headroom()};
+  nextTrim_ = start + std::max(4 * cost, std::min(untilFull, std::max<Duration>(100 * cost, 25ms)));
+}
+
+void StateStore::evict(double fraction) {
+  constexpr std::size_t tolerated = 64U << 20U;
+  ++evictions_;
+  for (StateTable* table : tables_) table->evict(fraction);
+  disk_->flush();
+  report(sumUsage());
+  if (reported_.memory > (2 * backend_->budget()) + tolerated)
+    warnOnce("Much of this operator's state stays in memory, since it is in constant use");
 }
 
 void StateStore::restore(const std::vector<SortedRun>& runs) {
@@ -114,6 +131,9 @@ StateSnapshot StateStore::snapshot() {
   const bool all = damage || log_->isSmall() || (mostlyChanged && log_->wouldCompactAfter(changed));
 
   if (all) log_->restart();
+  // A key in memory may have an older row on disk, so it must come later in the log.
+  if (all && evictions_ > 0 && backend_->hasSpilled())
+    disk_->scanAll([this](const StateRow& row) { log_->put(row, ChangeLog::sizeOfRow(row)); });
   for (StateTable* table : tables_) table->save(all);
   ChangeLog::Snapshot runs = log_->snapshot();
   return {std::move(runs.await), runs.isReady, log_->liveBytes()};
@@ -121,13 +141,21 @@ StateSnapshot StateStore::snapshot() {
 
 void StateStore::stopLogging() { log_.reset(); }
 
+void StateStore::discard() {
+  for (StateTable* table : tables_) table->discard();
+  report(sumUsage());
+}
+
 void StateStore::warnOfUnencodableState() {
+  warnOnce(
+      "This operator's state stays in memory, since its type is not encodable. See whether that "
+      "needs OSPREY_FIELDS or an osprey::Codec");
+}
+
+void StateStore::warnOnce(std::string_view cause) {
   if (std::exchange(hasWarned_, true)) return;
-  logWarning(fmt::format(
-      "keyed state has outgrown osprey.state.memory, which is {}. This operator's state stays in "
-      "memory, since its type is not encodable. See whether that needs OSPREY_FIELDS or an "
-      "osprey::Codec",
-      formatBytes(backend_->budget())));
+  logWarning(fmt::format("keyed state has outgrown osprey.state.memory, which is {}. {}",
+                         formatBytes(backend_->budget()), cause));
 }
 
 }  // namespace osprey::detail

@@ -103,23 +103,17 @@ StateRow TimeOrder::rowOf(Timestamp time, Held& held) {
     held.group =
         static_cast<std::uint8_t>(partitioners_[held.input]->groupOf(held.batch->record(held.row)));
   }
-  rowWriter_.start(heldRowId(time, held.arrival, held.writer));
-  rowWriter_.group = held.group;
-  Writer entry = rowWriter_.startEntry(heldForTimeOrder(*inputs_, held.input).table());
+  RowWriter& writer = store().rowWriter();
+  writer.start(heldRowId(time, held.arrival, held.writer));
+  writer.group = held.group;
+  Writer entry = writer.startEntry(heldForTimeOrder(*inputs_, held.input).table());
   HeldRecords::write(entry, *held.batch, held.row, held.arrival);
-  rowWriter_.endEntry();
-  return rowWriter_.row();
+  writer.endEntry();
+  return writer.row();
 }
 
 void TimeOrder::save(bool all) {
   ChangeLog& log = *store().log();
-  if (all && !firstOnDisk_.empty()) {
-    store().disk().scan(heldPrefix(firstOnDisk_), firstOnDisk_,
-                        [&](const StateRow& row, const DueTimes& /*due*/) {
-                          log.put(row, ChangeLog::sizeOfRow(row));
-                          return true;
-                        });
-  }
   held_.forEach([&](Timestamp time, Held& held) {
     if (partitioners_[held.input] && (all || held.savedBytes == 0))
       held.savedBytes = log.put(rowOf(time, held), held.savedBytes);
@@ -232,6 +226,7 @@ void TimeOrder::enqueue(Batch& from, std::size_t row, std::size_t input) {
 void TimeOrder::deliver() {
   if (!pending_->empty()) target_->process(*pending_, pendingInput_);
   pending_->clear();
+  store().trim();
 }
 
 }  // namespace osprey::detail

@@ -208,6 +208,7 @@ void Step::finish() {
   if (timeOrder_) timeOrder_->finish();
   for (Outlet* outlet : outlets_) outlet->stampLatest();
   operator_->finish();
+  store_.discard();
   finished_ = true;
   publish();
   publishStateUsage();

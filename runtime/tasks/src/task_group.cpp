@@ -71,12 +71,13 @@ StateBackend::Options TaskGroup::stateOptions(std::shared_ptr<RunFolder> scratch
       users += topology.components[component].recovery.state.hasRows() ? 1 : 0;
   }
   std::shared_ptr<RunFolder> logFolder = settings.checkpoint.on() ? scratch : nullptr;
+  if (!scratch) scratch = std::make_shared<ScratchFolder>(scratchParentOf(settings));
+  // A folder that cannot be used must fail the job now, and not when the state has grown.
+  if (users > 0 && !settings.state.folder.empty()) static_cast<void>(scratch->newPath());
   if (settings.checkpoint.on() && !logFolder)
     logFolder = std::make_shared<SharedFolder>(settings.checkpoint.folder, *job_->disk);
-  return {
-      settings.state.memory.value_or(defaultStateBudget(topology, settings.engine)),
-      std::max<std::size_t>(users, 1), std::move(logFolder),
-      scratch ? std::move(scratch) : std::make_shared<ScratchFolder>(scratchParentOf(settings))};
+  return {settings.state.memory.value_or(defaultStateBudget(topology, settings.engine)),
+          std::max<std::size_t>(users, 1), std::move(logFolder), std::move(scratch)};
 }
 
 void TaskGroup::start(std::vector<TaskSnapshot> states, std::shared_ptr<RunFolder> scratch) {

@@ -15,10 +15,12 @@ class CheckpointStore : public CheckpointFolder {
   /// Creates the folder if needed. Waits briefly for the lock, in case another job is just ending.
   CheckpointStore(std::string path, std::size_t keep, Disk& disk);
 
-  /// Returns the newest undamaged checkpoint, or nothing if the job has never taken one.
-  /// `fallingBack` is called for each newer one that is damaged, and may throw.
+  /// Returns the newest undamaged checkpoint, or nothing if the job has never taken one. If there
+  /// is one, `fallingBack` is called for each newer one that is damaged, and may throw.
   [[nodiscard]] std::optional<Checkpoint> newest(
       const std::function<void(const DamagedCheckpoint&)>& fallingBack) const;
+  /// Returns the newest checkpoint whose own file can be read, even if its shared files cannot.
+  [[nodiscard]] std::optional<Checkpoint> newestReadable() const;
   /// Whether the job has read all its input, and committed its last checkpoint.
   [[nodiscard]] bool finished() const { return finished_; }
 

@@ -8,7 +8,7 @@
 namespace osprey::detail {
 
 struct DumpOptions {
-  CodecPrinters codecs;
+  std::function<TypePrinters(const OperatorState& saved)> printersFor;
   /// May append a saved key as JSON in a way of its own, and then returns true.
   std::function<bool(const OperatorState& saved, std::string_view key, std::string& json)> printKey;
   /// Takes one or more whole lines.

@@ -8,16 +8,17 @@
 
 namespace osprey::detail {
 
-/// By the word of a type with a `Codec`: reads one value, and appends it as JSON.
-using CodecPrinters = std::map<std::string, std::function<void(Reader&, std::string&)>>;
+/// By the word of a type with a `Codec`, or the whole text of a list: reads one value, and appends
+/// it as JSON.
+using TypePrinters = std::map<std::string, std::function<void(Reader&, std::string&)>>;
 
 /// Only the program can read a value of its own `Codec`, or tell where that ends. So such a value
 /// is printed with all the bytes that are left, and any value after it as null.
 class ValuePrinter {
  public:
   /// The arguments must outlive it.
-  ValuePrinter(const CodecPrinters& codecs, Reader& reader, std::string& json)
-      : codecs_{&codecs}, reader_{&reader}, json_{&json} {}
+  ValuePrinter(const TypePrinters& printers, Reader& reader, std::string& json)
+      : printers_{&printers}, reader_{&reader}, json_{&json} {}
 
   /// Reads one value, and appends it. Throws `Error` if the bytes are not of that type.
   void print(const SavedForm& form);
@@ -30,7 +31,7 @@ class ValuePrinter {
   void printTime(const SavedForm& form);
   void printCodec(const SavedForm& form);
 
-  const CodecPrinters* codecs_;
+  const TypePrinters* printers_;
   Reader* reader_;
   std::string* json_;
   std::vector<const SavedForm*> enclosing_;

@@ -30,6 +30,9 @@ class SpillSpace {
   void scan(std::string_view idPrefix, std::string_view first,
             const std::function<bool(const StateRow&, const DueTimes&)>& visit);
 
+  /// Visits the rows of all tables.
+  void scanAll(const VisitRow& visit);
+
   /// Returns the timer's place in the index.
   std::string putTimer(TimeDomain domain, Timestamp time, std::string_view id);
   void eraseTimer(TimeDomain domain, Timestamp time, std::string_view id);

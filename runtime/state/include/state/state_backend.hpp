@@ -43,7 +43,6 @@ class StateBackend {
   [[nodiscard]] std::size_t bytesToFree(std::size_t own) const;
   /// How many more bytes a user may take before it must ask `bytesToFree` again.
   [[nodiscard]] std::size_t headroom() const;
-  [[nodiscard]] bool isNearBudget() const { return used_ > options_.budget / 4; }
   [[nodiscard]] std::size_t budget() const { return options_.budget; }
 
  private:

@@ -92,6 +92,7 @@ class KeyedState final : public KeyedStateBase {
     }
     finishClearing();
     table_.clear();
+    fetched_.reset();
     peakKeys_ = 0;
   }
 
@@ -119,6 +120,8 @@ class KeyedState final : public KeyedStateBase {
   }
 
  private:
+  using KeySet = KeyTable<K, std::monostate>;
+
   static constexpr std::size_t mostKeysPerStep = 1024;
   static constexpr bool isEncodable = Layout::format.isEncodable;
   static constexpr bool hasTimers = requires(Layout& layout, V& value) { layout.dueTimes(value); };
@@ -136,18 +139,19 @@ class KeyedState final : public KeyedStateBase {
   }
 
   [[gnu::noinline]] Entry* lookUpOnDisk(const Hashed<K>& key) {
-    if (fetched_.find(key) != nullptr) return nullptr;
+    if (fetched_ && fetched_->find(key) != nullptr) return nullptr;
     load({idOf(*key)});
     return table_.find(key);
   }
 
   [[gnu::noinline]] void fetchFromDisk(std::span<const Hashed<K>> keys) {
-    fetched_.clear();
+    if (!fetched_) fetched_ = std::make_unique<KeySet>();
+    fetched_->clear();
     std::vector<std::string> ids;
     for (std::size_t row = 0; row < keys.size(); ++row) {
       table_.prefetchAhead(keys, row);
-      if (table_.find(keys[row]) != nullptr || fetched_.find(keys[row]) != nullptr) continue;
-      fetched_.add(keys[row], {});
+      if (table_.find(keys[row]) != nullptr || fetched_->find(keys[row]) != nullptr) continue;
+      fetched_->add(keys[row], {});
       ids.push_back(idOf(*keys[row]));
     }
     load(std::move(ids));
@@ -162,8 +166,11 @@ class KeyedState final : public KeyedStateBase {
   [[nodiscard]] Entry& entryAt(Id id) const { return table_.begin()[id]; }
   [[nodiscard]] std::size_t keysInMemory() const override { return table_.size(); }
   [[nodiscard]] std::size_t tableBytes() const override { return table_.bytes(); }
-  [[nodiscard]] std::size_t heapBytesAt(Id id) const override {
-    return heapBytesOf(entryAt(id).key) + heapBytesOf(entryAt(id).value);
+  [[nodiscard]] std::size_t keyHeapBytesAt(Id id) const override {
+    return heapBytesOf(entryAt(id).key);
+  }
+  [[nodiscard]] std::size_t valueHeapBytesAt(Id id) const override {
+    return heapBytesOf(entryAt(id).value);
   }
 
   void writeKey(Id id, RowWriter& row) const override {
@@ -205,10 +212,14 @@ class KeyedState final : public KeyedStateBase {
   }
 
   void removeAt(Id id) override { table_.erase(&entryAt(id)); }
+  void removeAll() override {
+    table_.clear();
+    table_.shrink();
+  }
 
   void shrink(bool hasEvicted) override {
     constexpr std::size_t fewBytes = 1U << 20U;
-    if (hasEvicted) fetched_.clear();
+    if (hasEvicted) fetched_.reset();
     const bool hasEmptied = table_.size() < peakKeys_ / 8 && peakKeys_ * sizeof(Entry) > fewBytes;
     if (!hasEvicted && !hasEmptied) return;
     table_.shrink();
@@ -218,7 +229,7 @@ class KeyedState final : public KeyedStateBase {
   KeyTable<K, V> table_;
   std::size_t peakKeys_ = 0;  // since the table was last shrunk or cleared
   /// The keys that the last `fetch` asked for. Those that are not in memory are not on disk either.
-  KeyTable<K, std::monostate> fetched_;
+  std::unique_ptr<KeySet> fetched_;
   StableHash<K> hash_;
   [[no_unique_address]] Layout layout_;
 };

@@ -13,9 +13,9 @@ std::string sliceNamespace(Timestamp start, std::uint64_t segment);
 Timestamp sliceStartOf(const StateRow& row);
 std::uint64_t sliceSegmentOf(const StateRow& row);
 
-/// An accumulator that keeps its records would be read from disk, or saved, again and again as it
-/// grows. Once that happens, new records go to a new segment, and the earlier ones stay as they
-/// are. A key's segments are merged when the slice is drained.
+/// An accumulator that keeps its records would be read from disk or saved again and again as it
+/// grows, or be too busy to evict. Once that happens, new records go to a new segment, and the
+/// earlier ones stay as they are. A key's segments are merged when the slice is drained.
 template <class K, class A>
 class SliceState {
   using Accumulator = AccumulatorOf<A>;
@@ -34,12 +34,18 @@ class SliceState {
   [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return current_->tableToPrefetch(); }
 
   void fetch(std::span<const Hashed<K>> keys) {
-    if (hasSegments && current_->rewritesLargeRows())
+    if (hasSegments && current_->hasBusyLargeValues())
       current_ = &segmentAt(segments_.rbegin()->first + 1);
     current_->fetch(keys);
   }
 
   [[nodiscard]] bool empty() const { return segments_.size() == 1 && current_->empty(); }
+
+  // These two work as those of `KeyedState`.
+  [[nodiscard]] std::optional<StateUsage> close() {
+    return segments_.size() == 1 ? current_->close() : std::nullopt;
+  }
+  void reopen(StateUsage closed) { current_->reopen(closed); }
 
   Accumulator& at(const Hashed<K>& key) {
     return current_->at(key, [this] { return aggregator_->create(); }).value;

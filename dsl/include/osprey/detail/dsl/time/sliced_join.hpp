@@ -24,6 +24,11 @@ class JoinWindow final : private StateTable {
   void startAt(Timestamp start) { folded.startAt(start); }
   [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return buffer.tableToPrefetch(); }
 
+  [[nodiscard]] std::optional<StateUsage> close() {
+    return buffer.keys() == 0 ? folded.close() : std::nullopt;
+  }
+  void reopen(StateUsage closed) { folded.reopen(closed); }
+
   void fold() {
     std::vector<Hashed<K>> keys;
     buffer.forEach(
@@ -60,7 +65,9 @@ class JoinWindow final : private StateTable {
   Folded folded;
 
  private:
-  [[nodiscard]] StateUsage usage() const override { return {buffer.keys(), buffer.bytes()}; }
+  [[nodiscard]] StateUsage usage() const override {
+    return {buffer.keys(), sizeof *this + buffer.bytes()};
+  }
   void evict(double /*fraction*/) override {
     if (buffer.keys() == 0) return;
     allEncodable<Left, Right> ? void(*mustFold_ = true) : store().warnOfUnencodableState();
@@ -78,13 +85,14 @@ class SlicedJoin final : private RowLoader {
 
  public:
   SlicedJoin(const WindowGrid& grid, const auto& /*aggregator*/, auto& open, StateStore& store)
-      : outlet_{&open.outlet()}, slices_{grid, &store, &mustFold_} {
+      : outlet_{&open.outlet()}, store_{&store}, slices_{grid, &store, &mustFold_} {
     store.setLoader(Contents::Folded::table.format().table, *this);
   }
 
   [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return slices_.tableToPrefetch(); }
   void fetch(std::span<const Hashed<K>> /*keys*/) {
     if (mustFold_) beforeSave();
+    slices_.closeEvicted(*store_);
   }
 
   template <class S, class T>
@@ -123,9 +131,13 @@ class SlicedJoin final : private RowLoader {
   void restore(const TaskState& state) { slices_.closeUpTo(state.watermark); }
 
  private:
-  void restore(const StateRow& row) override { slices_.at(sliceStartOf(row))->folded.restore(row); }
+  void restore(const StateRow& row) override {
+    slices_.closeEvicted(*store_);
+    slices_.at(sliceStartOf(row))->folded.restore(row);
+  }
 
   Outlet* outlet_;
+  StateStore* store_;
   bool mustFold_ = false;
   Slices<Contents, StateStore*, bool*> slices_;
 };

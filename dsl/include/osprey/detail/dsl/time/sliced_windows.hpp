@@ -19,6 +19,7 @@ class SlicedWindows final : private RowLoader {
   SlicedWindows(const WindowGrid& grid, A& aggregator, Open& open, StateStore& store)
       : aggregator_{&aggregator},
         open_{&open},
+        store_{&store},
         slices_{grid, &store, &aggregator},
         queues_{makeQueues(store)} {
     store.setLoader(Table::table.format().table, *this);
@@ -26,6 +27,7 @@ class SlicedWindows final : private RowLoader {
 
   [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return slices_.tableToPrefetch(); }
   void fetch(std::span<const Hashed<K>> keys) {
+    slices_.closeEvicted(*store_);
     if (Table* const table = slices_.currentContents()) table->fetch(keys);
   }
 
@@ -101,7 +103,10 @@ class SlicedWindows final : private RowLoader {
     return true;
   }
 
-  void restore(const StateRow& row) override { slices_.at(sliceStartOf(row))->restore(row); }
+  void restore(const StateRow& row) override {
+    slices_.closeEvicted(*store_);
+    slices_.at(sliceStartOf(row))->restore(row);
+  }
 
   /// Adds a record that is in no window, or for which at least one window has ended.
   template <class S, class T>
@@ -178,6 +183,7 @@ class SlicedWindows final : private RowLoader {
 
   A* aggregator_;
   Open* open_;
+  StateStore* store_;
   Slices<Table, StateStore*, A*> slices_;
   Queues queues_;
 };

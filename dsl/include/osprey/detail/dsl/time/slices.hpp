@@ -5,12 +5,14 @@
 #include <map>
 #include <memory>
 #include <osprey/detail/dsl/records/key_table.hpp>
+#include <osprey/detail/state/state_store.hpp>
 #include <osprey/dsl/windows.hpp>
 
 namespace osprey::detail {
 
 /// The slices whose first window has not ended. `Contents` is made from the `Arguments`. It has
-/// `clear()` and `tableToPrefetch()`, and may have `startAt(time)`.
+/// `clear()` and `tableToPrefetch()`, and if it is keyed state also `startAt(time)`, `close()` and
+/// `reopen(closed)`.
 template <class Contents, class... Arguments>
 class Slices {
  public:
@@ -45,14 +47,29 @@ class Slices {
 
   /// The first window that has a record in one of these slices.
   [[nodiscard]] std::optional<std::int64_t> firstFilled() const {
+    if (isFirstOnDisk()) return grid_.sliceAt(onDisk_.begin()->first).first;
     return filled_.empty() ? std::nullopt : std::optional{filled_.begin()->second.slice.first};
+  }
+
+  /// Destroys the contents that the store has moved to disk altogether, since very many slices may
+  /// be open. They are made again when they are needed.
+  void closeEvicted(const StateStore& store) {
+    if (std::exchange(evictionsSeen_, store.evictions()) == store.evictions()) return;
+    std::erase_if(filled_, [this](const auto& each) {
+      Contents& contents = *each.second.contents;
+      const std::optional<StateUsage> closed =
+          &contents == contents_ ? std::nullopt : contents.close();
+      if (closed) onDisk_.emplace(each.first, *closed);
+      return closed.has_value();
+    });
   }
 
   /// Calls `visit(slice, contents)` for each slice of the windows up to `index`, and removes the
   /// slice.
   template <class Visit>
   void drainUpTo(std::int64_t index, Visit visit) {
-    while (!filled_.empty() && filled_.begin()->second.slice.first <= index) {
+    for (auto first = firstFilled(); first && *first <= index; first = firstFilled()) {
+      if (isFirstOnDisk()) open(grid_.sliceAt(onDisk_.begin()->first));
       auto& [slice, contents] = filled_.begin()->second;
       visit(slice, *contents);
       contents->clear();
@@ -86,16 +103,27 @@ class Slices {
       current_ = grid_.sliceAt(time);
       contents_ = nullptr;
       if (current_.first > current_.last || current_.first < firstOpen_) return;
-      Filled& fresh = filled_[current_.span.start];
-      if (!fresh.contents) {
-        const auto make = [](Arguments... each) { return std::make_unique<Contents>(each...); };
-        fresh = {current_, spare_ ? std::move(spare_) : std::apply(make, arguments_)};
-        if constexpr (requires { fresh.contents->startAt(time); })
-          fresh.contents->startAt(current_.span.start);
-      }
+      open(current_);
     }
     current_ = std::prev(next)->second.slice;
     contents_ = std::prev(next)->second.contents.get();
+  }
+
+  /// Makes the slice's contents, unless it has them.
+  [[gnu::noinline]] void open(const Slice& slice) {
+    Filled& fresh = filled_[slice.span.start];
+    if (fresh.contents) return;
+    const auto make = [](Arguments... each) { return std::make_unique<Contents>(each...); };
+    fresh = {slice, spare_ ? std::move(spare_) : std::apply(make, arguments_)};
+    if constexpr (requires { fresh.contents->close(); }) {
+      fresh.contents->startAt(slice.span.start);
+      if (const auto closed = onDisk_.extract(slice.span.start))
+        fresh.contents->reopen(closed.mapped());
+    }
+  }
+
+  [[nodiscard]] bool isFirstOnDisk() const {
+    return !onDisk_.empty() && (filled_.empty() || onDisk_.begin()->first < filled_.begin()->first);
   }
 
   void deselect() {
@@ -106,6 +134,8 @@ class Slices {
   WindowGrid grid_;
   std::tuple<Arguments...> arguments_;
   std::map<Timestamp, Filled> filled_;
+  std::map<Timestamp, StateUsage> onDisk_;  // the slices that have been closed
+  std::uint64_t evictionsSeen_ = 0;
   std::unique_ptr<Contents> spare_;  // reused, so that the next slice need not grow
   Slice current_;
   Contents* contents_ = nullptr;

@@ -31,8 +31,14 @@ class KeyedStateBase : public StateTable, public RowLoader {
   void setNamespace(std::string_view nameSpace);
   /// For a table that has values which its rows cannot hold.
   void keepInMemory() { format_.isEncodable = false; }
-  /// Whether large rows have been read or saved again and again, because they keep changing.
-  [[nodiscard]] bool rewritesLargeRows() const;
+  /// Whether large values keep changing, so that they are read or saved again and again, or cannot
+  /// be evicted.
+  [[nodiscard]] bool hasBusyLargeValues() const;
+
+  /// If all its keys are on disk, hands them over to the store and returns their usage. The table
+  /// may then be destroyed, and a new one with the same namespace can `reopen` them.
+  [[nodiscard]] std::optional<StateUsage> close();
+  void reopen(StateUsage closed);
 
   [[nodiscard]] StateUsage usage() const final;
   void restore(const StateRow& row) final;
@@ -89,7 +95,8 @@ class KeyedStateBase : public StateTable, public RowLoader {
   [[nodiscard]] virtual std::size_t keysInMemory() const = 0;
   /// What the hash table takes, without what its entries own.
   [[nodiscard]] virtual std::size_t tableBytes() const = 0;
-  [[nodiscard]] virtual std::size_t heapBytesAt(Id id) const = 0;
+  [[nodiscard]] virtual std::size_t keyHeapBytesAt(Id id) const = 0;
+  [[nodiscard]] virtual std::size_t valueHeapBytesAt(Id id) const = 0;
   virtual void writeKey(Id id, RowWriter& row) const = 0;
   virtual void writeEntries(Id id, RowWriter& row) const = 0;
   [[nodiscard]] virtual DueTimes dueTimesAt(Id id) const = 0;
@@ -98,6 +105,7 @@ class KeyedStateBase : public StateTable, public RowLoader {
   /// Appends the row's entry. Returns false instead if its key is in memory.
   virtual bool readRow(const StateRow& row, bool isRestored) = 0;
   virtual void removeAt(Id id) = 0;
+  virtual void removeAll() = 0;
   /// Frees spare capacity. After an eviction, it also forgets which keys were not on disk.
   virtual void shrink(bool hasEvicted) = 0;
 
@@ -106,6 +114,7 @@ class KeyedStateBase : public StateTable, public RowLoader {
   void evict(double fraction) final;
   [[nodiscard]] std::size_t changedBytes() const final;
   void save(bool all) final;
+  void discard() final;
 
   StateRow rowAt(Id id);
   void log(Id id, const StateRow& row);
@@ -113,6 +122,8 @@ class KeyedStateBase : public StateTable, public RowLoader {
   void remove(Id id);
   bool loadRow(const StateRow& row, const DueTimes& due);
   void countRewrite(const StateRow& row);
+  [[nodiscard]] std::size_t countTimers() const;
+  void clearTimers();
 
   bool keepsFlags_;
   std::size_t keysOnDisk_ = 0;  // these are not in memory
@@ -121,20 +132,23 @@ class KeyedStateBase : public StateTable, public RowLoader {
 
   RowFormat format_;
   std::string idPrefix_;
-  RowWriter writer_;
   bool pinned_ = false;
-  bool erasesRange_ = false;  // one call will erase all its rows from the disk
+  bool erasesRange_ = false;      // one call will erase all its rows from the disk
+  bool resistsEviction_ = false;  // its values are large, and were in use when it was to evict
   std::size_t bytesOnDisk_ = 0;
   std::size_t rewrittenBytes_ = 0;
   std::size_t nextToEvict_ = 0;
 
   std::array<TimerQueueBase*, 2> timers_{};  // by `TimeDomain`
-  std::size_t timersPerKey_ = 1;             // when they were last scheduled anew
+  // How many timers and keys there were when the timers were last scheduled anew.
+  std::size_t liveTimers_ = 0;
+  std::size_t keysOfLiveTimers_ = 0;
 
   /// What the first entries of the table own.
   struct HeapSum {
     std::size_t keys = 0;
-    std::size_t bytes = 0;
+    std::size_t keyBytes = 0;
+    std::size_t valueBytes = 0;
   };
   bool ownsHeap_;
   HeapSum measured_;   // by the last pass

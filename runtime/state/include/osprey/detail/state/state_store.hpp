@@ -47,8 +47,10 @@ class StateTable {
   virtual void evict(double fraction) = 0;
   /// About how many bytes `save(false)` would write.
   [[nodiscard]] virtual std::size_t changedBytes() const { return 0; }
-  /// Puts the rows that have changed, or all rows, in the store's change log.
+  /// Puts the rows that have changed, or all that are in memory, in the store's change log.
   virtual void save(bool /*all*/) {}
+  /// Frees what it still holds when its operator has finished.
+  virtual void discard() {}
 
  protected:
   [[nodiscard]] StateStore& store() const { return *store_; }
@@ -104,12 +106,19 @@ class StateStore {
   [[nodiscard]] StateSnapshot snapshot();
   /// The operator is about to emit all its state, so there is no need to record what it erases.
   void stopLogging();
+  /// The operator has finished, and what it still holds is of no use.
+  void discard();
+  /// Changes whenever tables have been asked to evict.
+  [[nodiscard]] std::uint64_t evictions() const { return evictions_; }
 
   // These are for the tables.
   void setLoader(TableId table, RowLoader& loader) { loaders_.at(table) = &loader; }
   /// Null if the job takes no checkpoints.
   [[nodiscard]] ChangeLog* log() const { return log_.get(); }
   [[nodiscard]] SpillSpace& disk() const { return *disk_; }
+  [[nodiscard]] RowWriter& rowWriter() { return rowWriter_; }
+  /// What is on disk of the tables that have been closed, until they are opened again.
+  [[nodiscard]] StateUsage& closedTables() { return closedTables_; }
   /// Warns, once, that the budget is exceeded by state that cannot be written to disk.
   void warnOfUnencodableState();
 
@@ -120,13 +129,18 @@ class StateStore {
   void measure(StateTable::Deadline deadline);
   [[nodiscard]] StateUsage sumUsage() const;
   void report(StateUsage usage);
+  void evict(double fraction);
+  void warnOnce(std::string_view cause);
 
   StateBackend* backend_;
   std::unique_ptr<ChangeLog> log_;
   std::unique_ptr<SpillSpace> disk_;
   std::vector<StateTable*> tables_;
   std::array<RowLoader*, rowTables.size()> loaders_{};
+  RowWriter rowWriter_;
+  StateUsage closedTables_;
   StateUsage reported_;
+  std::uint64_t evictions_ = 0;
   StateTable::Deadline nextTrim_{};
   std::size_t nextToMeasure_ = 0;
   std::size_t keysPerStep_;

@@ -60,7 +60,6 @@ class TimeOrder final : private StateTable, private RowLoader {
   TimerWheel<Held> held_;
   std::uint64_t arrivals_ = 0;
   std::uint32_t writer_;
-  RowWriter rowWriter_;
   StateUsage onDisk_;
   std::string firstOnDisk_;  // an id, or empty
   Timestamp watermark_ = Timestamp::min();
