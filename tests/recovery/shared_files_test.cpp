@@ -60,7 +60,7 @@ TEST_CASE("checkpoints share their files, also across a resume with other tasks"
   CHECK(job.again() == 1);
   const fs::path whole = job.shared().at(0);
   for (int run = 2; run <= 4; ++run) {
-    job.config.set("osprey.parallelism", run % 3 + 1);
+    job.config.set("osprey.parallelism", (run % 3) + 1);
     CHECK(job.again() == run);
     CHECK(job.shared().at(0) == whole);
     CHECK(fs::file_size(job.shared().at(1)) < 2000);

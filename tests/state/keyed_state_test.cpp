@@ -171,7 +171,7 @@ TEST_CASE("a snapshot writes what has changed, and the runs stay near the size o
     largest = std::max(largest, sizeOf(runs));
     CHECK(runs.size() < 300);
     if (sizeOf(runs) > whole * 3 / 2)
-      test::waitUntil([&] { return sizeOf(task.save()) <= whole * 3 / 2 + 4096; });
+      test::waitUntil([&] { return sizeOf(task.save()) <= (whole * 3 / 2) + 4096; });
   }
   CHECK(largest < 2 * whole);
 

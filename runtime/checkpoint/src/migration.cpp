@@ -71,11 +71,10 @@ class RowMigration {
     for (const SavedTable& table : saved.tables) {
       const TableSpec* const now = findSpec(spec, table.name);
       if (!table.pieces.empty() || now == nullptr) continue;
-      const Table& added =
-          tables_
-              .emplace(tableIdOf(table.name), Table{now, conversionOfKey(table, *now).value(),
-                                                    conversionOfValue(table, *now, spec)})
-              .first->second;
+      const std::optional<Conversion> key = conversionOfKey(table, *now);
+      if (!key) continue;
+      const Table added{now, *key, conversionOfValue(table, *now, spec)};
+      tables_.emplace(tableIdOf(table.name), added);
       isNeeded_ |= added.key.extent() != SameBytes || added.value.extent() != SameBytes;
     }
   }

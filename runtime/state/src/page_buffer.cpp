@@ -38,7 +38,7 @@ PageBuffer::PageBuffer(std::size_t bytes, std::size_t alignment)
   if (data_ == nullptr) throw std::bad_alloc{};
 }
 
-void PageBuffer::release(std::size_t begin, std::size_t end) {
+void PageBuffer::release(std::size_t begin, std::size_t end) const {
   begin = roundUp(begin, hugePage);
   end = end >= mapped_ ? mapped_ : end / hugePage * hugePage;
   if (begin < end) madvise(as<std::byte>() + begin, end - begin, MADV_DONTNEED);

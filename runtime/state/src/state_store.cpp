@@ -13,8 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
 
-constexpr std::size_t leastKeysPerStep = 16;
-
 /// Unlike the time on the clock, this does not count a wait for a core.
 Duration timeOfThread() {
   timespec time{};
@@ -37,8 +35,7 @@ StateTable::~StateTable() {
 StateStore::StateStore(StateBackend& backend)
     : backend_{&backend},
       log_{backend.makeChangeLog()},
-      disk_{std::make_unique<SpillSpace>(backend)},
-      keysPerStep_{leastKeysPerStep} {}
+      disk_{std::make_unique<SpillSpace>(backend)} {}
 
 StateStore::~StateStore() { backend_->update(reported_.memory, 0); }
 

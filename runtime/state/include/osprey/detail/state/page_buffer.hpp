@@ -32,7 +32,7 @@ class PageBuffer {
 
   /// Gives the pages from `begin` up to `end` back to the system, if the block is a large one.
   /// Their contents are lost.
-  void release(std::size_t begin, std::size_t end = ~std::size_t{0});
+  void release(std::size_t begin, std::size_t end = ~std::size_t{0}) const;
 
  private:
   void swap(PageBuffer& other) noexcept {

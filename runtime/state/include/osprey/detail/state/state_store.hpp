@@ -125,6 +125,8 @@ class StateStore {
  private:
   friend StateTable;
 
+  static constexpr std::size_t leastKeysPerStep = 16;
+
   void trimNow();
   void measure(StateTable::Deadline deadline);
   [[nodiscard]] StateUsage sumUsage() const;
@@ -143,7 +145,7 @@ class StateStore {
   std::uint64_t evictions_ = 0;
   StateTable::Deadline nextTrim_{};
   std::size_t nextToMeasure_ = 0;
-  std::size_t keysPerStep_;
+  std::size_t keysPerStep_ = leastKeysPerStep;
   bool hasWarned_ = false;
 };
 
