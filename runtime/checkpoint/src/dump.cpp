@@ -44,7 +44,8 @@ class Dump {
       const Table table{each.name, SavedForm::parse(each.keyType),
                         SavedForm::parse(each.valueType)};
       if (each.pieces.empty()) inRows.emplace(tableIdOf(each.name), table);
-      for (TableReader entries{&each}; Reader* entry = entries.next();) {
+      TableReader entries{&each};
+      while (Reader* entry = entries.next()) {
         const std::size_t before = entry->remaining();
         printEntry(table, index, *entry, *entry);
         if (entry->remaining() == before) throw Error{"an entry is longer than its type"};

@@ -30,7 +30,10 @@ void RowBuffer::forEachSorted(const VisitRow& visit) const {
   forEach([&](const StateRow& row) { ids[row.group].push_back(row.id); });
   for (std::size_t group = 0; group < keyGroups; ++group) {
     std::vector<std::string_view>& sorted = ids[group];
-    std::ranges::stable_sort(sorted);
+    std::ranges::sort(sorted, [](std::string_view one, std::string_view other) {
+      const int order = one.compare(other);
+      return order < 0 || (order == 0 && one.data() < other.data());
+    });
     for (auto id = sorted.begin(); id != sorted.end(); ++id) {
       if (id + 1 != sorted.end() && id[1] == *id) continue;
       Reader rest{std::string_view{bytes_}.substr(id->data() + id->size() - bytes_.data())};
