@@ -79,7 +79,8 @@ class IntervalJoinOperator final : public Operator {
                        lastPartner(1, buffered.records.second))};
     }
     void schedule(const K& key, Buffered& buffered) const {
-      owner->timers_.schedule(buffered.timerHandle = {}, *dueTimes(buffered).front(), key);
+      owner->timers_.schedule(buffered.timerHandle = {},
+                              dueTimes(buffered).front().value_or(Timestamp::max()), key);
     }
   };
 
