@@ -5,6 +5,7 @@
 #include <osprey/detail/config/text.hpp>
 #include <osprey/detail/values/text.hpp>
 #include <osprey/kit/decode_error.hpp>
+#include <vector>
 
 namespace osprey::detail {
 namespace {
