@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/finder.hpp>
 #include <boost/algorithm/string/iter_find.hpp>
 #include <osprey/detail/dsl/fields/record_builder.hpp>
+#include <osprey/detail/dsl/fields/value_text.hpp>
 #include <osprey/detail/dsl/records/calendar.hpp>
 #include <osprey/detail/dsl/records/form.hpp>
 #include <osprey/detail/kit/formats/json.hpp>
@@ -32,11 +33,8 @@ void appendFields(std::string& json, const std::vector<std::string>& names,
 }
 
 void printWrittenValue(Reader& reader, std::string& json) {
-  constexpr std::string_view start = R"({"v":)";
   const FieldValue owned = reader.read<WrittenValue>();
-  std::string object;
-  appendFields(object, {"v"}, std::array{viewOf(owned)});
-  json.append(object, start.size(), object.size() - start.size() - 1);
+  appendJsonValue(json, viewOf(owned));
 }
 
 template <class... Fields>

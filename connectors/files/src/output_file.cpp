@@ -112,8 +112,6 @@ void OutputFile::finish() {
   sync();
 }
 
-void OutputFile::check(std::error_code error) const {
-  if (error) throw Error{fmt::format("cannot write '{}': {}", path_, error.message())};
-}
+void OutputFile::check(std::error_code error) const { checkWrite(path_, error); }
 
 }  // namespace osprey::detail

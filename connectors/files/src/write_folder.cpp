@@ -27,10 +27,6 @@ std::vector<PartFile> partsIn(const fs::path& folder) {
   return parts;
 }
 
-void checkPart(std::error_code error, const std::string& path) {
-  if (error) throw Error{fmt::format("cannot write '{}': {}", path, error.message())};
-}
-
 class FolderSinkWriter final : public SinkWriter {
  public:
   FolderSinkWriter(const TaskContext& task, LineFormat format, std::string_view extension,
@@ -76,8 +72,8 @@ class FolderSinkWriter final : public SinkWriter {
     for (const fs::path& folder : {fs::path{prepared}.parent_path(), fs::path{state_->path}}) {
       const std::string target = folder / name.substr(1);
       const std::error_code error = disk.rename(folder / name, target);
-      if (error != std::errc::no_such_file_or_directory) checkPart(error, target);
-      if (fs::exists(target)) checkPart(disk.syncParentFolder(target), target);
+      if (error != std::errc::no_such_file_or_directory) checkWrite(target, error);
+      if (fs::exists(target)) checkWrite(target, disk.syncParentFolder(target));
     }
   }
 
@@ -100,7 +96,7 @@ class FolderSinkFactory final : public LineSinkFactory {
 
   std::vector<SinkState> shareOut(std::vector<SinkState> saved, const TaskContext& job) override {
     SinkState state{.path = absolutePath()};
-    checkPart(diskOf(job).makeFolder(state.path), options.path);
+    checkWrite(options.path, diskOf(job).makeFolder(state.path));
     if (!lock_) lock_ = lockOutput(O_RDONLY | O_DIRECTORY);
     for (const SinkState& task : saved) {
       state.nextPart = std::max(state.nextPart, task.nextPart);
@@ -145,8 +141,8 @@ class FolderSinkFactory final : public LineSinkFactory {
         continue;
       }
       const std::string target = part.path.parent_path() / part.path.filename().native().substr(1);
-      checkPart(disk.rename(part.path, target), target);
-      checkPart(disk.syncParentFolder(target), target);
+      checkWrite(target, disk.rename(part.path, target));
+      checkWrite(target, disk.syncParentFolder(target));
     }
   }
 

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <osprey/config/error.hpp>
 #include <osprey/detail/core/disk.hpp>
 
 namespace osprey::detail {
@@ -38,6 +39,10 @@ std::error_code Disk::makeFolder(const std::string& path) {
     if (error) break;
   }
   return error == std::errc::file_exists ? make_error_code(std::errc::not_a_directory) : error;
+}
+
+void checkWrite(const std::string& path, std::error_code error) {
+  if (error) throw Error{"cannot write '" + path + "': " + error.message()};
 }
 
 std::string toAbsolutePath(const std::string& path) {

@@ -44,10 +44,6 @@ Descriptor tryToLock(const std::string& folder) {
   return locked ? std::move(lock) : Descriptor{};
 }
 
-void checkWrite(const std::string& path, std::error_code error) {
-  if (error) throw Error{fmt::format("cannot write '{}': {}", path, error.message())};
-}
-
 }  // namespace
 
 std::string RunFolder::newPath() {

@@ -127,13 +127,10 @@ SortedRun writeRun(const RowSource& rows, const std::function<void(std::string_v
 }
 
 SortedRun writeRunToFile(const RowSource& rows, const std::string& path, Disk& disk) {
-  const auto check = [&](std::error_code error) {
-    if (error) throw Error{fmt::format("cannot write '{}': {}", path, error.message())};
-  };
   const Descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
-  if (!file) check(lastError());
-  SortedRun run =
-      writeRun(rows, [&](std::string_view bytes) { check(disk.write(file.get(), bytes)); });
+  if (!file) checkWrite(path, lastError());
+  SortedRun run = writeRun(
+      rows, [&](std::string_view bytes) { checkWrite(path, disk.write(file.get(), bytes)); });
   run.path = path;
   return run;
 }

@@ -76,7 +76,8 @@ StateBackend::Options TaskGroup::stateOptions(std::shared_ptr<RunFolder> scratch
   if (users > 0 && !settings.state.folder.empty()) static_cast<void>(scratch->newPath());
   if (settings.checkpoint.on() && !logFolder)
     logFolder = std::make_shared<SharedFolder>(settings.checkpoint.folder, *job_->disk);
-  return {settings.state.memory.value_or(defaultStateBudget(topology, settings.engine)),
+  const std::optional<std::size_t> chosen = settings.state.memory;
+  return {chosen ? *chosen : defaultStateBudget(topology, settings.engine),
           std::max<std::size_t>(users, 1), std::move(logFolder), std::move(scratch)};
 }
 

@@ -22,6 +22,9 @@ class Disk {
   std::error_code makeFolder(const std::string& path);
 };
 
+/// Throws an `Error` that names the file, if there is an error.
+void checkWrite(const std::string& path, std::error_code error);
+
 /// Makes the path absolute, for a process with another working directory. An empty path or a URL is
 /// returned unchanged.
 std::string toAbsolutePath(const std::string& path);
