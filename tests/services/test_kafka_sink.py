@@ -75,8 +75,13 @@ class Sink(KafkaCase):
         log = self.write("log", text_of(map(message, values)))
         small = defined(kafka_buffer="64KB", checkpoint_interval="1h", queue_bytes="64KB", batch_bytes="16KB")
         self.produce(["made"])
-        job = self.start(*self.job("send", "-D", f"input={log}", "-D", "follow=true", *self.checkpointed, *small))
+        command = self.job("send", "-D", f"input={log}", "-D", "follow=true", *self.checkpointed, *small)
+        job = self.start(*command)
         self.until(lambda: len(self.consume()) > 19_000)
+        self.stop(job)
+        # The job may have stopped before the end of the file.
+        job = self.start(*command, *self.checkpointed)
+        self.until(lambda: values[-1] in self.consume())
         self.stop(job)
         self.assertEqual(sorted(self.consume()), [*values, "made"])
 
