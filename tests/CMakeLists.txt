@@ -126,10 +126,10 @@ if(OSPREY_FLINK)
   set_tests_properties(flink_suite PROPERTIES LABELS unit TIMEOUT 600)
 
   add_test(NAME flink_bridge COMMAND ${OSPREY_MAVEN} -B -q -f ${PROJECT_SOURCE_DIR}/runtime/flink/bridge/pom.xml verify)
-  foreach(part essentials jobs faults kafka)
+  foreach(part essentials jobs faults kafka large_state)
     add_test(NAME flink_${part} COMMAND ${PYTHON_WITH_PYZMQ} -B -m unittest -v test_${part})
   endforeach()
-  set_tests_properties(flink_bridge flink_essentials flink_jobs flink_faults flink_kafka PROPERTIES
+  set_tests_properties(flink_bridge flink_essentials flink_jobs flink_faults flink_kafka flink_large_state PROPERTIES
     LABELS flink
     TIMEOUT 1800
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/flink

@@ -34,8 +34,9 @@ OPENED = ("lang", "net", "io", "nio", "lang.reflect", "text", "time", "util", "u
 class Cluster:
     """All its files are in `folder`. Another process can take it over from there."""
 
-    def __init__(self, folder: Path, optimised: bool = True) -> None:
+    def __init__(self, folder: Path, optimised: bool = True, heap: str = "2g") -> None:
         self.folder = folder
+        self.heap = heap
         self.compiler = [] if optimised else ["-XX:TieredStopAtLevel=1"]  # starts sooner
         self.children: dict[str, subprocess.Popen[bytes]] = {}
 
@@ -109,7 +110,7 @@ class Cluster:
 
     def launch(self, name: str, main_class: str) -> None:
         options = [
-            "-Xmx2g", "-XX:+UseParallelGC", *self.compiler, f"-Djava.io.tmpdir={self.folder / 'tmp'}",
+            f"-Xmx{self.heap}", "-XX:+UseParallelGC", *self.compiler, f"-Djava.io.tmpdir={self.folder / 'tmp'}",
             *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in OPENED),
             f"-Dlog.file={self.folder / name}.log", f"-Dorg.slf4j.simpleLogger.logFile={self.folder / name}.log",
             "-Dorg.slf4j.simpleLogger.showDateTime=true",
