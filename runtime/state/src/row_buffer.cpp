@@ -1,9 +1,35 @@
 #include "state/row_buffer.hpp"
 
-#include <osprey/detail/core/key_group.hpp>
-#include <vector>
+#include <boost/endian/conversion.hpp>
 
 namespace osprey::detail {
+namespace {
+
+/// A row's id, with a number that decides most comparisons.
+struct SortKey {
+  std::uint64_t head;
+  std::string_view id;
+
+  /// Of two equal ids, the one that was added first comes first.
+  bool operator<(const SortKey& other) const {
+    if (head != other.head) return head < other.head;
+    const int order = id.compare(other.id);
+    return order < 0 || (order == 0 && id.data() < other.id.data());
+  }
+};
+
+/// Sets each head to the first eight bytes after those that all the ids have in common.
+void setHeads(std::vector<SortKey>& keys) {
+  std::string_view common = keys.empty() ? "" : keys.front().id;
+  for (const SortKey& key : keys)
+    common = {common.begin(), std::ranges::mismatch(common, key.id).in1};
+  for (SortKey& key : keys) {
+    key.id.copy(reinterpret_cast<char*>(&key.head), sizeof key.head, common.size());
+    boost::endian::big_to_native_inplace(key.head);
+  }
+}
+
+}  // namespace
 
 void appendRow(std::string& bytes, const StateRow& row) {
   Writer writer{bytes};
@@ -18,26 +44,33 @@ StateRow readRow(Reader& reader, std::size_t group) {
   return {group, id, reader.readBytes(reader.readSize())};
 }
 
-void RowBuffer::forEach(const VisitRow& visit) const {
-  for (Reader reader{bytes_}; reader.remaining() > 0;) {
-    const auto group = static_cast<std::uint8_t>(reader.readBytes(1).front());
-    visit(readRow(reader, group));
-  }
+void RowBuffer::add(const StateRow& row) {
+  if (row.group >= groups_.size()) groups_.resize(row.group + 1);
+  std::string& rows = groups_[row.group];
+  bytes_ -= rows.size();
+  appendRow(rows, row);
+  bytes_ += rows.size();
+}
+
+void RowBuffer::clear() {
+  for (std::string& rows : groups_) rows.clear();
+  bytes_ = 0;
 }
 
 void RowBuffer::forEachSorted(const VisitRow& visit) const {
-  std::vector<std::vector<std::string_view>> ids(keyGroups);
-  forEach([&](const StateRow& row) { ids[row.group].push_back(row.id); });
-  for (std::size_t group = 0; group < keyGroups; ++group) {
-    std::vector<std::string_view>& sorted = ids[group];
-    std::ranges::sort(sorted, [](std::string_view one, std::string_view other) {
-      const int order = one.compare(other);
-      return order < 0 || (order == 0 && one.data() < other.data());
-    });
-    for (auto id = sorted.begin(); id != sorted.end(); ++id) {
-      if (id + 1 != sorted.end() && id[1] == *id) continue;
-      Reader rest{std::string_view{bytes_}.substr(id->data() + id->size() - bytes_.data())};
-      visit({group, *id, rest.readBytes(rest.readSize())});
+  std::vector<SortKey> keys;
+  for (std::size_t group = 0; group < groups_.size(); ++group) {
+    const std::string_view rows = groups_[group];
+    keys.clear();
+    for (Reader reader{rows}; reader.remaining() > 0;)
+      keys.push_back({0, readRow(reader, group).id});
+    setHeads(keys);
+    std::ranges::sort(keys, std::less{});
+    for (auto key = keys.begin(); key != keys.end(); ++key) {
+      const std::string_view id = key->id;
+      if (key + 1 != keys.end() && key[1].head == key->head && key[1].id == id) continue;
+      Reader rest{rows.substr(id.data() + id.size() - rows.data())};
+      visit({group, id, rest.readBytes(rest.readSize())});
     }
   }
 }

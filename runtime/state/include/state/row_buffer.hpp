@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <osprey/detail/state/row.hpp>
+#include <vector>
 
 namespace osprey::detail {
 
@@ -16,22 +17,18 @@ StateRow readRow(Reader& reader, std::size_t group);
 
 class RowBuffer {
  public:
-  void add(const StateRow& row) {
-    bytes_ += static_cast<char>(row.group);
-    appendRow(bytes_, row);
-  }
+  void add(const StateRow& row);
 
-  [[nodiscard]] std::size_t bytes() const { return bytes_.size(); }
-  [[nodiscard]] bool empty() const { return bytes_.empty(); }
-  void clear() { bytes_.clear(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] bool empty() const { return bytes_ == 0; }
+  void clear();
 
-  /// Visits the rows in the order in which they were added.
-  void forEach(const VisitRow& visit) const;
   /// Visits the rows by group and id. Of several with the same id, it visits only the last.
   void forEachSorted(const VisitRow& visit) const;
 
  private:
-  std::string bytes_;
+  std::vector<std::string> groups_;  // apart, so that the rows that are sorted fit in the CPU cache
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace osprey::detail
