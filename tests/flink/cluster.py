@@ -110,7 +110,7 @@ class Cluster:
 
     def launch(self, name: str, main_class: str) -> None:
         options = [
-            f"-Xmx{self.heap}", "-XX:+UseParallelGC", *self.compiler, f"-Djava.io.tmpdir={self.folder / 'tmp'}",
+            f"-Xmx{self.heap}", "-XX:MaxDirectMemorySize=2g", "-XX:+UseParallelGC", *self.compiler, f"-Djava.io.tmpdir={self.folder / 'tmp'}",
             *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in OPENED),
             f"-Dlog.file={self.folder / name}.log", f"-Dorg.slf4j.simpleLogger.logFile={self.folder / name}.log",
             "-Dorg.slf4j.simpleLogger.showDateTime=true",
