@@ -14,7 +14,7 @@ if(OSPREY_QUICK_BUILD)
   add_compile_options($<$<CONFIG:Release>:-Og>)
 endif()
 
-foreach(program bench/workloads bench/plain_loops bench/latency bench/state docs/readme end_to_end/relay)
+foreach(program bench/workloads bench/plain_loops bench/latency bench/state bench/patterns docs/readme end_to_end/relay)
   cmake_path(GET program FILENAME name)
   add_executable(${name} ${program}.cpp)
   target_link_libraries(${name} PRIVATE osprey::osprey)

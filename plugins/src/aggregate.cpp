@@ -101,20 +101,11 @@ struct Aggregate : Windowing {
   /// Adds the step that rejects bad records. It runs only if those are skipped or read.
   Records withoutBadRecords(const PluginContext& env, const Records& records,
                             const Measures& measures, const ReadOptions& options) const {
-    const auto check = [own = measures, keys = std::vector<FieldLookup>{by.begin(), by.end()}](
-                           const Record& record) mutable {
-      for (FieldLookup& key : keys) requireField(record, key);
-      own.check(record);
-      return true;
-    };
-    const Port port = Access::port(changeEach(records, "CheckProducer", check));
-    port.node().onlyFindsBadRecords = true;
-    port.node().givenName = env.id() + "/check";
-    port.node().addedAt.clear();
-    port.node().fields.emplace();
     *measures.toleratesText = options.skipsBadRecords.value_or(false);
-    Records checked = addBadRecords(env, port, options);
-    env.offer("badRecords", [port, tolerates = measures.toleratesText] {
+    Records checked =
+        checkRecords(env, records, by, options,
+                     [own = measures](const Record& record) mutable { own.check(record); });
+    env.offer("badRecords", [port = Access::port(checked), tolerates = measures.toleratesText] {
       *tolerates = true;
       return badRecordsAsRecords(port);
     });

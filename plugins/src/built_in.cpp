@@ -7,7 +7,7 @@ namespace osprey {
 void addBuiltInPlugins(Plugins& plugins) {
   using namespace detail::builtin;
   for (const auto add : {addFiles, addSockets, addParse, addTime, addFilter, addCompute, addShaping,
-                         addAggregate, addJoins})
+                         addAggregate, addJoins, addPatterns})
     add(plugins);
 #ifdef OSPREY_WITH_KAFKA
   addKafka(plugins);

@@ -20,5 +20,6 @@ void addCompute(Plugins& plugins);
 void addShaping(Plugins& plugins);
 void addAggregate(Plugins& plugins);
 void addJoins(Plugins& plugins);
+void addPatterns(Plugins& plugins);
 
 }  // namespace osprey::detail::builtin

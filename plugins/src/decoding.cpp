@@ -85,6 +85,23 @@ Records addBadRecords(const PluginContext& context, const Port& step, const Read
   return withBadRecords(context, Records{step}, std::nullopt);
 }
 
+Records checkRecords(const PluginContext& context, const Records& records, const Names& key,
+                     const ReadOptions& options, std::function<void(const Record&)> check) {
+  const auto passes =
+      [own = std::move(check),
+       fields = std::vector<FieldLookup>{key.begin(), key.end()}](const Record& record) mutable {
+        for (FieldLookup& field : fields) requireField(record, field);
+        own(record);
+        return true;
+      };
+  const Port port = Access::port(changeEach(records, "CheckProducer", passes));
+  port.node().onlyFindsBadRecords = true;
+  port.node().givenName = context.id() + "/check";
+  port.node().addedAt.clear();
+  port.node().fields.emplace();
+  return addBadRecords(context, port, options);
+}
+
 Records withBadRecords(const PluginContext& context, const Records& records,
                        const std::optional<std::string>& zone) {
   const Port& port = Access::port(records);

@@ -98,6 +98,11 @@ Format parseFormat(const std::string& name);
 /// step's main output.
 Records addBadRecords(const PluginContext& context, const Port& step, const ReadOptions& options);
 
+/// Adds a step before a keyed plugin, which rejects each record that lacks a field of the key, or
+/// for which `check` throws `DecodeError`. It runs only if bad records are skipped or read.
+Records checkRecords(const PluginContext& context, const Records& records, const Names& key,
+                     const ReadOptions& options, std::function<void(const Record&)> check);
+
 /// Offers a source's bad records as the output `badRecords`, and returns its main output. `zone`
 /// is the one that the source has been given.
 Records withBadRecords(const PluginContext& context, const Records& records,

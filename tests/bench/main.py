@@ -15,6 +15,7 @@ import latency
 import monitoring
 import on_files
 import on_flink
+import on_patterns
 import recovery
 import throughput
 from programs import WORKLOADS, Programs
@@ -56,6 +57,7 @@ def parse() -> argparse.Namespace:
     mode("--growth", action="store_true", help="try more events, keys, operators and tasks, and a hot key")
     mode("--recovery", action="store_true", help="compare checkpoints and workers with plain threads")
     mode("--state", nargs="?", const="all", choices=("all", *large_state.PARTS), help="measure checkpoints of large state, state on disk beside Flink, and leaks")
+    mode("--patterns", action="store_true", help="find a pattern of events, beside Flink's CEP library")
     mode("--monitoring", action="store_true", help="run ads while its dashboard is asked, politely and greedily")
     mode("--files", action="store_true", help="read CSV, JSON Lines and a log, beside DuckDB and Polars")
     mode("--kafka", action="store_true", help="count a topic by key, beside kcat reading it")
@@ -97,6 +99,8 @@ def main() -> None:
         elif args.state:
             parts = large_state.PARTS if args.state == "all" else [args.state]
             large_state.compare(args.binaries, Path(scratch), parts, args.records, args.contenders, args.rounds)
+        elif args.patterns:
+            on_patterns.compare(args.binaries, args.records, args.contenders, args.rounds, args.flink_rounds)
         elif args.kafka:
             kafka.compare(args.binaries, args.records, args.rounds)
         elif args.cluster:

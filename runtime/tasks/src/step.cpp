@@ -19,9 +19,10 @@ class Step::Output final : private Receiver {
   Output(Step& step, const RecordType& type, BatchLimits limits)
       : step_{&step},
         isMain_{step.outputs_.empty()},
-        isSideOutput_{!isMain_ && step.component_->dropReason.empty()},
         isBadRecords_{step.component_->inputs.badRecords &&
                       step.outputs_.size() + 1 == step.component_->outputs.size()},
+        isSideOutput_{!isMain_ && (step.component_->dropReason.empty() ||
+                                   (step.outputs_.size() > 1 && !isBadRecords_))},
         counter_{isMain_ || isSideOutput_ ? &step.counters_->out : &step.counters_->dropped},
         outlet_{type, limits, step.component_->features, step.host_->flushFlag(), *this},
         copy_{type} {}
@@ -81,8 +82,8 @@ class Step::Output final : private Receiver {
 
   Step* step_;
   bool isMain_;
-  bool isSideOutput_;
   bool isBadRecords_;
+  bool isSideOutput_;
   std::atomic<std::uint64_t>* counter_;
   Outlet outlet_;
   Batch copy_;

@@ -6,6 +6,11 @@
 
 namespace osprey {
 
+template <class T>
+class Pattern;
+template <class K, class T>
+class MatchStream;
+
 /// A stream of `T` that is grouped by a key `K`, as `groupByKey` and `groupBy` return it. All
 /// records of one key go to one task, and those from one sender keep their order.
 template <class K, class T>
@@ -68,6 +73,9 @@ class KeyedStreamProducer : public StreamProducer<T> {
   /// records, with the same state. If it is a `broadcast()`, every task calls `logic.onBroadcast`.
   template <class U, class Other, class P>
   [[nodiscard]] auto process(const Other& other, P logic, detail::SourceLine line = {}) const;
+  /// Gives a `Match` for each occurrence of the pattern among a key's records, which it takes in
+  /// order of event time.
+  [[nodiscard]] MatchStream<K, T> match(const Pattern<T>& pattern, detail::SourceLine line = {}) const;
   /// Drops a record if a kept record of the same key is less than `within` before or after it. It
   /// uses event time if the stream has it, and otherwise the clock.
   [[nodiscard]] KeyedStreamProducer distinct(Duration within, detail::SourceLine line = {}) const;

@@ -199,6 +199,11 @@ class StreamProducer : public detail::OperatorHandle<StreamProducer<T>> {
   auto process(const A&... /*arguments*/) const {
     failNeedsKey<A...>();
   }
+  /// Does not compile: call `groupByKey` first.
+  template <class... A>
+  auto match(const A&... /*arguments*/) const {
+    failNeedsKey<A...>();
+  }
   /// Does not compile: call `groupByKey` first, or use `countAll`.
   template <class... A>
   auto count() const {

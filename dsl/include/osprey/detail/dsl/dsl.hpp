@@ -16,6 +16,7 @@
 #include <osprey/detail/dsl/operators/join.hpp>
 #include <osprey/detail/dsl/operators/map.hpp>
 #include <osprey/detail/dsl/operators/map_with_state.hpp>
+#include <osprey/detail/dsl/operators/match.hpp>
 #include <osprey/detail/dsl/operators/migrate_state.hpp>
 #include <osprey/detail/dsl/operators/of_type.hpp>
 #include <osprey/detail/dsl/operators/print.hpp>

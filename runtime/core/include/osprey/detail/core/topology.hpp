@@ -67,8 +67,8 @@ struct Component {
   BatchFeatures features{};
   /// It assigns its own times and watermarks, and so also decides when its stream is idle.
   bool assignsTime = false;
-  /// Why the component drops records. If this is not empty, the outputs after the first carry the
-  /// dropped records. Bad records, if there are any, are on the last output.
+  /// Why the component drops records. If this is not empty, its second output has the dropped
+  /// records. Bad records, if there are any, are on the last output, and count as dropped too.
   std::string dropReason{};
   /// For a combiner that the compiler has added: the component that it pre-aggregates for.
   std::optional<std::size_t> combinerFor{};
