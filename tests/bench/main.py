@@ -40,7 +40,7 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("binaries", type=Path, help=argparse.SUPPRESS)
     add("--only", choices=WORKLOADS, help="run one workload")
-    add("--records", type=positive, metavar="N", help="default: 20000000, 5000000 with --growth or --kafka, 10000000 with --files or as the keys of --state, 200000000 with --cluster or --monitoring")
+    add("--records", type=positive, metavar="N", help="default: 20000000, 5000000 with --growth or --kafka, 10000000 with --files or as the keys of --state, 2000000 with --state disk, 200000000 with --cluster or --monitoring")
     add("--rounds", type=positive, metavar="N", help="default: 5, or 3 with --growth, --latency, --recovery or --cluster, or 1 with --state")
     add("--flink-rounds", type=positive, metavar="N", default=1, help="Flink's rounds of the workloads (default: 1)")
     add("--seconds", type=positive, metavar="N", default=10, help="how long --latency measures (default: 10)")
@@ -67,6 +67,8 @@ def parse() -> argparse.Namespace:
     if args.chart and (args.chart.is_dir() or not os.access(args.chart.parent, os.W_OK)):
         parser.error(f"--chart needs a file in a folder that can be written, not '{args.chart}'")
     args.workloads = [args.only] if args.only else ("ads", "keyed") if args.cluster else ("ads",) if args.monitoring else WORKLOADS
+    if args.state == "disk":  # with more keys, Flink with its defaults takes very long
+        args.records = args.records or 2_000_000
     args.records = args.records or (5_000_000 if args.growth or args.kafka else 10_000_000 if args.files or args.state else 200_000_000 if args.cluster or args.monitoring else 20_000_000)
     args.rounds = args.rounds or (1 if args.state else 3 if args.growth or args.latency or args.recovery or args.cluster else 5)
     return args
