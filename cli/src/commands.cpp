@@ -261,6 +261,8 @@ std::span<const Command> commands() {
       {"savepoint", "Take a savepoint, and print its path", savepoint, {"[JOB]"},
        {{"--to", "FILE", "Write it there, and not to the checkpoint folder"}}},
       {"rescale", "Go on from a checkpoint with another parallelism", rescale, {"[JOB]", "PARALLELISM"}},
+      {"apply", "Move a job to a changed pipeline, with its state", applyPipeline, {"[JOB]", "FILE"},
+       {{"--dry-run", "", "Only show what would change"}}},
       {"stop", "End a job as Ctrl-C does: with checkpoints, it can be resumed",
        [](const Invocation& invocation) { return end(invocation, "stop"); }, {"[JOB]"}, {noWait}},
       {"drain", "End a job as if its input had ended",

@@ -2,11 +2,16 @@
 #pragma once
 
 #include <map>
+#include <nlohmann/json.hpp>
 #include <span>
 
-#include "job_client.hpp"
+#include "control/serving/job_client.hpp"
+#include "formatting.hpp"
 
 namespace osprey::cli {
+
+using detail::JobClient;
+using detail::NoAnswer;
 
 /// The parsed command line of one command.
 struct Invocation {

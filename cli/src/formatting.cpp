@@ -86,4 +86,8 @@ void print(std::string_view text) {
   if (error) throw Error{"cannot write to stdout: " + error.message()};
 }
 
+std::string jsonText(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
 }  // namespace osprey::cli

@@ -1,9 +1,18 @@
 // Formats numbers and tables for the terminal.
 #pragma once
 
-#include "job_client.hpp"
+#include <functional>
+#include <osprey/config/error.hpp>
+#include <osprey/core/time.hpp>
+
+#include "checkpoint/json.hpp"
 
 namespace osprey::cli {
+
+using detail::Json;
+
+/// The JSON as text: on one line, unless `indent` is given.
+std::string jsonText(const Json& json, int indent = -1);
 
 // Each takes a JSON number, and gives a dash for null.
 std::string count(const Json& number);

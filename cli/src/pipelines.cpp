@@ -22,7 +22,7 @@ int runWith(std::string_view command, const std::vector<std::string>& arguments,
   std::vector<const char*> argv{usage.c_str()};
   if (!wantsHelp) argv.push_back("--config");
   for (const std::string& argument : arguments) argv.push_back(argument.c_str());
-  return osprey::run(static_cast<int>(argv.size()), argv.data(), [&](Environment& env) {
+  return detail::runPipelineFile(argv, [&](Environment& env) {
     const std::string name = std::filesystem::path{arguments.front()}.stem();
     env.config().addDefaults(Config{}.set("osprey.name", name));
     addBuiltInPlugins(env.plugins());
@@ -86,6 +86,18 @@ std::string formatPlugin(const Json& plugin) {
                       plugin.at("properties"));
 }
 
+std::string formatChanges(const Json& operators) {
+  const Column properties{"PROPERTIES",
+                          [](const Json& row) {
+                            return printable(fmt::to_string(fmt::join(
+                                row.at("properties").get<std::vector<std::string>>(), ", ")));
+                          },
+                          false};
+  return table(
+      {column("OPERATOR", "id"), column("CHANGE", "change"), column("STATE", "state"), properties},
+      operators);
+}
+
 }  // namespace
 
 int runPipeline(const Invocation& invocation) {
@@ -108,6 +120,38 @@ int checkPipeline(const Invocation& invocation) {
     show(own, {{"mistakes", Json::array()}}, own.arguments.front() + " has no mistakes\n");
     throw detail::NothingToRun{};
   });
+}
+
+int applyPipeline(const Invocation& invocation) {
+  const std::string& file = invocation.arguments.front();
+  // The job reads the file, and so could not read this command's stdin or pipe.
+  std::error_code missing;
+  const std::filesystem::path path = std::filesystem::canonical(file, missing);
+  if (!std::filesystem::is_regular_file(path, missing))
+    throw UsageError{fmt::format("cannot read '{}': there is no such regular file", file)};
+  const bool isDryRun = !invocation.options.at("--dry-run").empty();
+  const JobClient job = JobClient::find(invocation.job);
+  detail::Connection connection =
+      job.open({{"command", "apply"}, {"file", path}, {"dryRun", isDryRun}});
+  Json answer;
+  try {
+    answer = job.receive(connection, std::nullopt);
+    if (!invocation.json) print(formatChanges(answer.at("operators")));
+    for (const Json& warning : answer.at("warnings"))
+      detail::logWarning(warning.get<std::string>());
+    answer.update(job.receive(connection, std::nullopt));
+  } catch (const Error&) {
+    if (job.tryStatus().value_or(Json::object()).value("state", "") == "running")
+      detail::logInfo(fmt::format("job {} goes on with its old plan", job.id()));
+    throw;
+  }
+  return show(
+      invocation, answer,
+      answer.at("applied") == true
+          ? fmt::format("job {} goes on with the new plan. If it stops, resume it with '{}'\n",
+                        job.id(), file)
+      : isDryRun ? "this was a dry run, so nothing has been changed\n"
+                 : "the job has this plan already\n");
 }
 
 int listPlugins(const Invocation& invocation) {

@@ -7,6 +7,7 @@ namespace osprey::cli {
 
 int runPipeline(const Invocation& invocation);
 int checkPipeline(const Invocation& invocation);
+int applyPipeline(const Invocation& invocation);
 int listPlugins(const Invocation& invocation);
 
 }  // namespace osprey::cli

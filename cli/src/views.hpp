@@ -1,7 +1,7 @@
 // Formats the JSON from a job or a checkpoint folder as text for the terminal.
 #pragma once
 
-#include "job_client.hpp"
+#include "formatting.hpp"
 
 namespace osprey::cli {
 

@@ -39,11 +39,12 @@ Plan compile(Graph graph, const Settings& settings) {
                                         settings, warnings)),
                  checkpoints);
   plan.resources = gatherResources(plan.written);
-  plan.expanded = traceSources(traceTime(fuseGroupings(expandMerges(plan.written))), settings);
+  plan.expanded = planFailures(traceTime(fuseGroupings(expandMerges(plan.written))));
+  plan.expanded = traceSources(assignGuarantees(std::move(plan.expanded), settings), settings);
   plan.expanded = traceFields(std::move(plan.expanded), settings);
   plan.expanded = declareState(planBroadcasts(planWatermarks(std::move(plan.expanded))), settings);
   if (checkpoints.on()) {
-    plan.expanded = traceGuarantees(std::move(plan.expanded), checkpoints.guarantee, warnings);
+    plan.expanded = traceGuarantees(std::move(plan.expanded), warnings);
     plan.checkpointed = true;
   }
   plan.staged = settings.preaggregation ? preaggregate(plan.expanded, settings.isMultiProcess())

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <osprey/config/config.hpp>
+#include <osprey/detail/config/secrets.hpp>
 
 #include "keys.hpp"
 #include "scalars.hpp"
-#include "secrets.hpp"
 #include "usage.hpp"
 
 namespace osprey::detail {

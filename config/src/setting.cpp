@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <osprey/config/error.hpp>
+#include <osprey/detail/config/secrets.hpp>
 #include <osprey/detail/config/setting.hpp>
 #include <osprey/detail/config/text.hpp>
 #include <ranges>
 
 #include "keys.hpp"
 #include "scalars.hpp"
-#include "secrets.hpp"
 #include "usage.hpp"
 
 namespace osprey::detail {

@@ -8,12 +8,12 @@
 #include <filesystem>
 #include <fstream>
 #include <osprey/config/error.hpp>
+#include <osprey/detail/config/secrets.hpp>
 #include <osprey/detail/config/values.hpp>
 #include <set>
 #include <system_error>
 
 #include "references.hpp"
-#include "secrets.hpp"
 
 namespace osprey::detail {
 namespace {

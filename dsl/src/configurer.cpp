@@ -122,6 +122,11 @@ Configurer& Configurer::keepsUnreadInput() {
   return *this;
 }
 
+Configurer& Configurer::keepsConnection() {
+  port_->node().keepsConnection = true;
+  return *this;
+}
+
 Configurer& Configurer::canSkipToPresent(bool can) {
   port_->node().canSkipToPresent &= can;
   return *this;

@@ -30,6 +30,11 @@ std::unique_ptr<Execution> startJob(JobSpec job) {
                                      ? fmt::format("osprey.engine: {}", settings.engine.name)
                                      : "osprey.workers.count")};
   }
+  if (!job.takesOver.empty() && !settings.engine.rescales) {
+    throw UsageError{
+        fmt::format("--take-over does not work on {}: stop the job, and start it again",
+                    settings.engine.title)};
+  }
   const Engine& engine = engineOf(settings);
   return engine.start(std::move(job));
 }

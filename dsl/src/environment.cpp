@@ -14,30 +14,54 @@ std::string print(const detail::Plan& plan, DagFormat format, std::string_view v
   return format == DagFormat::Json ? detail::printJson(plan) : detail::printText(plan);
 }
 
-/// The pipeline must outlive the job.
-detail::JobSpec jobSpecOf(const detail::Pipeline& pipeline, const detail::Plan& plan,
-                          const detail::Settings& settings, const Config& config) {
+detail::JobSpec loadPipeline(const detail::Pipeline& running, const std::string& file);
+
+detail::JobSpec jobSpecOf(const std::shared_ptr<const detail::Pipeline>& pipeline,
+                          const detail::Plan& plan, const detail::Settings& settings,
+                          const Config& config) {
   detail::JobSpec job{.topology = detail::emitTopology(plan),
                       .settings = settings,
                       .config = config,
-                      .role = pipeline.role,
-                      .folder = pipeline.folder,
-                      .given = pipeline.given,
-                      .disk = pipeline.disk,
-                      .properties = pipeline.properties};
-  job.topology.metricRegistry = pipeline.metricRegistry;
-  if (pipeline.worker != nullptr || settings.isMultiProcess())
-    job.plan = detail::printInFull(plan) + pipeline.metricRegistry->describe();
+                      .role = pipeline->role,
+                      .folder = pipeline->folder,
+                      .given = pipeline->given,
+                      .disk = pipeline->disk,
+                      .properties = pipeline->properties,
+                      .keptConnections = pipeline->keptConnections,
+                      .warnings = plan.warnings,
+                      .takesOver = pipeline->takesOver};
+  job.topology.metricRegistry = pipeline->metricRegistry;
+  if (pipeline->worker != nullptr || settings.isMultiProcess())
+    job.plan = detail::printInFull(plan) + pipeline->metricRegistry->describe();
   job.printPlan = [kept = std::make_shared<const detail::Plan>(plan)](std::string_view format,
                                                                       std::string_view view) {
     return print(*kept, detail::formatNamed(format), view);
   };
-  job.rescaled = [&pipeline, settings, config](std::size_t parallelism) {
-    detail::Settings changed = settings;
-    changed.parallelism = parallelism;
-    return jobSpecOf(pipeline, detail::compile(pipeline.graph, changed), changed, config);
+  job.recompile = [pipeline, config](const detail::Settings& changed) {
+    return jobSpecOf(pipeline, detail::compile(pipeline->graph, changed), changed, config);
   };
+  if (pipeline->rebuild)
+    job.loadPipeline = [pipeline](const std::string& file) {
+      return loadPipeline(*pipeline, file);
+    };
   return job;
+}
+
+/// Freezes the pipeline, which has been compiled to `plan`.
+detail::JobSpec freeze(const std::shared_ptr<detail::Pipeline>& pipeline, const detail::Plan& plan,
+                       const detail::Settings& settings) {
+  pipeline->started = true;
+  pipeline->properties->nameOwners([&](detail::NodeId id) { return plan.written.at(id).name; });
+  return jobSpecOf(pipeline, plan, settings, pipeline->config);
+}
+
+detail::JobSpec loadPipeline(const detail::Pipeline& running, const std::string& file) {
+  const std::shared_ptr<detail::Pipeline> next = running.rebuild(file);
+  next->rebuild = running.rebuild;
+  next->disk = running.disk;
+  next->keptConnections = running.keptConnections;
+  const detail::Settings settings = detail::readSettingsForEngine(next->config);
+  return freeze(next, detail::compile(next->graph, settings), settings);
 }
 
 detail::Plan compileAndWarn(const detail::Graph& graph, const detail::Settings& settings) {
@@ -84,11 +108,9 @@ Job Environment::start() {
   }
   if (pipeline.printConfig || pipeline.printDag) throw detail::NothingToRun{};
 
-  detail::Plan plan = pipeline.worker == nullptr ? compileAndWarn(pipeline.graph, settings)
-                                                 : detail::compile(pipeline.graph, settings);
-  pipeline.started = true;
-  pipeline.properties->nameOwners([&](detail::NodeId id) { return plan.written.at(id).name; });
-  detail::JobSpec job = jobSpecOf(pipeline, plan, settings, pipeline.config);
+  const detail::Plan plan = pipeline.worker == nullptr ? compileAndWarn(pipeline.graph, settings)
+                                                       : detail::compile(pipeline.graph, settings);
+  detail::JobSpec job = freeze(pipeline_, plan, settings);
   if (pipeline.worker != nullptr) pipeline.worker->serve(job);
 
   auto launch = std::make_unique<detail::JobResources>();

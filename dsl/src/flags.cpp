@@ -39,7 +39,7 @@ DagFormat formatNamed(std::string_view name) {
   throw UsageError{fmt::format("--print-dag: expected text, dot, json or svg, found '{}'", name)};
 }
 
-bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
+bool readFlags(std::span<const char* const> words, Pipeline& pipeline) {
   Config& config = pipeline.config;
   const bool inherited = pipeline.worker != nullptr;
   if (inherited) config = pipeline.worker->given();
@@ -74,6 +74,11 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
   addKey("--checkpoint-dir", "DIR", "osprey.checkpoint.dir",
          "Checkpoint there, and resume from there");
   addKey("--from-savepoint", "FILE", "osprey.checkpoint.savepoint", "Start from a savepoint");
+  add("--take-over", "JOB", "Take the place of a running job that has the same --checkpoint-dir",
+      [&](const std::string& job) {
+        if (job.empty()) throw UsageError{"--take-over: expected JOB, found nothing"};
+        pipeline.takesOver = job;
+      });
   app.add_flag("--ui")
       ->description("Serve the dashboard and /metrics on loopback; =PORT chooses the port")
       ->trigger_on_parse()
@@ -86,11 +91,10 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
   app.add_flag("--print-config", pipeline.printConfig,
                "Print each configuration value with its origin, and exit");
   app.footer("Other arguments, and all after --, are the program's own.");
-  const std::span<const char* const> words{argv, static_cast<std::size_t>(argc)};
   const auto dashes = std::ranges::find(words, std::string_view{"--"});
 
   try {
-    app.parse(static_cast<int>(dashes - words.begin()), argv);
+    app.parse(static_cast<int>(dashes - words.begin()), words.data());
   } catch (const CLI::CallForHelp&) {
     fmt::print("{}", app.help());
     return false;
@@ -104,6 +108,7 @@ bool readFlags(int argc, const char* const* argv, Pipeline& pipeline) {
   }
   if (dashes != words.end()) pipeline.args.insert(pipeline.args.end(), dashes + 1, words.end());
   if (dag->count() > 0) pipeline.printDag = formatNamed(dag->results().back());
+  pipeline.given = config;
   return true;
 }
 

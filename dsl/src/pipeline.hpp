@@ -16,6 +16,7 @@ struct Pipeline : std::enable_shared_from_this<Pipeline> {
   std::shared_ptr<Disk> disk = std::make_shared<Disk>();
   std::shared_ptr<MetricRegistry> metricRegistry = std::make_shared<MetricRegistry>();
   std::shared_ptr<Properties> properties = std::make_shared<Properties>();
+  std::shared_ptr<KeptConnections> keptConnections = std::make_shared<KeptConnections>();
   std::shared_ptr<Plugins> plugins;  // made when it is first asked for
 
   // Only `run` sets these.
@@ -23,6 +24,9 @@ struct Pipeline : std::enable_shared_from_this<Pipeline> {
   std::string folder;        // the working directory when `run` was called
   Worker* worker = nullptr;  // null unless this process is a worker
   Config given;              // the configuration from flags and files alone
+  std::string takesOver;
+  /// Builds the pipeline again, with another file in place of its first. It may be empty.
+  std::function<std::shared_ptr<Pipeline>(const std::string& file)> rebuild;
   std::optional<DagFormat> printDag;
   bool printConfig = false;
   std::vector<std::string> args;

@@ -51,6 +51,8 @@ void Port::feed(NodeId consumer, std::size_t input) const {
   to.inputs.types.push_back(&type());
   to.inputs.inTimeOrder |= inTimeOrder_;
   to.inputs.tieBreaks.push_back(tieBreak_);
+  if (readyAfter_ && input == 0)
+    to.addArgumentError("readyAfter is for the control stream of a process");
   if (stateTtl_) to.inputs.stateTtl = stateTtl_;
   if (Node& from = graph.at(node_); !from.isOperator()) {
     if (!to.givenName) to.givenName = std::exchange(from.givenName, std::nullopt);
@@ -62,6 +64,30 @@ Edge& Port::connectSecondInput(const Port& consumer) const {
   if (pipeline_ != consumer.pipeline_) throw Error{"an operator needs streams of one environment"};
   feed(consumer.node_, 1);
   return pipeline_->graph.edges.back();
+}
+
+void Port::connectRules(const Port& consumer) const {
+  connectSecondInput(consumer).holdsWatermark = inTimeOrder_;
+  Node& process = consumer.node();
+  process.inputs.readyAfter = readyAfter_;
+  process.inputs.rulesInTimeOrder = inTimeOrder_;
+  if (inTimeOrder_ && readyAfter_) {
+    process.addArgumentError(
+        "its rules cannot have both readyAfter and inTimeOrder. In time order, each record already "
+        "waits for the rules before it");
+  }
+}
+
+const Port& Port::asRules(std::string_view call) const {
+  if (node().grouping == Grouping::Broadcast) return *this;
+  throw Error{fmt::format("{} must come right after broadcast(){}", call,
+                          call == "inTimeOrder" ? " or groupByKey" : "")};
+}
+
+Port Port::readyAfter(std::function<bool(const void*)> isReady) const {
+  Port port = *this;
+  port.readyAfter_ = std::move(isReady);
+  return port;
 }
 
 Port Port::broadcast() const {

@@ -45,23 +45,29 @@ ExitCode report(detail::Worker* worker, std::string_view message, ExitCode code)
   return code;
 }
 
-}  // namespace
+using Build = std::function<void(Environment&)>;
 
-int run(int argc, const char* const* argv, const std::function<void(Environment&)>& build) {
+std::shared_ptr<detail::Pipeline> makeProgramsPipeline() {
+  const auto pipeline = std::make_shared<detail::Pipeline>();
+  pipeline->log = {detail::LogContext::ofThisThread().sink};
+  pipeline->role = detail::Role::Program;
+  std::error_code gone;
+  pipeline->folder = std::filesystem::current_path(gone);
+  return pipeline;
+}
+
+int runProgram(std::span<const char* const> arguments, const Build& build,
+               decltype(detail::Pipeline::rebuild) rebuild) {
   const detail::LogContext log{std::make_shared<detail::LogSink>()};
   const detail::LogScope logScope{log};
   std::unique_ptr<detail::Worker> worker;
   try {
     surviveFileSizeLimit();
     worker = detail::joinAsWorker();
-    const auto pipeline = std::make_shared<detail::Pipeline>();
-    pipeline->log = log;
-    pipeline->role = detail::Role::Program;
+    const std::shared_ptr<detail::Pipeline> pipeline = makeProgramsPipeline();
     pipeline->worker = worker.get();
-    std::error_code gone;
-    pipeline->folder = std::filesystem::current_path(gone);
-    if (!detail::readFlags(argc, argv, *pipeline)) return Succeeded;
-    pipeline->given = pipeline->config;
+    pipeline->rebuild = std::move(rebuild);
+    if (!detail::readFlags(arguments, *pipeline)) return Succeeded;
     buildAndExecute(pipeline, build);
     return pipeline->interruption == 0 ? int{Succeeded} : PlusSignal + pipeline->interruption;
   } catch (const detail::NothingToRun&) {
@@ -71,6 +77,24 @@ int run(int argc, const char* const* argv, const std::function<void(Environment&
   } catch (...) {
     return report(worker.get(), detail::describeCurrentException(), Failed);
   }
+}
+
+}  // namespace
+
+int run(int argc, const char* const* argv, const Build& build) {
+  return runProgram({argv, static_cast<std::size_t>(argc)}, build, {});
+}
+
+int detail::runPipelineFile(const std::vector<const char*>& arguments, const Build& build) {
+  return runProgram(arguments, build, [&](const std::string& file) {
+    std::vector<const char*> changed = arguments;
+    changed.at(2) = file.c_str();
+    const std::shared_ptr<Pipeline> pipeline = makeProgramsPipeline();
+    readFlags(changed, *pipeline);
+    Environment env{pipeline};
+    build(env);
+    return pipeline;
+  });
 }
 
 }  // namespace osprey

@@ -18,7 +18,7 @@ constexpr std::chrono::days maxAhead{1};
 SplitWatermarks::SplitWatermarks(const Wiring& wiring, const WatermarkOptions& options,
                                  bool callsOnIdle)
     : wiring_{wiring}, options_{options}, callsOnIdle_{callsOnIdle} {
-  if (deferred_) options_.idleAfter.reset();
+  if (deferred_) options_.idleAfter = options_.advanceWhenIdle = std::nullopt;
   open(wholeInput);
 }
 
@@ -44,6 +44,7 @@ void SplitWatermarks::end(SplitId id) {
 SplitWatermarks::Split& SplitWatermarks::beginBatch(SplitId id) {
   Split& split = open(id);
   split.lastSeen = split.lastIdleCheck = wiring_.clock.waited();
+  split.silence.reset();
   if (std::exchange(split.idle, false)) split.activePosition = active_.insert(active_.end(), id);
   active_.splice(active_.end(), active_, split.activePosition);
   frontier_.setIdle(id, false);
@@ -74,6 +75,20 @@ void SplitWatermarks::markIdle(const std::function<bool(const Split&)>& isSilent
   }
 }
 
+void SplitWatermarks::addSilence(Duration span, Duration limit) {
+  for (auto& [id, split] : splits_) {
+    split.silence = split.silence || wiring_.inputs.simulated
+                        ? split.silence.value_or(Duration::zero()) + span
+                        : Duration::zero();
+    if (*split.silence <= limit || split.watermark == Timestamp::min()) continue;
+    split.raise(plus(split.watermark, std::min(span, *split.silence - limit)));
+    // Otherwise `maxJump` would take the first record after the silence for a jump.
+    if (split.newest) split.newest = std::max(*split.newest, split.watermark);
+    frontier_.advance(id, split.watermark);
+  }
+  markIdle([&](const Split& split) { return split.silence >= limit; });
+}
+
 void SplitWatermarks::warnOfJump() {
   if (!std::exchange(warnsOfJump_, false)) return;
   logWarning(wiring_.task.name() +
@@ -88,6 +103,12 @@ void SplitWatermarks::finish() {
 void SplitWatermarks::control(const Control& message) {
   if (message.kind == Control::Kind::SplitOpened) open(message.id);
   if (message.kind == Control::Kind::SplitEnded) end(message.id);
+  if (const std::optional<Duration> limit = options_.advanceWhenIdle) {
+    if (message.kind == Control::Kind::CaughtUp && !wiring_.inputs.simulated)
+      addSilence(message.span, *limit);
+    if (message.kind == Control::Kind::ClockMoved)
+      addSilence(message.time - std::exchange(simulatedNow_, message.time), *limit);
+  }
   publish();
 }
 
@@ -160,6 +181,8 @@ void SplitWatermarks::publish() {
 std::string WatermarkOptions::validationError() const {
   if (idleAfter && idleAfter <= Duration::zero())
     return durationError("the time of idleAfter", *idleAfter);
+  if (advanceWhenIdle && advanceWhenIdle <= Duration::zero())
+    return durationError("the time of advanceWhenIdle", *advanceWhenIdle);
   if (acceptAfter < 2 && maxJump)
     return fmt::format("maxJump believes a jump after {} records, and needs at least 2",
                        acceptAfter);
@@ -170,7 +193,8 @@ void describeEventTime(Node& node, const WatermarkOptions& options) {
   node.time.gives = TimeUse::Gives::Own;
   node.time.needsSplits = true;
   node.time.defaultWatermarks = !options.chosen;
-  node.time.mayIdle = options.idleAfter.has_value();
+  node.time.mayIdle = options.idleAfter || options.advanceWhenIdle;
+  node.time.needsSilence = options.advanceWhenIdle.has_value();
   node.dropReason = "whose time jumped past maxJump; diverted() gives them";
   node.addArgumentError(options.validationError());
 }

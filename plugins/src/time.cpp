@@ -49,6 +49,7 @@ struct EventTime : ValueFormats {
   std::string field{};
   std::optional<Duration> outOfOrder{};
   std::optional<Duration> idleAfter{};
+  std::optional<Duration> advanceWhenIdle{};
   std::optional<Duration> maxJump{};
   std::optional<bool> skipBadRecords{};
 
@@ -60,6 +61,10 @@ struct EventTime : ValueFormats {
                   "How far a record may be behind the newest. With none, no record is dropped")
         .atLeast(0s);
     plugin.property(&EventTime::idleAfter, "A silent input holds no one back after this")
+        .atLeast(1ns);
+    plugin
+        .property(&EventTime::advanceWhenIdle,
+                  "After this much silence, time moves on with the clock")
         .atLeast(1ns);
     plugin.property(&EventTime::maxJump, "Divert a record that is further ahead").atLeast(1ns);
     plugin.property(&EventTime::skipBadRecords,
@@ -77,6 +82,7 @@ struct EventTime : ValueFormats {
     LaggingWatermarks watermarks =
         outOfOrder ? osprey::outOfOrder(*outOfOrder) : defaultWatermarks();
     if (idleAfter) watermarks = watermarks.idleAfter(*idleAfter);
+    if (advanceWhenIdle) watermarks = watermarks.advanceWhenIdle(*advanceWhenIdle);
     if (maxJump) watermarks = watermarks.maxJump(*maxJump);
     const Port port = addEventTime<Record>(Access::port(records), timeOf, watermarks);
     env.offer("diverted", [port] { return Records{divertedFrom(port)}; });
@@ -90,7 +96,7 @@ struct EventTime : ValueFormats {
     return timed;
   }
 };
-OSPREY_FIELDS(EventTime, field, outOfOrder, idleAfter, maxJump, skipBadRecords,
+OSPREY_FIELDS(EventTime, field, outOfOrder, idleAfter, advanceWhenIdle, maxJump, skipBadRecords,
               OSPREY_DETAIL_VALUE_FORMATS);
 
 struct ProcessingTime {

@@ -3,6 +3,7 @@
 
 #include <osprey/detail/core/disk.hpp>
 #include <osprey/detail/core/event.hpp>
+#include <osprey/detail/core/kept_connections.hpp>
 #include <set>
 
 #include "connectors/jobs.hpp"
@@ -71,9 +72,11 @@ class SourceDriver final : osprey::detail::RecordOutput, osprey::detail::JobStat
     return osprey::Guarantee::ExactlyOnce;
   }
   osprey::detail::Disk& disk() override { return disk_; }
+  osprey::detail::KeptConnections* keptConnections() override { return &kept_; }
 
   osprey::Config config_;
   osprey::detail::Disk disk_;
+  osprey::detail::KeptConnections kept_;
   std::shared_ptr<osprey::detail::SourceFactory> origin_;
   std::unique_ptr<osprey::detail::SourceReader> reading_;
 };

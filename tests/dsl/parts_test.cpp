@@ -198,4 +198,25 @@ TEST_CASE("a spout hears which of its states a checkpoint has stored") {
   CHECK(stored == std::vector{0, 5});
 }
 
+TEST_CASE("a tick loses no record while a slow step further down its chain is at work") {
+  struct Ticker {
+    int count = 0;
+    const osprey::TaskContext* task = nullptr;
+
+    static void configure(osprey::Configurer& configurer) { configurer.tickEvery(1ms); }
+    void setup(const osprey::TaskContext& context) { task = &context; }
+    static void process(int /*number*/, osprey::Collector<int>& /*out*/) {}
+    void tick(osprey::Collector<int>& out) { count < 50 ? out.push(count++) : task->stopJob(); }
+  };
+  osprey::Environment env{osprey::Config{}.set("osprey.batch.delay", 1ms)};
+  const auto seen = env.from(osprey::Inlet<int>{})
+                        .transform<int>(Ticker{})
+                        .map([](int number) { return number; })
+                        .peek([](int /*number*/) { std::this_thread::sleep_for(3ms); })
+                        .collect();
+  env.execute();
+  const auto all = std::views::iota(0, 50);
+  CHECK(seen.get() == std::vector<int>(all.begin(), all.end()));
+}
+
 }  // namespace parts_test

@@ -10,8 +10,8 @@ from harness import TIMEOUT, Case, run
 
 
 @functools.cache
-def problem(events):
-    return run("run_pipelines", "csv", "-D", f"events={events}").stdout, model.expected(events)
+def problem(events, alerts):
+    return run("run_pipelines", "csv", "-D", f"events={events}").stdout, model.expected(events, alerts)
 
 
 def status_of(id):
@@ -33,16 +33,17 @@ def is_running(id):
 
 class JobCase(Case):
     events = 8000
+    alerts = True
 
     def setUp(self):
         super().setUp()
-        text, self.wanted = problem(self.events)
-        self.input = ["-D", f"events={self.events}", "-D", f"input={self.write('odd.csv', text)}"]
+        text, self.wanted = problem(self.events, self.alerts)
+        self.input = ["-D", f"events={self.events}", "-D", f"alerts={self.alerts}", "-D", f"input={self.write('odd.csv', text)}"]
         self.checkpoints = self.folder / "checkpoints"
         self.checkpointed = ["--checkpoint-dir", self.checkpoints, "-D", "osprey.checkpoint.interval=5ms"]
         self.temporary = self.folder / ("t" * 120)
         self.temporary.mkdir()
-        self.environment = {**os.environ, "TMPDIR": str(self.temporary)}
+        self.environment = {**os.environ, "TMPDIR": str(self.temporary), "OSPREY_RUN_DIR": str(self.folder / "run")}
 
     def launch(self, *args, **options):
         return self.start("run_pipelines", *args, **{"env": self.environment, **options})

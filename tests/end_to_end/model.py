@@ -50,12 +50,27 @@ def lines_of_key(key, events, broadcast):
                 yield "near", left, right
 
 
-def expected(events):
+def matches(events):
+    """Two even ids and then an odd one within 100 ms, with no overlap."""
+    start = 0
+    while start < len(events):
+        taken = []
+        for index, (time, id) in enumerate(events[start : start + 100], start):
+            if time < events[start][0] + 100 and len(taken) < 3 and id % 2 == len(taken) // 2:
+                taken.append(index)
+        found = len(taken) == 3 and taken[0] == start
+        if found:
+            yield "match", *(events[index][1] for index in taken)
+        start = taken[-1] + 1 if found else start + 1
+
+
+def expected(events, alerts=False):
     keys = defaultdict(list)
     for id in range(events):
         keys[(id * 2654435761 >> 7) % 23].append((id ^ 7, id))
     rows = [("hello", 1), ("goodbye", 1), ("sum", sum(range(events // 100)))]
     rows += [row for key, own in keys.items() for row in lines_of_key(key, sorted(own), events // 100)]
+    rows += [row for own in keys.values() if alerts for row in matches(sorted(own))]
     return Counter(" ".join(map(str, row)) for row in rows)
 
 

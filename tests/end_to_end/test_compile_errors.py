@@ -45,6 +45,8 @@ MISTAKES = {
     "sales.groupByKey(&Sale::shop).inTimeOrder([](int n) { return n; })": "inTimeOrder needs a member pointer",
     "env.plugins().addSink<Secret>({})": "a sink plugin needs StreamConsumer build",
     "sales.map([](const Sale&) { return Secret{}; }).to(osprey::publish({}))": "a named stream must be encodable",
+    "sales.mapAsync<int>([](Sale) { return 1; })": "mapAsync<U> needs a callable",
+    "sales.broadcast().readyAfter([](int) { return true; })": "readyAfter needs a member pointer",
     "sales.ofType<int>()": "ofType<U> needs a stream of std::variant",
     "sales.tryMap([](int n) { return n; })": "tryMap needs a callable",
     "sales.transform<int>(Secret{})": "transform<U> needs a bolt",

@@ -9,13 +9,14 @@ import time
 import unittest
 from collections import Counter
 
-from harness import run
+from harness import TIMEOUT, run
 from jobs import JobCase, workers_of
 
 SEED = int(os.environ.get("OSPREY_SEED", 1))
 BUDGETS = os.environ.get("OSPREY_BUDGETS", "auto,auto,16KB,256KB").split(",")
 IN_CHECKPOINT = "that cut a checkpoint file short"
 UNCOMMITTED = "that left a part uncommitted"
+CHANGED = "changes of plan"
 
 
 class Faults(JobCase):
@@ -24,7 +25,7 @@ class Faults(JobCase):
     def test_no_record_is_lost_or_repeated(self):
         self.chance, self.tally = random.Random(SEED), Counter()
         kills = int(os.environ.get("OSPREY_KILLS", 40))
-        while self.tally["kills"] < kills or not all(self.tally[moment] for moment in (IN_CHECKPOINT, UNCOMMITTED)):
+        while self.tally["kills"] < kills or not all(self.tally[moment] for moment in (IN_CHECKPOINT, UNCOMMITTED, CHANGED)):
             self.assertLess(self.tally["kills"], kills + 1000, f"the kills miss a moment: {self.tally}")
             self.tally["jobs"] += 1
             self.longest = 0.2
@@ -37,16 +38,36 @@ class Faults(JobCase):
             shutil.rmtree(self.checkpoints)
         print(dict(self.tally))
 
+    def launch_any_plan(self, output, *flags):
+        chance = self.chance
+        return self.launch(
+            "write", output, *self.input, *self.checkpointed, "--workers", chance.choice([0, 0, 2, 3]), "--parallelism", chance.randint(1, 4),
+            "-D", f"osprey.chaining={chance.random() < 0.8}", "-D", f"osprey.batch.size={chance.choice([64, 1024])}",
+            "-D", f"osprey.state.memory={chance.choice(BUDGETS)}", "-D", f"extra_steps={chance.randint(0, 2)}", "-D", "pause=10ms",
+            "-D", "osprey.restart.delay=0ms", "-D", "osprey.restart.limit=1000", *flags, start_new_session=True,
+        )
+
+    def change_plan(self, job, output):
+        """Lets another process take the job over, and may kill either meanwhile. Returns the one that has the job."""
+        successor = self.launch_any_plan(output, "--take-over", job.pid)
+        if self.chance.random() < 0.5:
+            time.sleep(self.chance.uniform(0, 0.2))
+            self.chance.choice([job, successor]).kill()
+            self.tally.update(["kills", "during a change of plan"])
+        self.until(lambda: job.poll() is not None or successor.poll() is not None)
+        if job.poll() is None:
+            return job
+        self.tally[CHANGED] += job.returncode == 0 and b"has taken the job over" in job.stderr.read()
+        return successor
+
     def run_and_kill(self, output):
         """Whether the job has finished."""
         chance = self.chance
-        workers = chance.choice([0, 0, 2, 3])
-        job = self.launch(
-            "write", output, *self.input, *self.checkpointed, "--workers", workers, "--parallelism", chance.randint(1, 4),
-            "-D", f"osprey.chaining={chance.random() < 0.8}", "-D", f"osprey.batch.size={chance.choice([64, 1024])}",
-            "-D", f"osprey.state.memory={chance.choice(BUDGETS)}", "-D", "pause=10ms", "-D", "osprey.restart.delay=0ms", "-D", "osprey.restart.limit=1000", start_new_session=True,
-        )
+        job = self.launch_any_plan(output)
         while self.await_moment(job, output):
+            if chance.random() < 0.25:
+                job = self.change_plan(job, output)
+                continue
             victims = workers_of(job) if chance.random() < 0.6 else []
             self.tally.update(["kills", "of a worker" if victims else "of the job"])
             if victims:
@@ -64,7 +85,10 @@ class Faults(JobCase):
             for pipe in (job.stdin, job.stdout, job.stderr):
                 pipe.close()
             return False
-        self.end(job)
+        errors = job.communicate(timeout=TIMEOUT)[1].decode()
+        if job.returncode == -signal.SIGKILL or "cannot take over" in errors or "has taken the job over" in errors:
+            return False
+        self.assertEqual(job.returncode, 0, errors)
         return True
 
     def await_moment(self, job, output):

@@ -217,11 +217,13 @@ class Refusals(WatchCase):
             self.assertIn("the job has no --checkpoint-dir", self.osprey(*args, status=1))
         self.assertIn("needs --checkpoint-dir", run("watched", *defined(osprey__scaling__max=4)).stderr)
 
-    def test_a_job_that_reads_stdin_is_not_rescaled(self):
+    def test_a_job_that_reads_stdin_is_rescaled_in_the_middle_of_a_line(self):
         job = self.start("readme", "--checkpoint-dir", self.checkpoints, env=self.environment)
         self.until((self.sockets / f"{job.pid}.job").exists)
-        self.assertIn("stdin cannot be read again", self.osprey("rescale", 2, status=1))
-        self.assertEqual(job.communicate(b"ERROR a\n", timeout=TIMEOUT)[0], b"ERROR a 1\n")
+        job.stdin.write(b"ERROR a\nERR")
+        job.stdin.flush()
+        self.osprey("rescale", 2)
+        self.assertEqual(job.communicate(b"OR a\n", timeout=TIMEOUT)[0], b"ERROR a 2\n")
 
     def test_a_job_whose_input_has_moved_is_not_rescaled_and_goes_on(self):
         lines = self.write("log", "ERROR a\n" * 1000)

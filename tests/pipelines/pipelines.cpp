@@ -206,6 +206,31 @@ Lines keyedState(const osprey::KeyedStreamProducer<std::int64_t, Event>& keyed) 
              }));
 }
 
+/// The pattern would miss a match if a call were lost or repeated, or if a watermark passed one.
+Lines alerts(const osprey::StreamProducer<Event>& events) {
+  const auto echo = [](const Event& event, const osprey::Completion<Event>& done) {
+    if (event.id % 16 != 0) return done.set(event);
+    std::thread{[event, done] {
+      std::this_thread::sleep_for(3ms);
+      done.set(event);
+    }}.detach();
+  };
+  const auto pattern =
+      osprey::pattern<Event>("even", [](const Event& event) { return event.id % 2 == 0; })
+          .times(2)
+          .followedBy("odd", [](const Event& event) { return event.id % 2 == 1; })
+          .within(100ms);
+  return events.mapAsync<Event>(echo, {.ordered = false})
+      .name("calls")
+      .groupByKey(&Event::key)
+      .match(pattern)
+      .name("matches")
+      .map([](const osprey::Match<std::int64_t, Event>& match) {
+        return line("match", {match.steps["even"][0].id, match.steps["even"][1].id,
+                              match.steps["odd"][0].id});
+      });
+}
+
 }  // namespace
 
 Lines lines(osprey::Environment& env) {
@@ -236,12 +261,16 @@ Lines lines(osprey::Environment& env) {
   const auto greeting =
       env.from(std::vector<std::string>{"hello 1"}).transform<std::string>(Farewell{});
 
-  return windows(keyed).merge(
+  Lines all = windows(keyed).merge(
       keyedState(keyed),
       byKey(even).join(byKey(odd), osprey::tumbling(50ms)).name("joined").map(ShowPair{"joined"}),
       byKey(even).intervalJoin(byKey(odd), -10ms, 20ms).name("near").map(ShowPair{"near"}),
       keyed.inTimeOrder().process<std::string>(numbers.broadcast(), Silence{}).name("silences"),
-      sum.map([](const auto& all) { return line("sum", {all.value}); }), greeting);
+      sum.map([](const auto& total) { return line("sum", {total.value}); }), greeting);
+  if (config.get("alerts", false)) all = all.merge(alerts(even.merge(odd)));
+  for (int step = config.get("extra_steps", 0); step > 0; --step)
+    all = all.shuffle().map([](std::string text) { return text; });
+  return all;
 }
 
 std::string csvOf(std::uint64_t events) {

@@ -9,9 +9,12 @@ namespace pipelines {
 
 /// It reads these keys:
 ///
-///   events      how many there are. The even ones are generated, and the odd ones read from
-///   `input` input       a file that `csvOf` has filled pause       of the generator, after each 64
-///   events stop_after  if above 0, the job is stopped once a task has had so many events
+/// - `events`: how many there are. The even ones are generated, and the odd ones are read.
+/// - `input`: a file that `csvOf` has filled.
+/// - `pause`: how long the generator sleeps after each 64 events.
+/// - `stop_after`: if above 0, the job is stopped once a task has had so many events.
+/// - `alerts`: adds an asynchronous step and a pattern, which the fixtures do not have.
+/// - `extra_steps`: adds steps that change the plan, and not the lines.
 osprey::StreamProducer<std::string> lines(osprey::Environment& env);
 
 std::string csvOf(std::uint64_t events);

@@ -65,6 +65,7 @@ struct Harness final : StageHost, Receiver, JobState {  // NOLINT(misc-multiple-
   [[nodiscard]] osprey::Timestamp now() const override { return time; }
   [[nodiscard]] osprey::Duration waited() const override { return {}; }
   FlushFlag& flushFlag() override { return flag; }
+  Wakeup& wakeup() override { return signal; }
   void rearm() override { flag.clear(); }
   bool watermarksDue() override { return std::exchange(watermarksAreDue, false); }
   StepCounters stepCounters(std::size_t component) override { return {&counted[component]}; }
@@ -75,6 +76,7 @@ struct Harness final : StageHost, Receiver, JobState {  // NOLINT(misc-multiple-
   Disk files;
   StateBackend backend{{.budget = 1U << 30U}};
   FlushFlag flag;
+  Wakeup signal;
   bool watermarksAreDue = false;
   std::size_t batches = 0;
   osprey::Timestamp time = zero;

@@ -1,3 +1,7 @@
+import json
+import signal
+import time
+
 from case import KafkaCase
 from pipelines import PipelineCase, step
 
@@ -10,3 +14,17 @@ class InYaml(KafkaCase, PipelineCase):
             self.osprey("run", self.pipeline(rows=self.source("rows", rows), out=step("writeKafka", "rows", key="k", **topic)))
             self.assertCountEqual(self.consume("-f", "%k\n", topic=topic["topic"]), ["1", ""])
             self.assertCountEqual(self.results(read=step("readKafka", startAt="earliest", stopAtEnd=True, **topic)), back)
+
+    def test_event_time_moves_on_in_silence_and_not_in_an_outage(self):
+        self.produce(['{"at": 0}'], "-p", 0)
+        job = self.launch(self.pipeline(
+            read=step("readKafka", brokers=self.kafka.brokers, topic=self.topic, startAt="earliest"), seen=step("print", "read"),
+            timed=step("eventTime", "read", field="at", epochUnit="1s", outOfOrder="0s", advanceWhenIdle="500ms"),
+            count=step("aggregate", "timed", tumbling="3s", count="n"), out=step("writeJsonLines", "count")))
+        self.assertEqual(self.next_line(job), "at=0")
+        self.kafka.process.send_signal(signal.SIGSTOP)
+        time.sleep(5)
+        self.kafka.process.send_signal(signal.SIGCONT)
+        self.produce(['{"at": 2.9}'], "-p", 0)
+        self.assertEqual(self.next_line(job), "at=2.9")
+        self.assertEqual(json.loads(self.next_line(job))["n"], 2)

@@ -1,15 +1,10 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <map>
-#include <osprey/detail/compiler/passes.hpp>
-#include <osprey/detail/config/text.hpp>
-#include <range/v3/range/conversion.hpp>
-#include <range/v3/view/filter.hpp>
 #include <range/v3/view/reverse.hpp>
-#include <range/v3/view/transform.hpp>
+
+#include "passes/overrides.hpp"
 
 namespace osprey::detail {
 namespace {
@@ -17,26 +12,13 @@ namespace {
 /// A glob skips the operators that more tasks would break: a spout that would repeat its records,
 /// and a sink whose callable assumes that it runs alone. It does match them if the program has
 /// given them several tasks.
-bool matches(const ParallelismOverride& rule, const Node& node) {
-  if (!node.isOperator()) return false;
-  if (rule.pattern == node.name) return true;
+bool spreads(const std::string& pattern, const Node& node) {
+  if (!matchesName(pattern, node)) return false;
+  if (pattern == node.name) return true;
   const bool singleByDefault = node.role == Node::Role::Source
                                    ? node.defaultParallelism != Node::DefaultParallelism::OfJob
                                    : node.defaultParallelism == Node::DefaultParallelism::One;
-  if (!node.whySingle.empty() || (singleByDefault && node.givenParallelism.value_or(1) == 1))
-    return false;
-  return fnmatch(rule.pattern.c_str(), node.name.c_str(), 0) == 0;
-}
-
-/// An exact name wins, and then the last pattern given.
-const ParallelismOverride* ruleFor(const Node& node, const Settings& settings) {
-  const ParallelismOverride* last = nullptr;
-  for (const ParallelismOverride& rule : settings.overrides) {
-    if (!matches(rule, node)) continue;
-    if (rule.pattern == node.name) return &rule;
-    last = &rule;
-  }
-  return last;
+  return node.whySingle.empty() && (!singleByDefault || node.givenParallelism.value_or(1) != 1);
 }
 
 std::size_t defaultParallelism(const Graph& graph, const Node& node, const Settings& settings) {
@@ -57,17 +39,6 @@ bool usesJobParallelism(const Graph& graph, const Node& node) {
          std::ranges::any_of(graph.edgesInto(node.id), [&](const Edge& edge) {
            return graph.at(edge.from).usesJobParallelism;
          });
-}
-
-std::string unusedRule(const ParallelismOverride& rule, const Graph& graph) {
-  const auto names = graph.nodes | ranges::views::filter(&Node::isOperator) |
-                     ranges::views::transform(&Node::name) | ranges::to_vector;
-  const std::string meant = nearest(rule.pattern, names);
-  return fmt::format("{}: the pattern '{}' matches no operator that can be spread; {}", rule.origin,
-                     rule.pattern,
-                     isNearMiss(rule.pattern, meant)
-                         ? fmt::format("did you mean '{}'?", meant)
-                         : fmt::format("the operators are {}", fmt::join(names, ", ")));
 }
 
 /// Finds the nodes that must run as one task so that a node downstream gets its records in order.
@@ -95,18 +66,19 @@ void makeSingle(Node& node, const Node& cause, std::vector<std::string>& warning
 Graph applySettings(Graph graph, const Settings& settings, std::vector<std::string>& warnings) {
   const std::map<NodeId, const Node*> ordered = findOrdered(graph);
   for (Node& node : graph.nodes) {
-    if (const ParallelismOverride* rule = ruleFor(node, settings)) {
-      node.givenParallelism = static_cast<std::int64_t>(rule->parallelism);
+    if (const auto* rule = overrideFor(node, settings.parallelismOverrides, spreads)) {
+      node.givenParallelism = static_cast<std::int64_t>(rule->value);
     }
     if (ordered.contains(node.id)) makeSingle(node, *ordered.at(node.id), warnings);
     node.parallelism = node.givenParallelism ? static_cast<std::size_t>(*node.givenParallelism)
                                              : defaultParallelism(graph, node, settings);
     node.usesJobParallelism = usesJobParallelism(graph, node);
   }
-  for (const ParallelismOverride& rule : settings.overrides) {
-    if (std::ranges::none_of(graph.nodes, [&](const Node& node) { return matches(rule, node); })) {
-      warnings.push_back(unusedRule(rule, graph));
-    }
+  for (const auto& rule : settings.parallelismOverrides) {
+    if (std::ranges::any_of(graph.nodes, std::bind_front(spreads, rule.pattern))) continue;
+    warnings.push_back(
+        fmt::format("{}: the pattern '{}' matches no operator that can be spread; {}", rule.origin,
+                    rule.pattern, suggestOperator(rule.pattern, graph)));
   }
   return graph;
 }

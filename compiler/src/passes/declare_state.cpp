@@ -50,12 +50,18 @@ void checkMigration(const Node& node, const StateMigration& migration) {
       node.name, result)};
 }
 
-std::string whyNotRestartable(const Node& node, const Settings& settings) {
-  if (node.hasSingleUseFactory && (node.staysInLauncher() || !settings.isMultiProcess()))
-    return "its callable or part cannot be copied, so it cannot be set up again";
+std::string whyNotResumable(const Node& node) {
   const bool loses = node.role == Node::Role::Source && !node.inputIsRetained &&
                      !meets(node.promise.guarantee, Guarantee::AtLeastOnce);
   return loses ? node.promise.reason : "";
+}
+
+std::string whyNotRestartable(const Node& node, const Settings& settings) {
+  const bool staysInProcess = node.staysInLauncher() || !settings.isMultiProcess();
+  if (node.hasSingleUseFactory && staysInProcess)
+    return "its callable or part cannot be copied, so it cannot be set up again";
+  if (!node.keepsConnection) return whyNotResumable(node);
+  return staysInProcess ? "" : node.promise.reason + ", and its worker would be replaced";
 }
 
 }  // namespace
@@ -67,6 +73,10 @@ Graph declareState(Graph graph, const Settings& settings) {
     recovery.named = node.givenName.has_value();
     recovery.readsLiveInput = node.promise.guarantee == Guarantee::AtMostOnce;
     recovery.whyNotRestartable = whyNotRestartable(node, settings);
+    // An `Inlet` keeps its unread records, but only for the program that has them.
+    recovery.whyNotResumable = node.inputIsRetained && node.staysInLauncher()
+                                   ? node.promise.reason
+                                   : whyNotResumable(node);
     if (node.factory) recovery.state = node.factory->state(node.inputs);
     if (!node.stateSettings.empty())
       recovery.state.settings += (recovery.state.settings.empty() ? "" : ", ") + node.stateSettings;

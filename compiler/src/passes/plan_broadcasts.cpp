@@ -1,6 +1,6 @@
-// The sources of an operator's records wait until the operator has read its finite control streams,
-// so nothing has to be buffered. A source that also feeds such a stream cannot wait, and the
-// operator then buffers that source's records.
+// The sources of an operator's records wait until the operator has read its rules, so nothing has
+// to be buffered. A source that also feeds the rules cannot wait, and nor can a `TestStream`, whose
+// script may have the rules after its records. The operator then buffers that source's records.
 #include <osprey/detail/compiler/passes.hpp>
 #include <set>
 
@@ -24,7 +24,8 @@ Graph planBroadcasts(Graph graph) {
   std::set<NodeId> consumers;
   std::set<NodeId> feedControl;
   for (Edge& edge : graph.edges) {
-    edge.readFirst = !edge.holdsWatermark && graph.at(edge.from).inputs.dataflow.bounded;
+    edge.readFirst = !edge.holdsWatermark && (graph.at(edge.from).inputs.dataflow.bounded ||
+                                              graph.at(edge.to).inputs.readyAfter);
     if (!edge.readFirst) continue;
     consumers.insert(edge.to);
     addUpstream(graph, edge.from, Follow::ControlToo, feedControl);
@@ -34,7 +35,7 @@ Graph planBroadcasts(Graph graph) {
     addUpstream(graph, consumer, Follow::RecordsOnly, feedRecords);
     for (const NodeId id : feedRecords) {
       if (graph.at(id).role != Node::Role::Source) continue;
-      if (feedControl.contains(id)) {
+      if (feedControl.contains(id) || graph.at(id).inputs.simulated) {
         graph.at(consumer).inputs.heldForBroadcast = true;
       } else {
         graph.at(id).waitsForBroadcastTo.push_back(consumer);

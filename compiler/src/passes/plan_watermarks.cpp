@@ -15,6 +15,8 @@ struct Demands {
   bool splitOrder = false;
   /// One of them is an `eventTime` whose watermark moves as the input is read.
   bool splitWatermarks = false;
+  /// One of them is an `eventTime` that acts on silence.
+  bool silence = false;
 };
 
 bool isEventTime(const Node& node) {
@@ -36,7 +38,8 @@ Demands demandsOf(const Node& node, Demands below) {
       .completeInput = node.time.needsCompleteInput || node.inputs.inTimeOrder ||
                        (inherits && below.completeInput),
       .splitOrder = !sorts && (!passesOrderOn || below.splitOrder),
-      .splitWatermarks = isEventTime(node) ? !node.inputs.defersWatermark : below.splitWatermarks};
+      .splitWatermarks = isEventTime(node) ? !node.inputs.defersWatermark : below.splitWatermarks,
+      .silence = below.silence || (isEventTime(node) && node.time.mayIdle)};
 }
 
 void planSources(Graph& graph) {
@@ -47,12 +50,14 @@ void planSources(Graph& graph) {
       const Demands& next = demands[edge.to];
       below.completeInput |= next.completeInput && edge.holdsWatermark;
       below.splitOrder |= next.splitOrder && edge.output == 0;
+      below.silence |= next.silence;
       below.splitWatermarks |= next.splitWatermarks;
     }
     Dataflow& flow = node.inputs.dataflow;
     node.inputs.defersWatermark =
         node.time.defaultWatermarks && flow.bounded && below.completeInput;
     flow.readsSplitStartsFirst = below.splitWatermarks && !below.splitOrder;
+    flow.silenceIsWatched = below.silence;
     demands[node.id] = demandsOf(node, below);
   }
 }

@@ -83,6 +83,7 @@ void traceUp(Graph& graph) {
       const bool reads = next.time.needs != Needs::Nothing || next.inputs.inTimeOrder;
       node.features.times |= timed && (reads || passed.times);
       node.features.everyWatermark |= next.time.needsEveryWatermark || passed.everyWatermark;
+      node.features.silence |= next.time.needsSilence || next.features.silence;
       node.features.splits |= next.time.needsSplits || next.features.splits;
     }
   }

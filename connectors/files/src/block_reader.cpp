@@ -2,18 +2,31 @@
 
 #include <unistd.h>
 
+#include <osprey/detail/core/kept_connections.hpp>
+
 namespace osprey::detail {
 namespace {
 
 /// Each file is a split.
 class BlockReader final : public SourceReader {
  public:
-  BlockReader(SharedFiles& shared, std::span<FileShare> files, bool readsStartsFirst)
-      : shared_{&shared} {
+  BlockReader(SharedFiles& shared, std::span<FileShare> files, const TaskContext& task)
+      : shared_{&shared}, kept_{&keptConnectionsOf(task)} {
     for (FileShare& file : files | std::views::reverse) {
-      if (!file.left.empty()) files_.push_back(&file);
+      if (file.left.empty()) continue;
+      files_.push_back(&file);
+      if (!file.regular) shared.takePipe(file, *kept_);
     }
-    if (readsStartsFirst && !files_.empty()) startsLeft_.assign(files_.begin(), files_.end() - 1);
+    if (dataflowOf(task).readsSplitStartsFirst && !files_.empty())
+      startsLeft_.assign(files_.begin(), files_.end() - 1);
+  }
+  BlockReader(const BlockReader&) = delete;
+  BlockReader& operator=(const BlockReader&) = delete;
+
+  ~BlockReader() override {
+    for (const FileShare* file : files_) {
+      if (!file->regular) shared_->leavePipe(*file, *kept_);
+    }
   }
 
   Poll next(RecordOutput& output) override {
@@ -98,6 +111,7 @@ class BlockReader final : public SourceReader {
   }
 
   SharedFiles* shared_;
+  KeptConnections* kept_;
   // The files with blocks left, and those whose start has still to be read. The next file is at the
   // back.
   std::vector<FileShare*> files_;
@@ -112,8 +126,21 @@ std::shared_ptr<FileReader> SharedFiles::open(const FileShare& file) {
   if (file.regular) return std::make_shared<FileReader>(file.path, *decoding_);
   const std::scoped_lock lock{mutex_};
   std::shared_ptr<FileReader>& pipe = pipes_[file.split];
-  if (!pipe) pipe = std::make_shared<FileReader>(file.path, *decoding_);
+  if (!pipe) (pipe = std::make_shared<FileReader>(file.path, *decoding_))->keepHead();
   return pipe;
+}
+
+void SharedFiles::takePipe(const FileShare& file, KeptConnections& kept) {
+  const std::scoped_lock lock{mutex_};
+  std::shared_ptr<FileReader>& pipe = pipes_[file.split];
+  if (auto left = kept.take<FileReader>("pipe " + file.path)) pipe = std::move(left);
+  if (pipe) pipe->readAs(*decoding_);
+}
+
+void SharedFiles::leavePipe(const FileShare& file, KeptConnections& kept) {
+  const std::scoped_lock lock{mutex_};
+  if (const std::shared_ptr<FileReader>& pipe = pipes_[file.split])
+    kept.leave("pipe " + file.path, pipe);
 }
 
 SharedFiles::Index& SharedFiles::indexOf(const FileShare& file) {
@@ -144,8 +171,8 @@ void SharedFiles::pause(const FileShare& file) {
 }
 
 std::unique_ptr<SourceReader> readBlocks(SharedFiles& shared, std::span<FileShare> files,
-                                         bool readsStartsFirst) {
-  return std::make_unique<BlockReader>(shared, files, readsStartsFirst);
+                                         const TaskContext& task) {
+  return std::make_unique<BlockReader>(shared, files, task);
 }
 
 }  // namespace osprey::detail

@@ -16,6 +16,10 @@ class SharedFiles {
   /// A pipe keeps one reader through restarts, because a new reader would start inside a record.
   std::shared_ptr<FileReader> open(const FileShare& file);
 
+  // These two pass a pipe's reader from the tasks of one plan to those of the next.
+  void takePipe(const FileShare& file, KeptConnections& kept);
+  void leavePipe(const FileShare& file, KeptConnections& kept);
+
   /// Returns where the first record of a block starts. A task cannot find that from the bytes
   /// there, which may be inside quotes, and it would not know the line number. So the file is split
   /// into records once, just ahead of the tasks. That is many times faster than decoding it.
@@ -39,10 +43,10 @@ class SharedFiles {
   std::map<std::uint64_t, std::shared_ptr<FileReader>> pipes_;
 };
 
-/// The reader keeps `files` up to date, and the arguments must outlive it. If `readsStartsFirst` is
-/// true, it first reads the start of every file. Otherwise a file that is read later would hold the
+/// The reader keeps `files` up to date, and the arguments must outlive it. If the plan allows, it
+/// first reads the start of every file. Otherwise a file that is read later would hold the
 /// watermark below the time of its first record.
 std::unique_ptr<SourceReader> readBlocks(SharedFiles& shared, std::span<FileShare> files,
-                                         bool readsStartsFirst);
+                                         const TaskContext& task);
 
 }  // namespace osprey::detail

@@ -25,6 +25,22 @@ Position FileReader::position() const {
   return position;
 }
 
+void FileReader::readAs(const ReadSpec& decoding) {
+  if (layout_ && splitter_ && keptHead_) {
+    std::optional<FileLayout> layout;
+    try {
+      layout = findLayout(*keptHead_, true, decoding);
+    } catch (const DecodeError& error) {
+      refuseToRead(input_.path(), error.describe());
+    }
+    if (!layout) refuseToRead(input_.path(), "its start has no header");
+    wanted_ = position();
+    layout_ = std::move(layout);
+    restartSplitter(std::move(splitter_->buffer()), layout_->rules);
+  }
+  decoding_ = &decoding;
+}
+
 void FileReader::goTo(Position from, std::uint64_t limit) {
   limit_ = limit;
   if (from.offset <= offset()) return;
@@ -103,6 +119,7 @@ void FileReader::splitRecords(RecordOutput* output, bool ended) {
       refuseToRead(input_.path(), error.describe());
     }
     if (!layout_) return;
+    if (keptHead_) keptHead_ = head_;
     if (wanted_.offset <= layout_->start.offset) wanted_ = layout_->start;
     restartSplitter(std::move(head_), layout_->rules);
   }

@@ -18,6 +18,12 @@ class FileReader {
   /// `lastHeader` is passed to `findLayout`.
   FileReader(TextInput input, const ReadSpec& decoding, std::string lastHeader);
 
+  /// Makes `readAs` possible. Call it before the first read.
+  void keepHead() { keptHead_.emplace(); }
+  /// Goes on from the same position with other options. Throws `Error`, and changes nothing, if the
+  /// start of the input does not fit them.
+  void readAs(const ReadSpec& decoding);
+
   /// Selects the records to read next: those from `from` on that start before the offset `limit`.
   void goTo(Position from, std::uint64_t limit = RecordSplitter::noLimit);
 
@@ -59,7 +65,8 @@ class FileReader {
   TextInput input_;
   std::string name_;
   std::string lastHeader_;
-  std::string head_;  // until the layout is known
+  std::string head_;                     // until the layout is known
+  std::optional<std::string> keptHead_;  // the text that the layout was found from
   std::optional<FileLayout> layout_;
   std::optional<RecordSplitter> splitter_;
   Position wanted_;

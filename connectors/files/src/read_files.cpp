@@ -69,6 +69,7 @@ class FileSourceFactory final : public SourceFactory {
           path == standardStream || std::filesystem::is_other(path, missing)) {
         const std::string name = path == standardStream ? "stdin" : '\'' + path + '\'';
         configurer.inLauncher().promises(Guarantee::AtMostOnce, name + " cannot be read again");
+        configurer.keepsConnection();
       }
       if (path != standardStream) {
         configurer.reads(path);
@@ -95,7 +96,7 @@ class FileSourceFactory final : public SourceFactory {
   std::unique_ptr<SourceReader> open(const TaskContext& task, SourceState& state) override {
     std::call_once(opened_, [&] { decoding_.options.usedFields = dataflowOf(task).usedFields; });
     if (decoding_.options.follows && state.files.empty()) return followFiles(decoding_, state);
-    return readBlocks(shared_, state.files, dataflowOf(task).readsSplitStartsFirst);
+    return readBlocks(shared_, state.files, task);
   }
 
  private:

@@ -15,8 +15,8 @@ class LineSinkFactory : public SinkFactory {
  protected:
   /// Returns the output's path in the form that `SinkState` saves.
   [[nodiscard]] std::string absolutePath() const;
-  /// Locks the output against other jobs, until the returned descriptor is closed.
-  [[nodiscard]] Descriptor lockOutput(int openFlags) const;
+  /// Locks the output against other jobs, until this job ends or changes its plan.
+  void lockOutput(const TaskContext& task, int openFlags) const;
   /// Warns that the job has resumed with a different output.
   void warnOfMove(const SinkState& saved, const TaskContext& job) const;
 

@@ -103,7 +103,7 @@ class FileSinkFactory final : public LineSinkFactory {
     std::optional<std::uint64_t> length;
     if (!state.path.empty() && (state.length > 0 || options.appends)) length = state.length;
     const bool firstRun = std::exchange(state.path, absolutePath()).empty();
-    if (task.checkpointed() && !lock_) lock_ = lockOutput(O_WRONLY | O_CREAT);
+    if (task.checkpointed()) lockOutput(task, O_WRONLY | O_CREAT);
     if (firstRun && !options.appends && dataflowOf(task).endless) keepOldOutput(task);
     const bool keepsAll = task.checkpointed() && !dataflowOf(task).replayable;
     OutputFile output{options.path, options.appends || (keepsAll && length), diskOf(task), length};
@@ -120,7 +120,7 @@ class FileSinkFactory final : public LineSinkFactory {
     const std::string aside = moveAside(options.path, diskOf(task));
     logInfo(fmt::format("{} starts afresh, so what '{}' held is now in '{}'", task.name(),
                         options.path, aside));
-    if (lock_) lock_ = lockOutput(O_WRONLY | O_CREAT);
+    if (task.checkpointed()) lockOutput(task, O_WRONLY | O_CREAT);
   }
 
   /// Keeps the bytes after the checkpoint's length. Another program wrote them, or they cannot be
@@ -137,8 +137,6 @@ class FileSinkFactory final : public LineSinkFactory {
     state.length = size;
     state.fingerprint = fingerprintOf(options.path, size, outputSamplePages).value_or(0);
   }
-
-  Descriptor lock_;
 };
 
 }  // namespace

@@ -34,10 +34,9 @@ std::string LineSinkFactory::absolutePath() const {
   return (std::filesystem::absolute(options.path) / "").lexically_normal().parent_path();
 }
 
-Descriptor LineSinkFactory::lockOutput(int openFlags) const {
-  Descriptor output{::open(options.path.c_str(), openFlags | O_CLOEXEC, 0666)};
-  const std::error_code error = output ? takeLock(output.get()) : lastError();
-  if (!error) return output;
+void LineSinkFactory::lockOutput(const TaskContext& task, int openFlags) const {
+  const std::error_code error = diskOf(task).lockOutput(options.path, openFlags);
+  if (!error) return;
   throw Error{fmt::format(
       "cannot write '{}': {}", options.path,
       error == std::errc::device_or_resource_busy ? "another job is writing it" : error.message())};

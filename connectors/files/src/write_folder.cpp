@@ -97,7 +97,7 @@ class FolderSinkFactory final : public LineSinkFactory {
   std::vector<SinkState> shareOut(std::vector<SinkState> saved, const TaskContext& job) override {
     SinkState state{.path = absolutePath()};
     checkWrite(options.path, diskOf(job).makeFolder(state.path));
-    if (!lock_) lock_ = lockOutput(O_RDONLY | O_DIRECTORY);
+    lockOutput(job, O_RDONLY | O_DIRECTORY);  // two jobs would give their parts the same names
     for (const SinkState& task : saved) {
       state.nextPart = std::max(state.nextPart, task.nextPart);
       if (state.spread.empty()) state.spread = task.spread;
@@ -146,7 +146,6 @@ class FolderSinkFactory final : public LineSinkFactory {
     }
   }
 
-  Descriptor lock_;  // two jobs would give their parts the same names
 };
 
 }  // namespace

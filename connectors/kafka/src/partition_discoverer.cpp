@@ -31,21 +31,34 @@ PartitionDiscoverer::PartitionDiscoverer(KafkaClient& client, const TaskContext&
 void PartitionDiscoverer::run(const Event& closed, const Event& wakeup) {
   using Steady = std::chrono::steady_clock;
   const Duration interval = client_->settings().discovery;
+  const bool reportsEnds = dataflowOf(*task_).silenceIsWatched;
+  const Duration longestWait = reportsEnds ? std::chrono::milliseconds{100} : interval;
   for (Steady::time_point due = Steady::now() + interval;;) {
     waitReadable({closed.descriptor(), wakeRequested_.descriptor()},
-                 std::max(due - Steady::now(), Duration::zero()));
+                 std::min(due - Steady::now(), longestWait));
     if (closed.isSet()) return;
     wakeRequested_.reset();
     const bool refreshDue = Steady::now() >= due;
     client_->poll();
     if (refreshDue || count_ == 0) count_ = client_->partitionCount();
     // Any broker can give the count. Asking for the end offsets also tests each partition's leader.
-    client_->offsetsAt(ownedPartitions(*task_, count_, RD_KAFKA_OFFSET_END));
+    EndOffsets ends{Steady::now(),
+                    client_->offsetsAt(ownedPartitions(*task_, count_, RD_KAFKA_OFFSET_END))};
+    if (reportsEnds) {
+      const std::scoped_lock lock{mutex_};
+      ends_ = std::move(ends);
+      wakeup.set();
+    }
     if (!refreshDue) continue;
     due = Steady::now() + interval;
     refreshed_ = true;
     wakeup.set();
   }
+}
+
+std::optional<PartitionDiscoverer::EndOffsets> PartitionDiscoverer::takeEndOffsets() {
+  const std::scoped_lock lock{mutex_};
+  return std::exchange(ends_, std::nullopt);
 }
 
 void PartitionDiscoverer::noteTaken(std::size_t messages, std::size_t bytes) {

@@ -16,6 +16,12 @@ Offsets ownedPartitions(const TaskContext& task, std::int32_t count, std::int64_
 /// Only the task's thread may call it.
 class PartitionDiscoverer {
  public:
+  /// The end of each of the task's partitions, as its leader gave it at `time` or later.
+  struct EndOffsets {
+    std::chrono::steady_clock::time_point time;
+    Offsets offsets;
+  };
+
   /// Sets `wakeup` after each refresh, and stops when `closed` is set. The arguments must outlive
   /// it.
   PartitionDiscoverer(KafkaClient& client, const TaskContext& task, const Event& wakeup,
@@ -24,6 +30,10 @@ class PartitionDiscoverer {
   /// Returns the partition count if there has been a refresh since the last call. Rethrows the
   /// exception of a refresh that failed.
   std::optional<std::int32_t> takePartitionCount();
+
+  /// Returns the latest ends, if there are new ones. They are fetched ten times a second, but only
+  /// if an `eventTime` acts on the source's silence.
+  std::optional<EndOffsets> takeEndOffsets();
 
   /// Records that the task has taken this much from the consumer's queue.
   ///
@@ -46,6 +56,8 @@ class PartitionDiscoverer {
   std::atomic<std::int32_t> count_ = 0;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
+  std::mutex mutex_;  // guards `ends_`
+  std::optional<EndOffsets> ends_;
   std::jthread thread_;
 };
 

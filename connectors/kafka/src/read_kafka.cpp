@@ -47,6 +47,9 @@ void AnyKafkaSpout::setup(const TaskContext& task) {
 void AnyKafkaSpout::skipToPresent() { reader_->skipToPresent(); }
 Poll AnyKafkaSpout::read(RecordOutput& output) { return reader_->next(output); }
 int AnyKafkaSpout::waitOn() const { return reader_->waitOn(); }
+std::chrono::steady_clock::time_point AnyKafkaSpout::caughtUpAt() const {
+  return reader_->caughtUpAt();
+}
 void AnyKafkaSpout::acknowledge(const TopicPosition& stored) { reader_->acknowledge(stored); }
 void AnyKafkaSpout::teardown() { std::exchange(reader_, nullptr)->finish(); }
 

@@ -74,6 +74,19 @@ Poll TopicReader::next(RecordOutput& output) {
   return Poll::More;
 }
 
+std::chrono::steady_clock::time_point TopicReader::caughtUpAt() {
+  if (!ends_) ends_ = discoverer_->takeEndOffsets();
+  const auto isReached = [this](const auto& end) {
+    const auto partition = open_.find(end.first);
+    return partition == open_.end() || partition->second.position->next >= end.second;
+  };
+  if (ends_ && std::ranges::all_of(ends_->offsets, isReached)) {
+    caughtUpAt_ = ends_->time;
+    ends_.reset();
+  }
+  return caughtUpAt_;
+}
+
 void TopicReader::open(RecordOutput& output, const Offsets& partitions) {
   const std::string& topic = position_->topic;
   std::vector<std::uint64_t> splits;

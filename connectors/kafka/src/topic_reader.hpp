@@ -22,6 +22,8 @@ class TopicReader {
   void skipToPresent();
   Poll next(RecordOutput& output);
   [[nodiscard]] int waitOn() const { return wakeup_.descriptor(); }
+  /// The task has read all that its partitions had at this time, as their leaders have confirmed.
+  std::chrono::steady_clock::time_point caughtUpAt();
   void acknowledge(const TopicPosition& stored);
   void finish();
 
@@ -55,6 +57,8 @@ class TopicReader {
   OffsetCommitter group_;
   std::vector<KafkaPtr<rd_kafka_message_t>> fetched_;
   std::map<std::int32_t, OpenPartition> open_;
+  std::optional<PartitionDiscoverer::EndOffsets> ends_;  // which the task has not reached yet
+  std::chrono::steady_clock::time_point caughtUpAt_{};
   // The first call of `next` creates these two.
   std::unique_ptr<TopicVerifier> verifier_;
   std::unique_ptr<PartitionDiscoverer> discoverer_;

@@ -24,13 +24,15 @@ class Restorer final : JobState {
         isInitial_{checkpoint.moment == Checkpoint::Moment::Initial},
         wasSuspended_{checkpoint.moment == Checkpoint::Moment::Last} {}
 
-  JobStates all(std::vector<OperatorState> operators, bool fromPresent) {
+  JobStates all(std::vector<OperatorState> operators, bool hasCrashed) {
     std::map<std::size_t, OperatorState> saved;
     if (!path_.empty()) saved = match(std::move(operators));
     JobStates states;
     for (std::size_t index = 0; index < topology_->components.size(); ++index) {
       const Component& component = topology_->components[index];
       auto own = saved.extract(index);
+      const bool fromPresent =
+          hasCrashed && component.inputs.dataflow.guarantee == Guarantee::AtMostOnce;
       if (!component.stateful()) {
         states.emplace_back(component.parallelism);
         for (TaskState& task : states.back()) task.finished = true;
@@ -48,8 +50,24 @@ class Restorer final : JobState {
     return states;
   }
 
-  void checkSources(std::vector<OperatorState> operators, bool hasFinished) {
-    hasFinished_ = hasFinished;
+  /// Returns the names of the operators that would get their state back.
+  std::set<std::string> checkFits(std::vector<OperatorState> operators) {
+    std::set<std::string> kept;
+    for (auto& [index, saved] : match(std::move(operators))) {
+      const std::string name = saved.name;
+      try {
+        checkTypes(index, saved);
+        if (topology_->components[index].isSpout()) convertAndShare(index, std::move(saved));
+        kept.insert(name);
+      } catch (...) {
+        refuseUnlessDiscarded(name);
+      }
+    }
+    return kept;
+  }
+
+  void checkSourcesOfFinished(std::vector<OperatorState> operators) {
+    hasFinished_ = true;
     for (OperatorState& saved : operators) {
       for (const auto& [index, now] : operators_) {
         if (now.name != saved.name || !topology_->components[index].isSpout()) continue;
@@ -95,24 +113,37 @@ class Restorer final : JobState {
   std::vector<TaskState> restoredStates(std::size_t index, OperatorState saved) {
     const std::string name = saved.name;
     try {
-      checkFit(saved, operators_.at(index));
-      const StateSpec& spec = topology_->components[index].recovery.state;
-      for (TaskState& task : saved.tasks) {
-        checkTables(task, spec, job_->hasKeyedState);
-        migrateTables(task, spec, job_->hasKeyedState ? Tables::All : Tables::Unkeyed,
-                      job_->scratch);
-      }
-      std::vector<TaskState> states = share(index, std::move(saved));
-      for (TaskState& task : states) {
-        if (job_->hasKeyedState) movePiecesToRows(task, spec);
-      }
-      return states;
+      checkTypes(index, saved);
+      return convertAndShare(index, std::move(saved));
     } catch (...) {
       if (hasFinished_) throw inputHasChanged(job_->settings, name, describeCurrentException());
-      if (mayDiscard(name)) return freshStates(index);
-      throw Error{fmt::format("cannot resume {} from '{}': {}. {}", name, path_,
-                              describeCurrentException(), howToDiscard(name))};
+      refuseUnlessDiscarded(name);
+      return freshStates(index);
     }
+  }
+
+  /// Call it while handling the exception that says why the operator's state does not fit.
+  void refuseUnlessDiscarded(const std::string& name) {
+    if (mayDiscard(name)) return;
+    throw Error{fmt::format("cannot resume {} from '{}': {}. {}", name, path_,
+                            describeCurrentException(), howToDiscard(name))};
+  }
+
+  void checkTypes(std::size_t index, const OperatorState& saved) const {
+    checkFit(saved, operators_.at(index));
+    for (const TaskState& task : saved.tasks)
+      checkTables(task, topology_->components[index].recovery.state, job_->hasKeyedState);
+  }
+
+  std::vector<TaskState> convertAndShare(std::size_t index, OperatorState saved) {
+    const StateSpec& spec = topology_->components[index].recovery.state;
+    for (TaskState& task : saved.tasks)
+      migrateTables(task, spec, job_->hasKeyedState ? Tables::All : Tables::Unkeyed, job_->scratch);
+    std::vector<TaskState> states = share(index, std::move(saved));
+    for (TaskState& task : states) {
+      if (job_->hasKeyedState) movePiecesToRows(task, spec);
+    }
+    return states;
   }
 
   std::vector<TaskState> share(std::size_t index, OperatorState saved) {
@@ -175,13 +206,18 @@ class Restorer final : JobState {
 }  // namespace
 
 JobStates restore(const RestoreContext& job, std::optional<Checkpoint> checkpoint,
-                  bool fromPresent) {
+                  bool hasCrashed) {
   Checkpoint saved = std::move(checkpoint).value_or(Checkpoint{});
-  return Restorer{job, saved}.all(std::move(saved.operators), fromPresent);
+  return Restorer{job, saved}.all(std::move(saved.operators), hasCrashed);
 }
 
-void checkSources(const RestoreContext& job, Checkpoint checkpoint, bool hasFinished) {
-  Restorer{job, checkpoint}.checkSources(std::move(checkpoint.operators), hasFinished);
+std::set<std::string> checkFits(const RestoreContext& job, Checkpoint checkpoint) {
+  checkpoint.moment = Checkpoint::Moment::Running;  // an initial one would be checked less strictly
+  return Restorer{job, checkpoint}.checkFits(std::move(checkpoint.operators));
+}
+
+void checkSourcesOfFinished(const RestoreContext& job, Checkpoint checkpoint) {
+  Restorer{job, checkpoint}.checkSourcesOfFinished(std::move(checkpoint.operators));
 }
 
 Error inputHasChanged(const CheckpointSettings& settings, std::string_view source,

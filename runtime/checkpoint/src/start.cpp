@@ -35,13 +35,12 @@ Start startFrom(const RestoreContext& job, std::optional<Checkpoint> checkpoint,
   // A savepoint counts as taken from a running job, even if it is from before the first record.
   if (isSavepoint) checkpoint->moment = Running;
   const bool isInitial = checkpoint->moment == Initial;
-  const bool fromPresent =
-      !isSavepoint && job.settings.guarantee == Guarantee::AtMostOnce && checkpoint->moment != Last;
+  const bool hasCrashed = !isSavepoint && checkpoint->moment != Last;
   Start start{.path = isInitial ? "" : checkpoint->path,
               .origin = isSavepoint ? checkpoint->checksum : checkpoint->origin,
               .hasReadNothing = isInitial,
               .scratch = job.scratch};
-  start.states = restore(job, std::move(checkpoint), fromPresent);
+  start.states = restore(job, std::move(checkpoint), hasCrashed);
   return start;
 }
 
@@ -63,7 +62,7 @@ Start findStart(const RestoreContext& job, const CheckpointStore* store) {
 
   std::optional<Checkpoint> newest;
   if (store != nullptr && store->finished()) {
-    if (newest = store->newestReadable(); newest) checkSources(job, std::move(*newest), true);
+    if (newest = store->newestReadable(); newest) checkSourcesOfFinished(job, std::move(*newest));
     return {.finished = true};
   }
   if (store != nullptr) {

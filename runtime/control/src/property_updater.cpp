@@ -19,7 +19,8 @@ DiscoverySettings neverOnDemand(DiscoverySettings settings) {
 PropertyUpdater::PropertyUpdater(SupervisedJob& job)
     : job_{&job},
       settings_{job.deployment()->job.settings},
-      slots_{job.deployment()->job.properties->list()},
+      properties_{job.deployment()->job.properties},
+      slots_{properties_->list()},
       stored_(slots_.size()),
       watcher_{neverOnDemand(settings_.discovery), [this](Registry& store) { refresh(store); }} {}
 
@@ -33,7 +34,7 @@ void PropertyUpdater::refresh(Registry& registry) {
       const auto [texts, isNew] = read.try_emplace(scope.path());
       if (isNew) texts->second = registry.read(scope.path());
       for (const auto& [key, text] : texts->second) {
-        if (job_->deployment()->job.properties->keyFor(key) != slot.key) continue;
+        if (properties_->keyFor(key) != slot.key) continue;
         // Whoever can write to the registry must not get to read the job's environment.
         change.add({key, boost::replace_all_copy(text, "${", "$${")});
       }
@@ -46,12 +47,12 @@ void PropertyUpdater::apply(const Properties::Change& change) {
   const Properties::Description& slot = slots_[change.slotIndex];
   const std::string name = slot.key + (slot.owner.empty() ? "" : " of " + slot.owner);
   try {
-    job_->apply(change);
-    job_->logIfProgram(
-        fmt::format("{} is {}, as {} in {}", name,
-                    job_->deployment()->job.properties->list()[change.slotIndex].value,
-                    change.assignments.empty() ? "it is no longer kept" : "kept",
-                    describeStore(settings_.discovery)));
+    properties_->apply(change);
+    job_->onPropertyChanged();
+    job_->logIfProgram(fmt::format("{} is {}, as {} in {}", name,
+                                   properties_->list()[change.slotIndex].value,
+                                   change.assignments.empty() ? "it is no longer kept" : "kept",
+                                   describeStore(settings_.discovery)));
   } catch (const UsageError& error) {
     job_->addWarning(
         fmt::format("the value that is kept for {} is ignored: {}", name, error.what()));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <osprey/detail/config/text.hpp>
 #include <osprey/detail/core/log.hpp>
 #include <osprey/detail/core/log_context.hpp>
@@ -23,30 +24,74 @@ std::string SupervisedJob::savepoint(std::string path) {
   return std::move(answer.path);
 }
 
-void SupervisedJob::checkRescalable() const {
-  if (const EngineTraits& engine = job.settings.engine; !engine.rescales) {
-    throw Error{fmt::format("on {}, stop the job, and start it again with another --parallelism",
-                            engine.title)};
-  }
+void SupervisedJob::checkReplaceable(std::string_view howInstead) const {
+  if (const EngineTraits& engine = job.settings.engine; !engine.rescales)
+    throw Error{
+        fmt::format("on {}, stop the job, and start it again {}", engine.title, howInstead)};
   if (!job.settings.checkpoint.on()) throw Error{"the job has no --checkpoint-dir"};
-  for (const Component& component : job.topology.components) {
+  const std::shared_ptr<Deployment> now = deployment();
+  for (const Component& component : now->job.topology.components) {
     if (component.recovery.whyNotRestartable.empty()) continue;
     throw Error{fmt::format("{} would not go on where it left off, since {}", component.name,
                             component.recovery.whyNotRestartable)};
   }
-  if (std::ranges::none_of(job.topology.components, &Component::usesJobParallelism)) {
+}
+
+void SupervisedJob::checkRunning() const {
+  if (const JobPhase phase = readHistory().phase; phase != JobPhase::Running)
+    throw Error{fmt::format("the job is {}", nameOf(phase))};
+}
+
+void SupervisedJob::checkRescalable() const {
+  checkReplaceable("with another --parallelism");
+  if (std::ranges::none_of(deployment()->job.topology.components, &Component::usesJobParallelism)) {
     throw Error{"none of the job's operators follows --parallelism"};
   }
 }
 
 std::future<SupervisorInbox::Answer> SupervisedJob::requestRescale(std::size_t parallelism) {
   const std::scoped_lock lock{planning_};
-  if (const JobPhase phase = readHistory().phase; phase != JobPhase::Running) {
-    throw Error{fmt::format("the job is {}", nameOf(phase))};
+  checkRunning();
+  const std::shared_ptr<Deployment> now = deployment();
+  Settings settings = now->job.settings;
+  settings.parallelism = parallelism;
+  auto next = std::make_shared<Deployment>(now->job.recompile(settings));
+  checkCanResume(next->job);  // so that the job does not pause for nothing
+  return supervisorInbox.requestReplacement({JobPhase::Rescaling, std::move(next)});
+}
+
+void SupervisedJob::changePlan(const std::string& file,
+                               const std::function<bool(const PlanChange&)>& confirm) {
+  std::unique_lock lock{planning_};
+  checkRunning();
+  checkReplaceable("with the new file");
+  PlanChange change = preparePlanChange(deployment()->job, file);
+  if (!confirm(change)) return;
+  for (const Resource& resource : change.next.topology.resources) resource.create();
+  auto answer = supervisorInbox.requestReplacement(
+      {JobPhase::Changing, std::make_shared<Deployment>(std::move(change.next))});
+  lock.unlock();
+  if (const std::string failure = answer.get().failure; !failure.empty()) throw Error{failure};
+}
+
+void SupervisedJob::checkCanHandOver(const std::string& folder) const {
+  checkRunning();
+  checkReplaceable("with the new build");
+  const std::string& own = job.settings.checkpoint.folder;
+  if (std::error_code missing; !std::filesystem::equivalent(folder, own, missing))
+    throw Error{
+        fmt::format("it must be given that job's --checkpoint-dir, '{}'", toAbsolutePath(own))};
+  const std::shared_ptr<Deployment> now = deployment();
+  for (const Component& component : now->job.topology.components) {
+    if (component.recovery.whyNotResumable.empty()) continue;
+    throw Error{fmt::format("{} would not go on in another process, since {}", component.name,
+                            component.recovery.whyNotResumable)};
   }
-  auto next = std::make_shared<Deployment>(job.rescaled(parallelism));
-  checkCanResume(next->job.topology);
-  return supervisorInbox.requestRescale(std::move(next));
+}
+
+SupervisorInbox::Answer SupervisedJob::handOver(
+    decltype(SupervisorInbox::Replacement::handOver) toSuccessor) {
+  return supervisorInbox.requestReplacement({.handOver = std::move(toSuccessor)}).get();
 }
 
 void SupervisedJob::rescale(std::size_t parallelism) {
@@ -72,13 +117,13 @@ void SupervisedJob::rescale(std::size_t parallelism) {
 void SupervisedJob::set(const std::string& key, const std::string& text) {
   if (const EngineTraits& engine = job.settings.engine; !engine.changesProperties)
     throw UsageError{fmt::format("a property cannot be changed on {}", engine.title)};
-  job.properties->set(key, text);
-  supervisorInbox.push({});
+  deployment()->job.properties->set(key, text);
+  onPropertyChanged();
 }
 
-void SupervisedJob::apply(const Properties::Change& change) {
-  job.properties->apply(change);
-  supervisorInbox.push({});
+std::string SupervisedJob::dashboardUrl() const {
+  const std::scoped_lock lock{mutex_};
+  return dashboardUrl_;
 }
 
 void SupervisedJob::wait() {
@@ -91,8 +136,8 @@ RunReport SupervisedJob::report() const {
   RunReport report = basicReport();
   const JobTotals sums = currentTotals();
   report.operators = sums.operators();
-  report.metrics = sums.metrics(*job.topology.metricRegistry);
-  std::ranges::move(sums.warnings(job.topology), std::back_inserter(report.warnings));
+  report.metrics = sums.metrics();
+  std::ranges::move(sums.warnings(), std::back_inserter(report.warnings));
   return report;
 }
 
@@ -128,10 +173,9 @@ std::shared_ptr<Deployment> SupervisedJob::deployment() const {
 
 JobHistory::View SupervisedJob::readHistory() const {
   JobHistory::View view = jobHistory.read();
-  if (const auto stopMode = supervisorInbox.taskStopMode();
-      stopMode && view.phase == JobPhase::Running) {
-    view.phase = !supervisorInbox.stopMode() ? JobPhase::Rescaling : JobPhase::Stopping;
-  }
+  if (view.phase != JobPhase::Running) return view;
+  view.phase = supervisorInbox.stopMode() ? JobPhase::Stopping
+                                          : supervisorInbox.requestedPhase().value_or(view.phase);
   return view;
 }
 
@@ -146,12 +190,25 @@ JobTotals SupervisedJob::currentTotals() const {
 }
 
 void SupervisedJob::redeploy(std::shared_ptr<Deployment> next) {
-  const std::scoped_lock lock{mutex_};
+  std::unique_lock lock{mutex_};
+  const bool isOtherPlan = next->job.properties != deployment_->job.properties;
   earlier_ = JobTotals{*deployment_, earlier_};
   next->continueFrom(*deployment_);
   Taps::requestFromAll(*next);
   deployment_ = std::move(next);
-  ++report_.rescales;
+  lock.unlock();
+  if (isOtherPlan) services_->onPlanChanged();
+}
+
+void SupervisedJob::retire(const Topology& topology) {
+  const std::scoped_lock lock{planning_};
+  topology.releaseUserCode();
+}
+
+void SupervisedJob::openDashboardLate() {
+  services_->openDashboardLate();
+  const std::scoped_lock lock{mutex_};
+  dashboardUrl_ = services_->dashboardUrl();
 }
 
 void SupervisedJob::attachServices(std::unique_ptr<JobServices> services,
@@ -161,9 +218,7 @@ void SupervisedJob::attachServices(std::unique_ptr<JobServices> services,
   if (job.role != Role::Program) return;
   signalListener_.emplace(
       job.settings, supervisorInbox,
-      [this] {
-        return currentTotals().totals(job.topology, std::chrono::steady_clock::now() - started_);
-      },
+      [this] { return currentTotals().totals(std::chrono::steady_clock::now() - started_); },
       std::move(beforeAbort));
 }
 
@@ -196,6 +251,7 @@ void SupervisedJob::stopAndJoin() {
   services_.reset();
   signalListener_.reset();
   job.topology.releaseUserCode();
+  job.disk->unlockOutputs();
 }
 
 void SupervisedJob::addWarning(const std::string& warning) {
@@ -230,6 +286,7 @@ void SupervisedJob::finish(std::exception_ptr failure) {
     supervisorInbox.close("the job has failed: " + describeCurrentException());
   }
   signalListener_.reset();
+  job.keptConnections->closeAll();
   release();
   const bool suspended = basicReport().suspended;
   {
@@ -237,10 +294,13 @@ void SupervisedJob::finish(std::exception_ptr failure) {
     jobHistory.enter(failure     ? JobPhase::Failed
                      : suspended ? JobPhase::Suspended
                                  : JobPhase::Finished);
-    job.topology.releaseUserCode();
+    deployment()->job.topology.releaseUserCode();
+    deployment()->job.disk->unlockOutputs();
   }
-  if (!failure) std::ranges::for_each(currentTotals().warnings(job.topology), logWarning);
-  if (!failure && suspended) logIfProgram("suspended; the same command resumes the job");
+  if (!failure) std::ranges::for_each(currentTotals().warnings(), logWarning);
+  if (!failure && suspended)
+    logIfProgram(handedOver ? "another process has taken the job over"
+                            : "suspended; the same command resumes the job");
   if (!failure && interruption() != 0)
     logIfProgram("the job was stopped before the end of its input, so its results are partial");
   std::unique_lock lock{mutex_};

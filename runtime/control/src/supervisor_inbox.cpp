@@ -1,5 +1,6 @@
 #include "control/supervisor_inbox.hpp"
 
+#include "control/deployment.hpp"
 #include "tasks/task_group.hpp"
 
 namespace osprey::detail {
@@ -38,7 +39,7 @@ std::optional<StopMode> SupervisorInbox::stopMode() const {
 
 std::optional<StopMode> SupervisorInbox::taskStopMode() const {
   const std::scoped_lock lock{mutex_};
-  return next_ ? StopMode::Pause : stopMode_;
+  return replacement_ ? StopMode::Pause : stopMode_;
 }
 
 bool SupervisorInbox::suspendInstead() {
@@ -51,7 +52,7 @@ bool SupervisorInbox::suspendInstead() {
 void SupervisorInbox::attach(TaskGroup* taskGroup) {
   const std::scoped_lock lock{mutex_};
   taskGroup_ = taskGroup;
-  if (taskGroup != nullptr && next_) taskGroup->end(StopMode::Pause);
+  if (taskGroup != nullptr && replacement_) taskGroup->end(StopMode::Pause);
   if (taskGroup != nullptr && stopMode_) taskGroup->end(*stopMode_);
 }
 
@@ -76,32 +77,31 @@ SupervisorInbox::Request SupervisorInbox::takeSavepointRequest() {
   return oldest;
 }
 
-std::future<SupervisorInbox::Answer> SupervisorInbox::requestRescale(
-    std::shared_ptr<Deployment> next) {
+std::future<SupervisorInbox::Answer> SupervisorInbox::requestReplacement(Replacement replacement) {
   const std::scoped_lock lock{mutex_};
-  if (rescale_) throw Error{"the job is being rescaled already"};
+  if (replaced_) throw Error{"the job is being rescaled or changed already"};
   if (stopMode_ || closed_) throw Error{"the job is ending"};
-  next_ = std::move(next);
+  if (replacement.next) replacement.next->job.keptConnections->beginKeeping();
+  replacement_ = std::move(replacement);
   if (taskGroup_ != nullptr) taskGroup_->end(StopMode::Pause);
   changed_.set();
-  return rescale_.emplace().get_future();
+  return replaced_.emplace().get_future();
 }
 
-std::shared_ptr<Deployment> SupervisorInbox::takeRescale() {
+std::optional<JobPhase> SupervisorInbox::requestedPhase() const {
   const std::scoped_lock lock{mutex_};
-  return std::exchange(next_, {});
+  return replacement_ ? std::optional{replacement_->phase} : std::nullopt;
 }
 
-void SupervisorInbox::refuseRescale(std::string why) {
+SupervisorInbox::Replacement SupervisorInbox::takeReplacement() {
   const std::scoped_lock lock{mutex_};
-  whyNotRescaled_ = std::move(why);
+  return std::exchange(replacement_, std::nullopt).value_or(Replacement{});
 }
 
-void SupervisorInbox::onTasksStarted() {
+void SupervisorInbox::answerReplacement(std::string failure) {
   const std::scoped_lock lock{mutex_};
-  if (!rescale_ || next_) return;
-  rescale_->set_value({.failure = std::exchange(whyNotRescaled_, {})});
-  rescale_.reset();
+  if (auto answer = std::exchange(replaced_, {}))
+    answer->set_value({.failure = std::move(failure)});
 }
 
 void SupervisorInbox::kill() {
@@ -118,8 +118,8 @@ void SupervisorInbox::throwIfKilled() const {
 void SupervisorInbox::close(const std::string& how) {
   const std::scoped_lock lock{mutex_};
   closed_ = true;
-  next_.reset();
-  if (auto rescale = std::exchange(rescale_, {})) rescale->set_value({.failure = how});
+  replacement_.reset();
+  if (auto answer = std::exchange(replaced_, {})) answer->set_value({.failure = how});
   refuseRequests();
 }
 

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -39,6 +40,22 @@ std::error_code Disk::makeFolder(const std::string& path) {
     if (error) break;
   }
   return error == std::errc::file_exists ? make_error_code(std::errc::not_a_directory) : error;
+}
+
+std::error_code Disk::lockOutput(const std::string& path, int openFlags) {
+  Descriptor output{::open(path.c_str(), openFlags | O_CLOEXEC, 0666)};
+  struct stat status{};
+  if (!output || fstat(output.get(), &status) != 0) return lastError();
+  const std::scoped_lock lock{mutex_};
+  if (locks_.contains({status.st_dev, status.st_ino})) return {};
+  const std::error_code error = takeLock(output.get());
+  if (!error) locks_[{status.st_dev, status.st_ino}] = std::move(output);
+  return error;
+}
+
+void Disk::unlockOutputs() {
+  const std::scoped_lock lock{mutex_};
+  locks_.clear();
 }
 
 void checkWrite(const std::string& path, std::error_code error) {

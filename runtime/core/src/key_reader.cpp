@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <osprey/detail/config/text.hpp>
 #include <osprey/detail/core/settings.hpp>
 
 namespace osprey::detail {
 namespace {
 
 constexpr std::string_view overrides = "osprey.operators";
-constexpr std::string_view overridden = ".parallelism";
 constexpr std::array connectorSections{sourcesSection, kafkaSection, tablesSection, streamsSection,
                                        pluginsKey};
 
@@ -17,6 +17,16 @@ bool isOfConnectors(const std::string& key) {
   return std::ranges::any_of(connectorSections, [&](std::string_view section) {
     return (key + '.').starts_with(std::string{section} + '.');
   });
+}
+
+/// What can be set for each operator.
+std::vector<std::string> overridable() { return {"parallelism", "guarantee"}; }
+
+std::string lastNameIn(const std::string& key) { return key.substr(key.rfind('.') + 1); }
+
+bool endsInOverridable(const std::string& key) {
+  return key.find('.') != std::string::npos &&
+         std::ranges::count(overridable(), lastNameIn(key)) > 0;
 }
 
 [[noreturn]] void refuseKey(const Setting& setting, const std::string& meant) {
@@ -27,18 +37,22 @@ bool isOfConnectors(const std::string& key) {
 }  // namespace
 
 void KeyReader::forEachOverride(
-    const std::function<void(const std::string&, const Setting&)>& visit) {
+    std::string_view name, const std::function<void(const std::string&, const Setting&)>& visit) {
   const Setting section = ConfigAccess::at(config_, overrides);
   if (!section.given()) return;
   for (const std::string& path : section.paths()) {
     const Setting setting = section.child(path);
-    if (!path.ends_with(overridden)) {
-      const std::string pattern =
-          path == overridden.substr(1) ? "*" : path.substr(0, path.rfind('.'));
-      refuseKey(setting, fmt::format("{}.{}{}", overrides, pattern, overridden));
+    const std::string last = lastNameIn(path);
+    const std::string pattern = path.substr(0, path.rfind('.'));
+    if (!endsInOverridable(path)) {
+      const std::string meant = nearest(last, overridable());
+      refuseKey(setting,
+                fmt::format("{}.{}.{}", overrides, path == meant ? "*" : pattern,
+                            last == meant || isNearMiss(last, meant) ? meant : "parallelism"));
     }
+    if (last != name) continue;
     known_.push_back(setting.key());
-    visit(path.substr(0, path.size() - overridden.size()), setting);
+    visit(pattern, setting);
   }
 }
 
@@ -70,7 +84,7 @@ void KeyReader::refuseUnknown() {
 
 std::string KeyReader::suggest(const std::string& key) const {
   std::vector<std::string> candidates = known_;
-  if (key.ends_with(overridden) && std::ranges::count(key, '.') > 2) {
+  if (endsInOverridable(key) && std::ranges::count(key, '.') > 2) {
     candidates.push_back(std::string{overrides} + key.substr(key.find('.', key.find('.') + 1)));
   }
   const std::size_t end = std::min(key.find('.', key.find('.') + 1), key.size());

@@ -23,8 +23,9 @@ class KeyReader {
     return parse(ConfigAccess::at(config_, key));
   }
 
-  /// Visits each `osprey.operators.<pattern>.parallelism`, from the lowest priority to the highest.
+  /// Visits each `osprey.operators.<pattern>.<name>`, from the lowest priority to the highest.
   void forEachOverride(
+      std::string_view name,
       const std::function<void(const std::string& pattern, const Setting&)>& visit);
   /// Accepts any keys under `key`, and returns their values as text.
   std::map<std::string, std::string> readSection(const std::string& key);

@@ -10,6 +10,9 @@ void Operator::close() {}
 Poll Operator::poll() { return Poll::Done; }
 int Operator::waitOn() { return -1; }
 bool Operator::stop() { return false; }
+std::optional<std::chrono::steady_clock::time_point> Operator::caughtUpAt() const { return {}; }
+CallLoad Operator::callLoad() const { return CallLoad::None; }
+bool Operator::hasItsRules() const { return false; }
 void Operator::process(Batch& /*batch*/, std::size_t /*input*/) {}
 void Operator::tick() {}
 void Operator::flush() {}

@@ -45,6 +45,7 @@ void Outlet::refuseUntimed() {
 void Outlet::announce(const Control& message) {
   using enum Control::Kind;
   if ((message.kind == SplitOpened || message.kind == SplitEnded) && !features_.splits) return;
+  if (message.kind == CaughtUp && !features_.silence) return;
   if (message.kind == Idle) idleHeldBack_ = hold_ != Timestamp::max();
   if (message.kind == Idle && idleHeldBack_) return;
   if (message.kind == Active && std::exchange(idleHeldBack_, false)) return;

@@ -107,10 +107,12 @@ StopMode readStopMode(const Setting& setting) {
   return either("suspend", "drain")(setting) ? StopMode::Drain : StopMode::Suspend;
 }
 
-std::vector<ParallelismOverride> readOverrides(KeyReader& keys, const auto& readTasks) {
-  std::vector<ParallelismOverride> found;
-  keys.forEachOverride([&](const std::string& pattern, const Setting& setting) {
-    found.push_back({pattern, readTasks(setting), setting.origin()});
+template <class Value>
+std::vector<Override<Value>> readOverrides(KeyReader& keys, std::string_view name,
+                                           const auto& read) {
+  std::vector<Override<Value>> found;
+  keys.forEachOverride(name, [&](const std::string& pattern, const Setting& setting) {
+    found.push_back({pattern, read(setting), setting.origin()});
   });
   return found;
 }
@@ -264,7 +266,8 @@ Settings readSettings(const Config& config, const CountSlots& countSlots) {
       .restart = {.limit = keys.read("osprey.restart.limit", "5", countUpTo(1'000'000, 0)),
                   .window = keys.read("osprey.restart.window", "10min", durationFrom(1ms, 8760h)),
                   .delay = keys.read("osprey.restart.delay", restartDelay, durationFrom(0ms, 1h))},
-      .overrides = readOverrides(keys, readTasks),
+      .parallelismOverrides = readOverrides<std::size_t>(keys, "parallelism", readTasks),
+      .guaranteeOverrides = readOverrides<Guarantee>(keys, "guarantee", readGuarantee),
       .engine = engine,
       .flink = forEngine.flink,
       .name = readNameOfJob(keys),

@@ -32,7 +32,7 @@ void FrameInputTask::add(Item item) {
   changed_.notify_one();
 }
 
-void FrameInputTask::wake() {
+void FrameInputTask::interruptInput() noexcept {
   const std::scoped_lock lock{mutex_};
   woken_ = true;
   changed_.notify_one();
@@ -48,6 +48,7 @@ void FrameInputTask::processInput(Stage& stage) {
       accept(stage, gate, *data);
       consumed_(*data);
     } else if (const auto& message = std::get<Control>(*item); message.kind != Control::Kind::End) {
+      gate.beforeCheckpointMessage();
       forwardCheckpointMessage(stage, message);
     } else {
       stage.flush();

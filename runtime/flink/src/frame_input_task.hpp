@@ -29,11 +29,11 @@ class FrameInputTask final : public Task {
   FrameInputTask(TaskGroup& taskGroup, std::size_t stage, std::size_t index,
                  std::function<void(const Frame&)> consumed);
 
-  // Any thread may call these.
+  /// Any thread may call it.
   void add(Item item);
-  void wake() override;
 
  private:
+  void interruptInput() noexcept override;
   void processInput(Stage& stage) override;
   std::optional<Item> take(std::optional<Duration> timeout);
   void accept(Stage& stage, InputGate& gate, const Frame& data);

@@ -97,7 +97,7 @@ void SingleTaskGroup::drain() {
 
 bool SingleTaskGroup::isResponsive() {
   if (task_->takeHeartbeat() || waitsForCredit_) return true;
-  task_->wake();
+  task_->wakeup().signal();
   return false;
 }
 

@@ -59,10 +59,16 @@ Attempt::~Attempt() {
   supervisorInbox_->take(Duration::zero());  // the next attempt must not see these events
 }
 
-void Attempt::run() {
+void Attempt::run(const std::function<void()>& onStarted) {
   if (unready_ == 0) begin();
-  while (running_ > 0) {
-    for (TaskEvent& event : supervisorInbox_->take(tick())) handleEvent(std::move(event));
+  for (bool started = false; running_ > 0;) {
+    for (TaskEvent& event : supervisorInbox_->take(tick())) {
+      handleEvent(std::move(event));
+      if (!coordinator_ || !coordinator_->hasCompletedOne() || std::exchange(started, true))
+        continue;
+      migratedState_.reset();
+      onStarted();
+    }
   }
   if (coordinator_) coordinator_->finish();
 }
@@ -85,7 +91,6 @@ void Attempt::begin() {
   }
   taskGroup_->start(std::move(byHost.front()));
   jobHistory_->enter(JobPhase::Running);
-  supervisorInbox_->onTasksStarted();
 }
 
 void Attempt::handleEvent(TaskEvent event) {
@@ -105,7 +110,6 @@ void Attempt::handleEvent(TaskEvent event) {
     case SpoutHalted:
     case CheckpointRequested:
       if (coordinator_) coordinator_->handleEvent(std::move(event));
-      if (coordinator_ && coordinator_->hasCompletedOne()) migratedState_.reset();
       break;
     case Stop:
       supervisorInbox_->end(job_->settings.stopMode());

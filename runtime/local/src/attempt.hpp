@@ -25,8 +25,9 @@ class Attempt {
   Attempt& operator=(const Attempt&) = delete;
   ~Attempt();
 
-  /// Runs the tasks to their end. Throws `WorkerLost`, or the job's failure.
-  void run();
+  /// Runs the tasks to their end. Calls `onStarted` once they have stored their first checkpoint,
+  /// before which they read nothing. Throws `WorkerLost`, or the job's failure.
+  void run(const std::function<void()>& onStarted);
 
  private:
   void begin();

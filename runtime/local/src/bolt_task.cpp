@@ -7,18 +7,26 @@ namespace {
 
 /// Whether the stage aligns barriers. A stage that generates watermarks always does. Otherwise its
 /// saved watermark would come from records that are replayed after a restore.
-bool aligns(const JobSpec& job, std::size_t stage) {
-  return job.settings.checkpoint.guarantee != Guarantee::AtLeastOnce ||
-         std::ranges::any_of(job.topology.stages[stage], [&](std::size_t component) {
-           return job.topology.components[component].assignsTime;
-         });
+bool aligns(const Topology& topology, std::size_t stage) {
+  return std::ranges::any_of(topology.stages[stage], [&](std::size_t index) {
+    const Component& component =
+        topology.components[topology.components[index].combinerFor.value_or(index)];
+    return component.assignsTime || component.inputs.dataflow.guarantee != Guarantee::AtLeastOnce;
+  });
 }
 
 }  // namespace
 
 BoltTask::BoltTask(TaskGroup& taskGroup, std::size_t stage, std::size_t index,
                    zmq::context_t& context)
-    : Task{taskGroup, stage, index}, inbox{context, aligns(taskGroup.spec(), stage)} {}
+    : Task{taskGroup, stage, index}, inbox{context, aligns(taskGroup.spec().topology, stage)} {}
+
+void BoltTask::interruptInput() noexcept {
+  try {
+    if (toInbox_ != nullptr) toInbox_->send(Inbox::wakeupMessage);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the job has failed, which has ended the wait
+  }
+}
 
 void BoltTask::processInput(Stage& stage) {
   using enum Control::Kind;
@@ -34,6 +42,7 @@ void BoltTask::processInput(Stage& stage) {
       gate.accept(header.sender, from.open(*incoming));
       from.close();
     } else if (header.control->kind == Barrier || header.control->kind == Completion) {
+      gate.beforeCheckpointMessage();
       forwardCheckpointMessage(stage, *header.control);
     } else {
       acceptControl(stage, gate, header.sender, *header.control);

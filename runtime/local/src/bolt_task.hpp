@@ -10,12 +10,17 @@ class BoltTask final : public Task {
  public:
   BoltTask(TaskGroup& taskGroup, std::size_t stage, std::size_t index, zmq::context_t& context);
 
+  /// Lets other threads end the task's wait for input. `toInbox` must outlive the task.
+  void wakeThrough(PushSocket& toInbox) { toInbox_ = &toInbox; }
+
   Inbox inbox;
 
  private:
+  void interruptInput() noexcept override;
   void processInput(Stage& stage) override;
   [[nodiscard]] Timestamp latestSendTime() const override;
 
+  PushSocket* toInbox_ = nullptr;
   std::optional<std::chrono::steady_clock::time_point> latestSendTime_;
 };
 

@@ -4,10 +4,12 @@
 #include <fmt/format.h>
 
 #include <osprey/detail/config/text.hpp>
+#include <osprey/detail/core/log.hpp>
 
 #include "attempt.hpp"
 #include "control/serving/services.hpp"
 #include "control/supervised_job.hpp"
+#include "control/take_over.hpp"
 #include "restart_policy.hpp"
 #include "worker.hpp"
 
@@ -22,10 +24,10 @@ class LocalJob final : public SupervisedJob {
   ~LocalJob() override { stopAndJoin(); }
 
   void start() {
-    const CheckpointSettings& checkpoints = job.settings.checkpoint;
-    if (checkpoints.on()) store_.emplace(checkpoints.folder, checkpoints.keep, *job.disk);
     if (job.settings.scaling.on()) checkCanScale();
-    Start first = findStartFor(job.topology);
+    if (!job.takesOver.empty()) takeOver_.emplace(job);
+    if (job.settings.checkpoint.on()) openStore();
+    Start first = findStartFor(job);
     if (first.finished) return finishWithoutRunning(true);
     updateReport([&](RunReport& report) { report.resumedFrom = first.path; });
     for (const Resource& resource : job.topology.resources) resource.create();
@@ -44,72 +46,116 @@ class LocalJob final : public SupervisedJob {
     }
   }
 
-  Start findStartFor(const Topology& topology) {
-    CheckpointSettings settings = job.settings.checkpoint;
-    if (checkpointLog_.checkpoints > 0) settings.savepoint.clear();
+  void openStore() {
+    store_.emplace(job.settings.checkpoint.folder, job.settings.checkpoint.keep, *job.disk);
+  }
+
+  Start findStartFor(const JobSpec& spec) {
+    CheckpointSettings settings = spec.settings.checkpoint;
+    if (checkpointLog_.checkpoints > 0 || takeOver_) settings.savepoint.clear();
     const auto onWarning = [this](const std::string& warning) { addWarning(warning); };
-    const auto scratch = std::make_shared<ScratchFolder>(scratchParentOf(job.settings));
-    return findStart({topology, settings, job.config, *job.disk, onWarning, true, scratch},
+    const auto scratch = std::make_shared<ScratchFolder>(scratchParentOf(spec.settings));
+    return findStart({spec.topology, settings, spec.config, *spec.disk, onWarning, true, scratch},
                      storeIfAny());
   }
 
-  void runFrom(Start start) {
-    for (RestartPolicy restarts{job.settings.restart};;) {
+  void runFrom(Start first) {
+    RestartPolicy restarts{job.settings.restart};
+    for (std::optional<Start> start = std::move(first); start;) {
       const std::shared_ptr<Deployment> now = deployment();
       try {
         Attempt{*now,
                 {supervisorInbox, jobHistory, taps},
                 storeIfAny(),
                 checkpointLog_,
-                std::move(start)}
-            .run();
-        if (!checkpointLog_.halted) return;
-        checkpointLog_.suspended = supervisorInbox.taskStopMode() != StopMode::Pause;
-        if (checkpointLog_.suspended) return;
-        start = resumeRescaled(*now);
+                std::move(*start)}
+            .run([this] { onStarted(); });
+        start = afterTasksEnded();
       } catch (const WorkerLost& loss) {
+        if (takeOver_) throw;
         now->sharedCounters.reset(checkpointLog_.counts);
-        backOff(restarts, loss.what());
-        start = findStartFor(now->job.topology);
+        if (!isOnTrial()) backOff(restarts, loss.what());
+        start = isOnTrial() ? goBack(loss.what()) : findStartFor(now->job);
+      } catch (...) {
+        if (!isOnTrial()) throw;
+        start = goBack(describeCurrentException());
       }
     }
   }
 
-  /// Called when the tasks have ended with a checkpoint. If that checkpoint does not fit the new
-  /// plan, the job continues with the old plan.
-  Start resumeRescaled(const Deployment& now) {
-    jobHistory.enter(JobPhase::Rescaling);
-    const std::shared_ptr<Deployment> next = supervisorInbox.takeRescale();
-    try {
-      Start start = findStartFor(next->job.topology);
-      logIfProgram(fmt::format("the parallelism goes from {} to {}", now.job.settings.parallelism,
-                               next->job.settings.parallelism));
-      redeploy(next);
-      checkpointLog_.counts.clear();
-      return start;
-    } catch (const Error& error) {
-      Start start = findStartFor(now.job.topology);
-      jobHistory.addError(fmt::format("cannot rescale: {}", error.what()));
-      supervisorInbox.refuseRescale(error.what());
+  /// Returns where the next tasks start, if the job goes on.
+  std::optional<Start> afterTasksEnded() {
+    if (!checkpointLog_.halted) return std::nullopt;
+    checkpointLog_.suspended = supervisorInbox.taskStopMode() != StopMode::Pause;
+    if (checkpointLog_.suspended) return std::nullopt;
+    const SupervisorInbox::Replacement replacement = supervisorInbox.takeReplacement();
+    jobHistory.enter(replacement.phase);
+    change_ = {deployment(), replacement.phase};
+    if (replacement.phase != JobPhase::Rescaling) change_.previous->job.disk->unlockOutputs();
+    if (replacement.next) {
+      Start start = findStartFor(replacement.next->job);
+      switchTo(replacement.next);
       return start;
     }
+    store_.reset();
+    handedOver = replacement.handOver([this] {
+      supervisorInbox.throwIfKilled();
+      return supervisorInbox.stopMode().has_value();
+    });
+    checkpointLog_.suspended = handedOver;
+    if (!handedOver) throw Error{"the new process has failed to start"};
+    return std::nullopt;
   }
 
-  /// Checks the sources before the tasks are stopped. A source that cannot resume from the latest
-  /// checkpoint, for example because its file was moved, would otherwise fail the job later.
-  void checkCanResume(const Topology& topology) const override {
-    const CheckpointFolder folder{job.settings.checkpoint.folder};
-    const std::vector<std::uint64_t> numbers = folder.numbersOf(CheckpointFolder::checkpointFile);
-    if (numbers.empty()) return;
-    try {
-      Checkpoint latest =
-          readCheckpoint(folder.pathOf(CheckpointFolder::checkpointFile, numbers.front()));
-      latest.moment = Checkpoint::Moment::Running;  // a blank one is checked less strictly
-      const auto quietly = [](const std::string& /*warning*/) {};
-      checkSources({topology, job.settings.checkpoint, job.config, *job.disk, quietly},
-                   std::move(latest));
-    } catch (const DamagedCheckpoint&) {  // NOLINT(bugprone-empty-catch): it has just been pruned
+  /// Whether a failure now is that of a change, which the job can take back.
+  [[nodiscard]] bool isOnTrial() const { return change_.previous && change_.failure.empty(); }
+
+  /// Takes the change back. Nothing has been read since the checkpoint at which the job paused.
+  Start goBack(const std::string& failure) {
+    supervisorInbox.throwIfKilled();
+    change_.failure = failure;
+    const bool rescales = change_.phase == JobPhase::Rescaling;
+    jobHistory.addError(
+        fmt::format("cannot {}: {}", rescales ? "rescale" : "change the job", failure));
+    if (!rescales) addWarning("the job goes on with its old plan: " + failure);
+    if (!rescales) job.disk->unlockOutputs();
+    if (!store_) openStore();
+    if (deployment() != change_.previous)
+      switchTo(std::make_shared<Deployment>(change_.previous->job));
+    return findStartFor(change_.previous->job);
+  }
+
+  void switchTo(std::shared_ptr<Deployment> next) {
+    redeploy(std::move(next));
+    checkpointLog_.counts.clear();
+  }
+
+  /// Called when new tasks have stored their first checkpoint. A change is final from then on.
+  void onStarted() {
+    if (takeOver_) finishTakingOver(*takeOver_);
+    const Change change = std::exchange(change_, {});
+    if (!change.previous) return;
+    job.keptConnections->closeAll();
+    if (change.failure.empty() && change.phase == JobPhase::Rescaling) {
+      updateReport([](RunReport& report) { ++report.rescales; });
+      logIfProgram(fmt::format("the parallelism goes from {} to {}",
+                               change.previous->job.settings.parallelism,
+                               deployment()->job.settings.parallelism));
+    } else if (change.failure.empty()) {
+      retire(change.previous->job.topology);
+      logIfProgram("the job goes on with its new plan");
     }
+    supervisorInbox.answerReplacement(change.failure);
+  }
+
+  void finishTakingOver(TakeOver& takeOver) {
+    takeOver.confirm();
+    logIfProgram(fmt::format("this process has taken over {}", job.takesOver));
+    if (!job.settings.ui.ports.empty()) {
+      takeOver.awaitEnd();
+      openDashboardLate();
+    }
+    takeOver_.reset();
   }
 
   void backOff(RestartPolicy& restarts, std::string_view loss) {
@@ -133,11 +179,23 @@ class LocalJob final : public SupervisedJob {
     report.checkpoints = checkpointLog_.checkpoints;
   }
 
-  void release() noexcept override { store_.reset(); }
+  void release() noexcept override {
+    store_.reset();
+    takeOver_.reset();
+  }
 
   CheckpointStore* storeIfAny() { return store_ ? &*store_ : nullptr; }
 
+  /// A replacement of the tasks that is under way.
+  struct Change {
+    std::shared_ptr<Deployment> previous;
+    JobPhase phase = JobPhase::Running;
+    std::string failure{};
+  };
+
   CheckpointLog checkpointLog_;
+  Change change_;
+  std::optional<TakeOver> takeOver_;  // outlives the store, whose lock the old job may need again
   std::optional<CheckpointStore> store_;
 };
 

@@ -81,6 +81,11 @@ void LocalTaskGroup::makeTask(Address task) {
   auto bolt = std::make_unique<BoltTask>(*this, stage, index, context_);
   bolt->inbox.socket.bind(endpointOf(task, true));
   if (!hostContext_.endpoints.empty()) bolt->inbox.socket.bind(endpointOf(task, false));
+  const Topology& topology = spec().topology;
+  if (std::ranges::any_of(topology.stages[stage], [&](std::size_t component) {
+        return topology.components[component].inputs.isAsync;
+      }))
+    bolt->wakeThrough(sockets_.try_emplace(task, context_, endpointOf(task, true)).first->second);
   inboxes_[task] = &bolt->inbox;
   addTask(task, std::move(bolt));
 }

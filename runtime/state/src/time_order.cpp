@@ -51,7 +51,8 @@ void TimeOrder::process(Batch& batch, std::size_t input) {
       [&](std::size_t row, std::size_t end) {
         for (; row < end; ++row) {
           if (times.empty() || times[row] < watermark_) {
-            if (!times.empty() && inputs_->keys[input]) late_.report(times[row], watermark_);
+            if (!times.empty() && (inputs_->keys[input] || inputs_->rulesInTimeOrder))
+              late_.report(times[row], watermark_);
             enqueue(*owned, row, input);
           } else {
             held_.add(times[row], {owned, arrivals_++, static_cast<std::uint32_t>(row), writer_, 0,
@@ -184,7 +185,7 @@ std::optional<Timestamp> TimeOrder::next() const {
 }
 
 bool TimeOrder::before(const Held& one, const Held& other) {
-  if (one.input != other.input) return one.input < other.input;
+  if (one.input != other.input) return (one.input < other.input) != inputs_->rulesInTimeOrder;
   if (const TieBreak& less = tieBreaks_[one.input]) {
     if (less(one.batch->record(one.row), other.batch->record(other.row))) return true;
     if (less(other.batch->record(other.row), one.batch->record(one.row))) return false;

@@ -18,7 +18,10 @@ InputGate::InputGate(Stage& stage, const Topology& topology, std::span<const std
   for (const std::size_t index : links) {
     const Link& link = topology.links[index];
     if (link.holdsWatermark) watermarks_.open(senders_.size());
-    if (topology.components[link.from].inputs.simulated) clocks_.open(senders_.size());
+    if (topology.components[link.from].inputs.simulated) {
+      clocks_.open(senders_.size());
+      script_.add(senders_.size());
+    }
     if (link.readFirst) ++readFirst_;
     senders_.push_back({&link, {wholeInput}});
   }
@@ -39,6 +42,24 @@ std::pair<std::size_t, SplitId> InputGate::unmerged(SplitId split, std::size_t s
 }
 
 void InputGate::accept(std::size_t sender, Batch& batch) {
+  if (!script_.isAhead(sender)) return forward(sender, batch);
+  auto held = std::make_unique<Batch>(batch.type());
+  held->swap(batch);
+  script_.hold({sender, std::move(held), {}});
+}
+
+void InputGate::accept(std::size_t sender, const Control& message) {
+  if (script_.isAhead(sender)) return script_.hold({sender, nullptr, message});
+  forward(sender, message);
+  forwardHeld(false);
+}
+
+void InputGate::forwardHeld(bool evenIfAhead) {
+  while (const std::optional<ScriptOrder::Message> held = script_.take(evenIfAhead))
+    held->batch ? forward(held->sender, *held->batch) : forward(held->sender, held->control);
+}
+
+void InputGate::forward(std::size_t sender, Batch& batch) {
   const Link& link = *senders_[sender].link;
   std::optional<Timestamp>& withheld = senders_[sender].withheld;
   if (withheld && !batch.marks.empty()) withheld = batch.marks.back().watermark;
@@ -59,7 +80,7 @@ void InputGate::accept(std::size_t sender, Batch& batch) {
   publish();
 }
 
-void InputGate::accept(std::size_t sender, const Control& message) {
+void InputGate::forward(std::size_t sender, const Control& message) {
   std::set<SplitId>& splits = senders_[sender].splits;
   switch (message.kind) {
     case Idle:
@@ -77,6 +98,12 @@ void InputGate::accept(std::size_t sender, const Control& message) {
     case ClockMoved:
       clocks_.advance(sender, message.time);
       break;
+    case ScriptStep:
+      script_.moveTo(sender, message.id);
+      break;
+    case CaughtUp:
+      addCaughtUp(sender, message.span);
+      break;
     case Barrier:  // the engine aligns these, and gives one to the stage
     case Completion:
       return;
@@ -87,6 +114,20 @@ void InputGate::accept(std::size_t sender, const Control& message) {
   if (!ended()) publish();
 }
 
+// A sender's time is limited, so that time from before its outage cannot count during it.
+void InputGate::addCaughtUp(std::size_t sender, Duration span) {
+  constexpr Duration mostAhead = std::chrono::milliseconds{200};
+  std::optional<Duration>& own = senders_[sender].caughtUp;
+  own = std::min(own.value_or(span), mostAhead) + span;
+  Duration shared = *own;
+  for (const Sender& each : senders_) shared = std::min(shared, each.caughtUp.value_or(shared));
+  if (shared == Duration::zero()) return;
+  for (Sender& each : senders_) {
+    if (each.caughtUp) *each.caughtUp -= shared;
+  }
+  stage_->accept({.kind = CaughtUp, .span = shared});
+}
+
 void InputGate::withhold(std::size_t sender) { senders_[sender].withheld = Timestamp::min(); }
 
 void InputGate::release() {
@@ -95,13 +136,15 @@ void InputGate::release() {
     if (!watermark || watermark == Timestamp::min()) continue;
     Batch batch{nothing};
     batch.marks.push_back({0, *watermark});
-    accept(sender, batch);
+    forward(sender, batch);
   }
 }
 
 void InputGate::end(std::size_t sender) {
   if (senders_[sender].link->readFirst && --readFirst_ == 0) stage_->endBroadcast();
   watermarks_.end(sender);
+  script_.end(sender);
+  senders_[sender].caughtUp.reset();
   if (--sending_ == 0) return raise(watermarks_.watermark());
   clocks_.end(sender);
   for (const SplitId split : std::exchange(senders_[sender].splits, {})) {
@@ -123,6 +166,10 @@ void InputGate::publish() {
   if (clocks_.watermark() > clock_) {
     clock_ = clocks_.watermark();
     stage_->accept({.kind = ClockMoved, .time = clock_});
+  }
+  if (script_.step() > scriptStep_) {
+    scriptStep_ = script_.step();
+    stage_->accept({ScriptStep, scriptStep_});
   }
   const bool idle = !watermarks_.empty() && watermarks_.idle();
   if (std::exchange(idle_, idle) != idle) stage_->accept({idle ? Idle : Active});

@@ -1,4 +1,5 @@
-#include "tasks/task.hpp"
+#include "tasks/spout_task.hpp"
+
 #include "tasks/task_group.hpp"
 
 namespace osprey::detail {
@@ -16,6 +17,19 @@ constexpr Duration pausePerSource = 100us;
 // least this many records for each.
 constexpr std::uint64_t leastLeadPerSource = 256;
 constexpr Duration signalLag = 100ms;
+constexpr Duration silenceInterval = 100ms;
+// A spout that has not caught up for this long is behind, blocked or cut off from its server.
+constexpr Duration longestGap = 1s;
+
+std::set<std::size_t> downstreamOf(const Topology& topology, std::size_t spout) {
+  std::set<std::size_t> reached{spout};
+  for (std::size_t before = 0; std::exchange(before, reached.size()) < reached.size();) {
+    for (const Link& link : topology.links) {
+      if (reached.contains(link.from)) reached.insert(link.to);
+    }
+  }
+  return reached;
+}
 
 }  // namespace
 
@@ -31,13 +45,22 @@ SpoutTask::SpoutTask(TaskGroup& taskGroup, std::size_t stage, std::size_t index)
         aligner_.watch(taskGroup.sharedCounters().watermark(other, task));
     }
   }
+  for (const std::size_t below : downstreamOf(topology, head())) {
+    const Component& component = topology.components[below];
+    if (!component.inputs.isAsync) continue;
+    const bool isChained = topology.stageOf(below) == stage;
+    for (std::size_t task = 0; task < component.parallelism; ++task) {
+      if (!isChained || task == index)
+        backlogs_.push_back(&taskGroup.sharedCounters().counters(below, task).hasBacklog);
+    }
+  }
 }
 
 void SpoutTask::processInput(Stage& stage) {
   // Read nothing until the first checkpoint has recorded the initial state of the inputs and
   // outputs.
   if (taskGroup().checkpointed()) awaitCompletion(stage);
-  const bool whole = stage.finished() || read(stage);
+  const bool whole = (stage.finished() || read(stage)) && awaitCalls(stage);
   const bool ends = whole || taskGroup().stopMode() == StopMode::Drain;
   stepCounters(head()).counters->interrupted = !whole;
   aligner_.markIdle();
@@ -63,12 +86,7 @@ bool SpoutTask::read(Stage& stage) {
       if (taskGroup().stopMode() == StopMode::Pause || !stage.stop()) return false;
       draining = true;
     }
-    if (!draining && awaitsBroadcast()) {
-      aligner_.markIdle();
-      const BusyTimeTracker::TimeScope blocked = BusyTimeTracker::blocked();
-      sleep(-1, backoff = std::min(2 * backoff, maxBackoff));
-      continue;
-    }
+    if (!draining && pauseForConsumers(stage, backoff)) continue;
     tick(stage);
     const std::uint64_t before = emitted;
     if (aligner_.lead(stage.watermark(), before) > maxLead && !draining) {
@@ -83,16 +101,68 @@ bool SpoutTask::read(Stage& stage) {
     if (answer == Poll::More || emitted != before) backoff = minBackoff;
     if (answer == Poll::More) continue;
 
-    // A draining spout may end without making its descriptor readable, so it is also polled on a
-    // timer.
-    aligner_.markIdle();
-    const std::optional<Duration> untilTick = tick(stage);
-    const int ready = stage.waitOn();
-    const bool polling = ready < 0 || draining;
-    whileIdle([&] {
-      return sleep(ready, polling ? std::min(backoff, untilTick.value_or(backoff)) : untilTick);
-    });
+    awaitInput(stage, backoff, draining);
     backoff = std::min(2 * backoff, maxBackoff);
+  }
+}
+
+bool SpoutTask::pauseForConsumers(Stage& stage, Duration& backoff) {
+  const auto isSet = [](const std::atomic<bool>* flag) { return flag->load(); };
+  const bool lacksRules = awaitsBroadcast();
+  if (!lacksRules && std::ranges::none_of(backlogs_, isSet)) return false;
+  if (lacksRules) aligner_.markIdle();
+  stage.flush();
+  const std::optional<Duration> untilTick = tick(stage);
+  if (stage.accountOfBacklog()) {
+    whileIdle(stage, [&] { return sleep(-1, untilTick); });
+  } else if (lacksRules || std::ranges::any_of(backlogs_, isSet)) {
+    // Another task, which may be in another process, cannot wake this one.
+    const BusyTimeTracker::TimeScope blocked = BusyTimeTracker::blocked();
+    backoff = std::min(2 * backoff, maxBackoff);
+    sleep(-1, std::min(backoff, untilTick.value_or(backoff)));
+  }
+  return true;
+}
+
+void SpoutTask::awaitInput(Stage& stage, Duration backoff, bool draining) {
+  const Component& spout = taskGroup().spec().topology.components[head()];
+  aligner_.markIdle();
+  const bool isSilent = !spout.inputs.dataflow.silenceIsWatched || announceSilence(stage);
+  std::optional<Duration> timeout = tick(stage);
+  const auto limitTo = [&](Duration most) { timeout = std::min(most, timeout.value_or(most)); };
+  const int ready = stage.waitOn();
+  // A draining spout may end without making its descriptor readable.
+  if (ready < 0 || draining) limitTo(backoff);
+  if (spout.features.silence) limitTo(silenceInterval);
+  if (isSilent) {
+    whileIdle(stage, [&] { return sleep(ready, timeout); });
+  } else {
+    const BusyTimeTracker::TimeScope idle = BusyTimeTracker::idle();
+    sleep(ready, timeout);
+  }
+}
+
+bool SpoutTask::announceSilence(Stage& stage) {
+  const Steady::time_point time = Steady::now();
+  const Steady::time_point caughtUp = stage.caughtUpAt().value_or(time);
+  if (const Duration span = caughtUp - caughtUpAt_; span >= silenceInterval) {
+    caughtUpAt_ = caughtUp;
+    if (span < longestGap) stage.accept({.kind = Control::Kind::CaughtUp, .span = span});
+  }
+  return time - caughtUp < longestGap;
+}
+
+bool SpoutTask::awaitCalls(Stage& stage) {
+  if (!taskGroup().checkpointed()) return true;
+  aligner_.markIdle();
+  while (true) {
+    forwardQueued(stage);
+    stage.flush();
+    const std::optional<Duration> untilTick = tick(stage);
+    if (!stage.hasCalls()) return true;
+    if (flushFlag().stopping()) return taskGroup().stopMode() == StopMode::Drain;
+    const BusyTimeTracker::TimeScope idle = BusyTimeTracker::idle();
+    sleep(-1, untilTick);
   }
 }
 
@@ -126,7 +196,7 @@ void SpoutTask::enqueue(const Control& message) {
     queued_.push_back(message);
   }
   hasQueued_ = true;
-  wake();
+  wakeUp_.set();
 }
 
 void SpoutTask::forwardQueued(Stage& stage) {

@@ -3,6 +3,7 @@
 // upstream of it are empty.
 #include "tasks/stage.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "step.hpp"
@@ -31,6 +32,7 @@ Stage::Stage(const Topology& topology, std::size_t stage, std::size_t task, Batc
   for (const std::size_t component : topology.stages[stage]) {
     steps_.push_back(std::make_unique<Step>(topology, component, task, limits, config, host));
     byComponent[component] = steps_.back().get();
+    if (topology.components[component].inputs.isAsync) asyncSteps_.push_back(steps_.back().get());
   }
   for (std::size_t index = 0; index < topology.links.size(); ++index) {
     const Link& link = topology.links[index];
@@ -75,6 +77,10 @@ bool Stage::stop() {
   return steps_.front()->run([](Operator& spout) { return spout.stop(); });
 }
 
+std::optional<std::chrono::steady_clock::time_point> Stage::caughtUpAt() const {
+  return steps_.front()->run([](const Operator& spout) { return spout.caughtUpAt(); });
+}
+
 void Stage::accept(Batch& batch, std::size_t input) { steps_.front()->process(batch, input); }
 
 void Stage::accept(const Control& message) {
@@ -112,6 +118,16 @@ void Stage::tick() {
     step->tick();
     flush();
   }
+}
+
+bool Stage::hasCalls() const {
+  return std::ranges::any_of(asyncSteps_,
+                             [](const Step* step) { return step->callLoad() != CallLoad::None; });
+}
+
+std::optional<TimeAccount> Stage::accountOfBacklog() const {
+  const auto full = std::ranges::find(asyncSteps_, CallLoad::Backlog, &Step::callLoad);
+  return full == asyncSteps_.end() ? std::nullopt : std::optional{(*full)->timeAccount()};
 }
 
 std::optional<Timestamp> Stage::watermark() const { return earliest(steps_, &Step::ownWatermark); }

@@ -1,5 +1,6 @@
 #include "step.hpp"
 
+#include <algorithm>
 #include <osprey/detail/core/log.hpp>
 #include <osprey/detail/state/held_records.hpp>
 
@@ -9,6 +10,10 @@ namespace {
 /// Only the task's own thread writes a counter, so this needs no locked instruction.
 void add(std::atomic<std::uint64_t>& counter, std::size_t amount) {
   counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+}
+
+std::optional<Timestamp> earlierOf(std::optional<Timestamp> one, std::optional<Timestamp> other) {
+  return one && (!other || one < other) ? one : other;
 }
 
 }  // namespace
@@ -112,6 +117,7 @@ Step::~Step() = default;
 
 void Step::chain(std::size_t output, Step& next, std::size_t input) {
   next.input_ = input;
+  chained_.push_back(&next);
   outputs_[output]->add(next, next.context_);
 }
 
@@ -119,11 +125,14 @@ void Step::connect(std::size_t output, std::unique_ptr<Route> route, const Compo
   outputs_[output]->add(std::move(route), {consumer.name, 0, 1, context_.config(), host_->job()});
 }
 
+bool Step::busy() const { return depth_ > 0 || std::ranges::any_of(chained_, &Step::busy); }
+
 void Step::create() {
   attributeFailure(context_, *host_, [&] {
     operator_ =
         component_->factory->create({context_, host_->flushFlag(), outlets_, component_->inputs,
-                                     *this, counters_->rowsLeft, store_});
+                                     *this, counters_->rowsLeft, store_, host_->wakeup()});
+    if (component_->inputs.heldForCheckpoint) checkpointHold_.emplace(context_);
     if (component_->inputs.inTimeOrder)
       timeOrder_.emplace(*operator_, component_->inputs, context_, store_);
   });
@@ -149,6 +158,8 @@ void Step::open(const TaskState& state) {
   });
   publish();
   publishStateUsage();
+  publishBacklog();
+  if (operator_->hasItsRules()) endBroadcast();
   if (component_->tickInterval) nextTick_ = plus(now(), *component_->tickInterval);
 }
 
@@ -163,6 +174,14 @@ void Step::close() noexcept {
 
 void Step::process(Batch& batch, std::size_t input) {
   if (holdsInput_ && input == 0) return heldInput_.emplace_back(batch.type()).swap(batch);
+  const bool hasRecords = batch.size() > 0;  // NOLINT(*-container-size-empty): it may have marks
+  if (checkpointHold_ && (hasRecords || !checkpointHold_->empty()))
+    return checkpointHold_->add(batch);
+  deliver(batch, input);
+  if (input == 1 && !counters_->broadcastRead && operator_->hasItsRules()) endBroadcast();
+}
+
+void Step::deliver(Batch& batch, std::size_t input) {
   add(counters_->in, batch.size());
   // After a resume, a task that had ended can get more records. A batch with only watermarks does
   // not count.
@@ -176,12 +195,13 @@ void Step::process(Batch& batch, std::size_t input) {
     timeOrder_ ? timeOrder_->process(batch, input) : bolt.process(batch, input);
     store_.trim();
   });
+  publishBacklog();
 }
 
 void Step::endBroadcast() {
   holdsInput_ = false;
   for (; !heldInput_.empty(); heldInput_.pop_front()) {
-    if (!heldInput_.front().empty()) process(heldInput_.front(), 0);
+    if (!heldInput_.front().empty()) deliver(heldInput_.front(), 0);
   }
   counters_->broadcastRead = true;
 }
@@ -190,15 +210,33 @@ void Step::receive(const Control& message) {
   using enum Control::Kind;
   // Otherwise the downstream watermark would advance past the records that are held.
   if (holdsInput_ && (message.kind == Idle || message.kind == Active)) return;
+  // Records that are still on their way must not be taken for silence.
+  if (message.kind == CaughtUp && (holdsInput_ || callLoad() != CallLoad::None)) return;
   if (message.kind == ClockMoved) {
     simulatedNow_ = message.time;
     tick();
   }
+  if (checkpointHold_) controlHold(*checkpointHold_, message);
+  if (message.kind == End && endIsHeld_) return;
   run([&](Operator& target) {
     message.kind == End ? finish() : target.control(message);
     target.flush();
     if (component_->assignsTime && (message.kind == Idle || message.kind == Active)) return;
     for (Outlet* outlet : outlets_) outlet->announce(message);
+  });
+  publishBacklog();
+}
+
+void Step::controlHold(CheckpointHold& hold, const Control& message) {
+  if (message.kind == Control::Kind::End) endIsHeld_ = !hold.empty();
+  const bool heldAny = !hold.empty();
+  hold.control(message, host_->now(), [this](Batch& batch) { deliver(batch, 0); });
+  if (!heldAny || !hold.empty()) return;
+  run([&](Operator& sink) {
+    if (std::exchange(endIsHeld_, false)) finish();
+    // A sink makes sure at a barrier that its records have left, and no other barrier will come.
+    if (message.last)
+      sink.control({.kind = Control::Kind::Barrier, .id = message.id, .last = true});
   });
 }
 
@@ -221,6 +259,7 @@ void Step::flush(Flush what) {
     for (const auto& output : outputs_) output->flush(what);
     if (counters_->holdsWatermark.load(std::memory_order_relaxed)) publish();
     if (component_->recovery.state.hasRows()) publishStateUsage();
+    publishBacklog();
     if (component_->assignsTime) {
       counters_->slowestSplit.store(target.slowestSplit(), std::memory_order_relaxed);
     }
@@ -258,13 +297,21 @@ void Step::publishStateUsage() const {
   counters_->stateDiskBytes.store(usage.disk, std::memory_order_relaxed);
 }
 
+void Step::publishBacklog() const {
+  if (component_->inputs.isAsync) counters_->hasBacklog = callLoad() == CallLoad::Backlog;
+}
+
 std::optional<Timestamp> Step::realDeadline() const {
-  if (component_->inputs.simulated || finished_) return std::nullopt;
-  const std::optional<Timestamp> own = operator_->deadline();
-  return own && (!nextTick_ || own < nextTick_) ? own : nextTick_;
+  const std::optional<Timestamp> request =
+      checkpointHold_ ? checkpointHold_->pacer.deadline() : std::nullopt;
+  if (simulated_ || finished_) return request;
+  return earlierOf(request, earlierOf(operator_->deadline(), nextTick_));
 }
 
 void Step::tick() {
+  if (checkpointHold_ &&
+      checkpointHold_->pacer.deadline().value_or(Timestamp::max()) <= host_->now())
+    checkpointHold_->pacer.request();
   const Timestamp time = now();
   run([&](Operator& bolt) {
     for (Outlet* outlet : outlets_) outlet->stampLatest();
@@ -284,14 +331,14 @@ std::optional<Timestamp> Step::ownWatermark() const {
   return outlets_.front()->watermark();
 }
 
-Timestamp Step::now() const { return component_->inputs.simulated ? simulatedNow_ : host_->now(); }
+Timestamp Step::now() const { return simulated_ ? simulatedNow_ : host_->now(); }
 
 Duration Step::waited() const {
-  return component_->inputs.simulated ? simulatedNow_.time_since_epoch() : host_->waited();
+  return simulated_ ? simulatedNow_.time_since_epoch() : host_->waited();
 }
 
 Timestamp Step::latestSendTime() const {
-  return component_->inputs.simulated ? Timestamp::min() : host_->latestSendTime();
+  return simulated_ ? Timestamp::min() : host_->latestSendTime();
 }
 
 PendingState Step::save() {

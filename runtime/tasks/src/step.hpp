@@ -6,6 +6,7 @@
 #include <osprey/detail/core/log_context.hpp>
 #include <osprey/detail/state/time_order.hpp>
 
+#include "checkpoint_hold.hpp"
 #include "route.hpp"
 
 namespace osprey::detail {
@@ -29,14 +30,16 @@ class Step final : public Receiver, private Clock {
   void receive(Batch& batch) override { process(batch, input_); }
   void process(Batch& batch, std::size_t input);
   void receive(const Control& message) override;
-  /// Processes the records that were held until a finite broadcast had ended.
+  /// Processes the records that were held until the rules had been read.
   void endBroadcast();
   void flush(Flush what);
   [[nodiscard]] PendingState save();
   [[nodiscard]] bool finished() const { return finished_; }
+  [[nodiscard]] CallLoad callLoad() const { return operator_->callLoad(); }
+  [[nodiscard]] TimeAccount timeAccount() const { return {&counters_->busy, stepCounters_.cells}; }
 
-  /// When `tick` is next due. Empty with a simulated clock, since a control message then triggers
-  /// the tick.
+  /// When `tick` is next due. It leaves out the timers of a simulated clock, which a control
+  /// message triggers.
   [[nodiscard]] std::optional<Timestamp> realDeadline() const;
   /// Fires the timers that are due.
   void tick();
@@ -52,8 +55,8 @@ class Step final : public Receiver, private Clock {
     return attributeFailure(context_, *host_, [&] { return work(*operator_); });
   }
 
-  /// Whether a call to `run` is under way.
-  [[nodiscard]] bool busy() const { return depth_ > 0; }
+  /// Whether a call to `run` is under way, here or in a step that this one's records would reach.
+  [[nodiscard]] bool busy() const;
 
  private:
   class Output;
@@ -73,15 +76,17 @@ class Step final : public Receiver, private Clock {
   [[nodiscard]] Timestamp now() const override;
   [[nodiscard]] Duration waited() const override;
   [[nodiscard]] Timestamp latestSendTime() const override;
+  void deliver(Batch& batch, std::size_t input);
+  /// Gives the message to the hold of an at-most-once sink, and writes what that releases.
+  void controlHold(CheckpointHold& hold, const Control& message);
   void finish();
-  BusyTimeTracker::TimeScope busyScope() const {
-    return {timeTracker_, {&counters_->busy, stepCounters_.cells}};
-  }
+  BusyTimeTracker::TimeScope busyScope() const { return {timeTracker_, timeAccount()}; }
   /// Gives the host as many records as the sample quota asks for, which is nearly always none.
   void sample(const Batch& batch) const;
   /// Writes the watermark and the idleness to the shared counters.
   void publish() const;
   void publishStateUsage() const;
+  void publishBacklog() const;
 
   std::size_t componentIndex_;  // the component's index
   const Component* component_;
@@ -95,6 +100,7 @@ class Step final : public Receiver, private Clock {
   BusyTimeTracker* timeTracker_ = BusyTimeTracker::ofThisThread();
   std::size_t input_ = 0;  // the input that the previous step of the chain sends to
   std::vector<std::unique_ptr<Output>> outputs_;
+  std::vector<const Step*> chained_;
   std::vector<Outlet*> outlets_;
   StateStore store_{host_->stateBackend()};
   std::unique_ptr<Operator> operator_;
@@ -105,7 +111,10 @@ class Step final : public Receiver, private Clock {
   std::optional<TimeOrder> timeOrder_;
   bool holdsInput_ = component_->inputs.heldForBroadcast;
   std::deque<Batch> heldInput_;
+  std::optional<CheckpointHold> checkpointHold_;
+  bool endIsHeld_ = false;
   std::optional<Timestamp> nextTick_;
+  bool simulated_ = component_->inputs.simulated && !component_->inputs.isAsync;
   // Each step has its own simulated clock, so that records that are buffered between two steps keep
   // their place in time.
   Timestamp simulatedNow_{};

@@ -130,7 +130,7 @@ void TaskGroup::interrupt() noexcept {
   stopping_ = true;
   for (const auto& [address, task] : tasks_) {
     task->flushFlag().requestStop();
-    task->wake();
+    task->wakeup().signal();
   }
 }
 

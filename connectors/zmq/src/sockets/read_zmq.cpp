@@ -1,4 +1,5 @@
 #include <osprey/connectors/zmq.hpp>
+#include <osprey/detail/core/kept_connections.hpp>
 #include <osprey/detail/core/log.hpp>
 #include <osprey/detail/kit/formats/message_decoder.hpp>
 
@@ -28,24 +29,45 @@ std::int64_t hardLimit(const ReadOptions& options, bool binds) {
   return static_cast<std::int64_t>(std::max(4 * std::min(options.maxRecordBytes, most), least));
 }
 
-class ZmqReader final : public SourceReader {
- public:
-  ZmqReader(const ReadOptions& options, std::unique_ptr<Decoder> decoder)
-      : options_{&options},
-        decoder_{std::move(decoder)},
-        external_{options.topic ? zmq::socket_type::sub : zmq::socket_type::pull, options} {
+/// A source's socket, which may pass from one task to the next.
+struct ReceivingSocket {
+  explicit ReceivingSocket(const ReadOptions& options)
+      : external{options.topic ? zmq::socket_type::sub : zmq::socket_type::pull, options} {
     const bool binds = options.binds.value_or(!options.topic);
-    external_.socket.set(zmq::sockopt::maxmsgsize, hardLimit(options, binds));
-    if (options.topic) external_.socket.set(zmq::sockopt::subscribe, *options.topic);
+    external.socket.set(zmq::sockopt::maxmsgsize, hardLimit(options, binds));
+    if (options.topic) external.socket.set(zmq::sockopt::subscribe, *options.topic);
     if (!binds) {
-      monitor_ = std::make_unique<ConnectionMonitor>(external_);
-      poller_ = std::make_unique<Poller>(
-          std::array{external_.socket.get(zmq::sockopt::fd), monitor_->descriptor()});
+      monitor = std::make_unique<ConnectionMonitor>(external);
+      poller = std::make_unique<Poller>(
+          std::array{external.socket.get(zmq::sockopt::fd), monitor->descriptor()});
     }
-    external_.attach(options.endpoint, binds);
+    external.attach(options.endpoint, binds);
   }
 
+  ExternalSocket external;
+  // Only a socket that connects has these two.
+  std::unique_ptr<ConnectionMonitor> monitor;
+  std::unique_ptr<Poller> poller;
+  std::uint64_t messages = 0;
+  std::size_t ends = 0;
+};
+
+class ZmqReader final : public SourceReader {
+ public:
+  ZmqReader(const ReadOptions& options, std::unique_ptr<Decoder> decoder, KeptConnections& kept)
+      : options_{&options},
+        decoder_{std::move(decoder)},
+        kept_{&kept},
+        key_{connectionKey("readZmq", options)},
+        socket_{kept.take<ReceivingSocket>(key_)} {
+    if (!socket_) socket_ = std::make_shared<ReceivingSocket>(options);
+  }
+  ZmqReader(const ZmqReader&) = delete;
+  ZmqReader& operator=(const ZmqReader&) = delete;
+  ~ZmqReader() override { kept_->leave(key_, socket_); }
+
   Poll next(RecordOutput& output) override {
+    if (socket_->ends >= std::max<std::size_t>(options_->peers, 1)) return Poll::Done;
     if (drain_ && drain_->isOverdue()) {
       logWarning(fmt::format(
           "messages at {} may be left unread, since they kept coming as the job stopped",
@@ -55,23 +77,27 @@ class ZmqReader final : public SourceReader {
     // The frames of a message come together. Those before the last are a topic or an envelope.
     do {
       if (!retryIfInterrupted(
-              [&] { return external_.socket.recv(frame_, zmq::recv_flags::dontwait); })) {
-        if (monitor_ && restoreConnection(output)) return Poll::More;
+              [&] { return socket_->external.socket.recv(frame_, zmq::recv_flags::dontwait); })) {
+        if (socket_->monitor && restoreConnection(output)) return Poll::More;
         return drain_ ? Poll::Done : Poll::Idle;
       }
     } while (frame_.more());
 
     const std::string_view text = frame_.to_string_view();
-    const RecordLocation location{options_->endpoint, ++messages_, "message"};
-    if (text == options_->endMark) return ++ends_ < options_->peers ? Poll::More : Poll::Done;
-    deliverMessage(output, *decoder_, location, text, options_->maxRecordBytes);
+    const RecordLocation location{options_->endpoint, ++socket_->messages, "message"};
+    if (text == options_->endMark) {
+      ++socket_->ends;
+    } else {
+      deliverMessage(output, *decoder_, location, text, options_->maxRecordBytes);
+    }
     return Poll::More;
   }
 
   /// The descriptor is edge-triggered. That is enough, because `Idle` is returned only after a
   /// failed `recv`.
   [[nodiscard]] int waitOn() const override {
-    return poller_ ? poller_->descriptor() : external_.socket.get(zmq::sockopt::fd);
+    return socket_->poller ? socket_->poller->descriptor()
+                           : socket_->external.socket.get(zmq::sockopt::fd);
   }
 
   /// Takes what has arrived, but does not let a busy sender keep the job going.
@@ -83,10 +109,10 @@ class ZmqReader final : public SourceReader {
  private:
   /// Connects again if ZeroMQ has given the connection up, and returns whether it had.
   bool restoreConnection(RecordOutput& output) {
-    const auto error = monitor_->reconnectIfGivenUp();
-    poller_->wakeAt(monitor_->reconnectDue());
+    const auto error = socket_->monitor->reconnectIfGivenUp();
+    socket_->poller->wakeAt(socket_->monitor->reconnectDue());
     if (error == ConnectionMonitor::ProtocolError::InMessage) {
-      reject(output, {options_->endpoint, ++messages_, "message"}, "",
+      reject(output, {options_->endpoint, ++socket_->messages, "message"}, "",
              DecodeError{
                  "the message is longer than {} bytes or is malformed, so ZeroMQ has dropped it "
                  "with those that were on their way behind it; see maxRecordBytes",
@@ -100,14 +126,11 @@ class ZmqReader final : public SourceReader {
 
   const ReadOptions* options_;
   std::unique_ptr<Decoder> decoder_;
-  std::uint64_t messages_ = 0;
-  ExternalSocket external_;
-  // Only a socket that connects has these two.
-  std::unique_ptr<ConnectionMonitor> monitor_;
-  std::unique_ptr<Poller> poller_;
+  KeptConnections* kept_;
+  std::string key_;
+  std::shared_ptr<ReceivingSocket> socket_;
   bool warnedOfKind_ = false;
   zmq::message_t frame_;
-  std::size_t ends_ = 0;
   std::optional<DrainLimit> drain_;
 };
 
@@ -122,13 +145,15 @@ class ZmqSourceFactory final : public SourceFactory {
     messageDecoder(options_, type_, "readZmq");  // refuses a format that the type does not have
     configurer.kind("ReadZmqProducer")
         .promises(Guarantee::AtMostOnce, "a socket cannot be read again")
+        .keepsConnection()
         .single("it reads one socket; call shuffle() to spread what follows");
     if (!options_.endMark) configurer.endless();
   }
 
   std::unique_ptr<SourceReader> open(const TaskContext& task, SourceState& /*state*/) override {
     options_.usedFields = dataflowOf(task).usedFields;
-    return std::make_unique<ZmqReader>(options_, messageDecoder(options_, type_, "readZmq"));
+    return std::make_unique<ZmqReader>(options_, messageDecoder(options_, type_, "readZmq"),
+                                       keptConnectionsOf(task));
   }
 
  private:

@@ -52,6 +52,13 @@ std::string checkedEndpoint(const SocketOptions& options) {
   return endpoint;
 }
 
+std::string connectionKey(std::string_view kind, const SocketOptions& options) {
+  return fmt::format("{} {} {} {:?} {} {} {} {}", kind, options.endpoint, options.topic.has_value(),
+                     options.topic.value_or(""),
+                     options.binds ? fmt::to_string(*options.binds) : "", options.peers,
+                     options.queueSize, options.heartbeatTimeout.count());
+}
+
 ExternalSocket::ExternalSocket(zmq::socket_type type, const SocketOptions& options)
     : socket{context, type} {
   socket.set(zmq::sockopt::linger, 0);

@@ -10,6 +10,9 @@ namespace osprey::detail {
 /// `UsageError` if the endpoint, `queueSize` or `heartbeatTimeout` is invalid.
 std::string checkedEndpoint(const SocketOptions& options);
 
+/// The key of the socket among the `KeptConnections`.
+std::string connectionKey(std::string_view kind, const SocketOptions& options);
+
 struct ExternalSocket {
   ExternalSocket(zmq::socket_type type, const SocketOptions& options);
 

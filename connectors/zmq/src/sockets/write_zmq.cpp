@@ -2,6 +2,7 @@
 
 #include <osprey/connectors/zmq.hpp>
 #include <osprey/detail/config/text.hpp>
+#include <osprey/detail/core/kept_connections.hpp>
 #include <osprey/detail/core/log.hpp>
 #include <thread>
 
@@ -52,6 +53,7 @@ class PeerWaitTimer {
   bool warned_ = false;
 };
 
+/// A sink's socket, which may pass from one task to the next.
 class Sender {
  public:
   Sender(const TaskContext& task, const WriteOptions& options)
@@ -68,6 +70,12 @@ class Sender {
       external_.socket.set(zmq::sockopt::xpub_nodrop, true);
     }
     external_.attach(options.endpoint, options.binds.value_or(options.topic.has_value()));
+  }
+
+  /// Goes on for another task, whose options have the same `connectionKey`.
+  void passTo(const TaskContext& task, const WriteOptions& options) {
+    options_ = &options;
+    waitTimer_ = {task, options};
   }
 
   void send(std::string_view bytes) {
@@ -166,35 +174,47 @@ class ZmqWriter final : public SinkWriter {
  public:
   /// The arguments must outlive it.
   ZmqWriter(const TaskContext& task, const WriteOptions& options, const EncodeFunction& encode)
-      : options_{&options}, encode_{&encode}, sender_{task, options} {}
+      : options_{&options},
+        encode_{&encode},
+        kept_{&keptConnectionsOf(task)},
+        key_{connectionKey("writeZmq", options)},
+        sender_{kept_->take<Sender>(key_)} {
+    if (!sender_) sender_ = std::make_shared<Sender>(task, options);
+    sender_->passTo(task, options);
+  }
+  ZmqWriter(const ZmqWriter&) = delete;
+  ZmqWriter& operator=(const ZmqWriter&) = delete;
+  ~ZmqWriter() override { kept_->leave(key_, sender_); }
 
   void write(const void* record) override {
     bytes_.clear();
     (*encode_)(bytes_, record);
     if (bytes_ == options_->endMark)
       throw Error{"a record is the same as the message that endWith gives"};
-    sender_.send(bytes_);
+    sender_->send(bytes_);
     hasUnconfirmed_ = true;
   }
 
-  void flush() override { sender_.updateConnections(); }
+  void flush() override { sender_->updateConnections(); }
 
   void finish() override {
-    if (options_->endMark) sender_.send(*options_->endMark);
-    sender_.finish();
+    if (options_->endMark) sender_->send(*options_->endMark);
+    sender_->finish();
     hasUnconfirmed_ = false;
   }
 
   /// A checkpoint covers only what has left this process.
   std::string prepare() override {
-    if (!mayDrop(*options_) && std::exchange(hasUnconfirmed_, false)) sender_.finish();
+    if (!mayDrop(*options_) && std::exchange(hasUnconfirmed_, false)) sender_->finish();
     return {};
   }
 
  private:
   const WriteOptions* options_;
   const EncodeFunction* encode_;
-  Sender sender_;
+  KeptConnections* kept_;
+  std::string key_;
+  std::shared_ptr<Sender> sender_;
   std::string bytes_;
   bool hasUnconfirmed_ = false;
 };

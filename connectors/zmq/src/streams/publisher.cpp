@@ -1,7 +1,9 @@
 // The operator of `publish`. It is not an ordinary sink, because it must pass watermarks on.
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <osprey/connectors/named_streams.hpp>
+#include <osprey/detail/core/kept_connections.hpp>
 #include <osprey/detail/core/log.hpp>
 #include <osprey/detail/discovery/run_directory.hpp>
 
@@ -50,6 +52,30 @@ StreamSettings settingsOfPublisher(const Config& config) {
   return settings;
 }
 
+/// A publisher's socket and registration, on their way from one task to the next.
+struct KeptPublisher {
+  KeptPublisher() = default;
+  KeptPublisher(const KeptPublisher&) = delete;
+  KeptPublisher& operator=(const KeptPublisher&) = delete;
+
+  /// If the new plan has no such publisher, its subscribers see it leave in order.
+  ~KeptPublisher() {
+    if (!registration) return;
+    try {
+      subscribers->beginMessage(Header::Kind::Pause);
+      subscribers->seal(0);
+      subscribers->offer();
+      registration->deregister();
+    } catch (...) {
+      logWarning(describeCurrentException());
+    }
+  }
+
+  std::shared_ptr<const StreamSettings> settings;
+  std::unique_ptr<Subscribers> subscribers;
+  std::unique_ptr<PublisherRegistration> registration;
+};
+
 class Publisher final : public Operator {
  public:
   Publisher(const Wiring& wiring, PublisherArguments&& arguments)
@@ -57,20 +83,27 @@ class Publisher final : public Operator {
         options_{std::move(arguments.options)},
         undelivered_{std::move(arguments.undelivered)},
         unconfirmed_{std::move(arguments.unconfirmed)},
-        settings_{settingsOfPublisher(wiring.task.config())} {}
+        settings_{std::make_shared<StreamSettings>(settingsOfPublisher(wiring.task.config()))} {}
 
   void open() override {
+    if (const auto kept = keptConnectionsOf(wiring_.task).take<KeptPublisher>(connectionKey()))
+      return swapWith(*kept);
     const std::string instance = randomName();
-    subscribers_ = std::make_unique<Subscribers>(settings_, instance);
+    subscribers_ = std::make_unique<Subscribers>(*settings_, instance);
     registration_ =
-        std::make_unique<PublisherRegistration>(options_.stream, listingOf(instance), settings_);
-    graceEnd_ = Steady::now() + settings_.discovery.interval + std::chrono::seconds{1};
+        std::make_unique<PublisherRegistration>(options_.stream, listingOf(instance), *settings_);
+    graceEnd_ = Steady::now() + settings_->discovery.interval + std::chrono::seconds{1};
   }
 
   /// If the stream has not ended and the job has not failed, the job is being suspended or
-  /// rescaled. The subscribers are then sent a `Pause`.
+  /// its worker replaced. The subscribers are then sent a `Pause`.
   void close() override {
     if (!registration_) return;
+    if (const auto kept = std::make_shared<KeptPublisher>();
+        keptConnectionsOf(wiring_.task).leave(connectionKey(), kept)) {
+      swapWith(*kept);
+      return reportLosses();
+    }
     if (!wiring_.task.jobFailed()) {
       subscribers_->beginMessage(Header::Kind::Pause);
       subscribers_->seal(0);
@@ -137,18 +170,29 @@ class Publisher final : public Operator {
   }
 
  private:
+  [[nodiscard]] std::string connectionKey() const {
+    return fmt::format("publish {:?} {} {}", options_.stream,
+                       toText(wiring_.inputs.types.front()->form()), options_.metadata);
+  }
+
+  void swapWith(KeptPublisher& kept) {
+    settings_.swap(kept.settings);
+    subscribers_.swap(kept.subscribers);
+    registration_.swap(kept.registration);
+  }
+
   [[nodiscard]] PublisherInfo listingOf(const std::string& instance) const {
-    const bool anywhere = settings_.address == "0.0.0.0" || settings_.address == "::";
+    const bool anywhere = settings_->address == "0.0.0.0" || settings_->address == "::";
     const RecordType& type = *wiring_.inputs.types.front();
     return {.instance = instance,
             .job = readJobName(wiring_.task.config()),
             .host = hostName(),
             .process = getpid(),
-            .address = !settings_.advertise.empty() ? settings_.advertise
-                       : anywhere                   ? hostName()
-                                                    : settings_.address,
+            .address = !settings_->advertise.empty() ? settings_->advertise
+                       : anywhere                    ? hostName()
+                                                     : settings_->address,
             .port = subscribers_->port(),
-            .publicKey = settings_.publicKey,
+            .publicKey = settings_->publicKey,
             .type = type.name(),
             .form = toText(type.form()),
             .since = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()),
@@ -165,6 +209,10 @@ class Publisher final : public Operator {
     unconfirmed_.add(subscribers_->takeUnconfirmed());
     registration_.reset();
     subscribers_.reset();
+    reportLosses();
+  }
+
+  void reportLosses() {
     undelivered_.report(wiring_.task.name());
     unconfirmed_.report(wiring_.task.name());
   }
@@ -246,7 +294,7 @@ class Publisher final : public Operator {
   PublishOptions options_;
   LostRecordCounter undelivered_;
   LostRecordCounter unconfirmed_;
-  StreamSettings settings_;
+  std::shared_ptr<const StreamSettings> settings_;
   // These are null once the stream has ended.
   std::unique_ptr<Subscribers> subscribers_;
   std::unique_ptr<PublisherRegistration> registration_;

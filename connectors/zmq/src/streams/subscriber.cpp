@@ -1,4 +1,6 @@
 // The spout of `subscribe`.
+#include <osprey/detail/core/kept_connections.hpp>
+
 #include "streams/subscription.hpp"
 
 namespace osprey::detail {
@@ -30,6 +32,7 @@ void AnySubscriber::configure(Configurer& configurer) {
                                "Records that a publisher had, and its subscriber did not get");
   configurer.kind("SubscribeProducer")
       .promises(Guarantee::AtMostOnce, "a named stream cannot be read again")
+      .keepsConnection()
       .single("it reads its publishers in turn; call shuffle() to spread what follows");
   if (options_.ends == 0) configurer.endless();
   // The program calls `refresh` in the launcher, so the task must run there.
@@ -39,15 +42,25 @@ void AnySubscriber::configure(Configurer& configurer) {
 }
 
 void AnySubscriber::setup(const TaskContext& task) {
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `configure` has come first
-  subscription_ = std::make_shared<streams::Subscription>(options_, *type_, task, *missed_, state);
+  const Counter missed =
+      *missed_;  // NOLINT(bugprone-unchecked-optional-access): `configure` has set it
+  kept_ = &keptConnectionsOf(task);
+  subscription_ = kept_->take<streams::Subscription>(connectionKey());
+  if (subscription_) return subscription_->passTo(*type_, task, missed, state);
+  subscription_ = std::make_shared<streams::Subscription>(options_, *type_, task, missed, state);
+}
+
+std::string AnySubscriber::connectionKey() const {
+  return fmt::format("subscribe {:?} {} {}", options_.stream, toText(type_->form()), options_.ends);
 }
 
 int AnySubscriber::waitOn() const { return subscription_->waitOn(); }
 
 void AnySubscriber::drain() { subscription_->drain(); }
 
-void AnySubscriber::teardown() { subscription_.reset(); }
+void AnySubscriber::teardown() {
+  kept_->leave(connectionKey(), std::exchange(subscription_, nullptr));
+}
 
 Poll AnySubscriber::read(Outlet& outlet, TakeRecord take) {
   return subscription_->next(outlet, take);

@@ -25,9 +25,9 @@ Control splitEnded(std::uint64_t split) { return {Control::Kind::SplitEnded, spl
 
 Subscription::Subscription(const SubscribeOptions& options, const RecordType& type,
                            const TaskContext& task, Counter missed, SubscriberState& state)
-    : options_{&options},
+    : options_{options},
       type_{&type},
-      task_{&task},
+      name_{task.name()},
       settings_{StreamSettings::of(task.config())},
       missedCounter_{std::move(missed)},
       state_{&state},
@@ -40,11 +40,30 @@ Subscription::Subscription(const SubscribeOptions& options, const RecordType& ty
 }
 
 Subscription::~Subscription() {
-  options_->refreshSignal->remove(watcher_);
-  if (missed_ > 0) logWarning(fmt::format("{} missed {} records in all", task_->name(), missed_));
+  options_.refreshSignal->remove(watcher_);
+  if (missed_ > 0) logWarning(fmt::format("{} missed {} records in all", name_, missed_));
+}
+
+void Subscription::passTo(const RecordType& type, const TaskContext& task, Counter missed,
+                          SubscriberState& state) {
+  type_ = &type;
+  name_ = task.name();
+  missedCounter_ = std::move(missed);
+  state_ = &state;
+  idle_ = false;
+  isNewTask_ = true;
+}
+
+void Subscription::announceSplits(Outlet& outlet) {
+  for (const PublisherConnection& connection : connections_) {
+    outlet.announce(splitOpened(connection.split));
+    outlet.nameSplit(connection.split + 1, "the publisher " + connection.publisher().fullName());
+  }
+  if (!awaitsMore_) outlet.announce({Control::Kind::SplitEnded, wholeInput});
 }
 
 Poll Subscription::next(Outlet& outlet, TakeRecord take) {
+  if (std::exchange(isNewTask_, false)) announceSplits(outlet);
   updateConnections(outlet);
   bool any = false;
   for (auto connection = connections_.begin(); connection != connections_.end();) {
@@ -58,7 +77,7 @@ Poll Subscription::next(Outlet& outlet, TakeRecord take) {
     }
   }
   announce(outlet);
-  if (!drainEnd_ && options_->ends > 0 && state_->ends >= options_->ends) drain();
+  if (!drainEnd_ && options_.ends > 0 && state_->ends >= options_.ends) drain();
   if (drainEnd_) {
     const auto now = std::chrono::steady_clock::now();
     if (any) drainEnd_ = now + drainTimeout;
@@ -76,7 +95,7 @@ void Subscription::drain() {
 }
 
 void Subscription::readRegistry(Registry& registry) {
-  const StreamDirectory directory{registry, options_->stream};
+  const StreamDirectory directory{registry, options_.stream};
   directory.registerSubscriber(instance_);
   std::vector<RegisteredPublisher> found = directory.publishers();
   const std::scoped_lock lock{mutex_};
@@ -111,7 +130,7 @@ void Subscription::updateConnections(Outlet& outlet) {
       } catch (const Error& error) {
         ignored.insert(publisher.instance);
         refusals.push_back(fmt::format("{} is refused as a publisher of '{}': {}",
-                                       publisher.fullName(), options_->stream, error.what()));
+                                       publisher.fullName(), options_.stream, error.what()));
       }
     }
   }
@@ -147,7 +166,7 @@ void Subscription::connect(const PublisherInfo& publisher, Outlet& outlet) {
 void Subscription::releaseWatermark(Outlet& outlet) {
   const auto present = static_cast<std::size_t>(
       std::ranges::count(connections_, false, &PublisherConnection::overdue));
-  if (!awaitsMore_ || present == 0 || state_->ends + present < options_->ends) return;
+  if (!awaitsMore_ || present == 0 || state_->ends + present < options_.ends) return;
   awaitsMore_ = false;
   frontier_.end(noSplit);
   outlet.announce({Control::Kind::SplitEnded, wholeInput});
@@ -202,7 +221,7 @@ void Subscription::noteMissed(const PublisherConnection& connection, std::uint64
   if (missed_ == 0) {
     logWarning(
         fmt::format("{} has missed records from {}, since it fell behind or lost its connection",
-                    task_->name(), connection.publisher().fullName()));
+                    name_, connection.publisher().fullName()));
   }
   missed_ += records;
   missedCounter_.add(records);
@@ -225,12 +244,12 @@ void Subscription::markOverdue(PublisherConnection& connection) {
   const PublisherInfo& publisher = connection.publisher();
   if (!connection.count) {
     logWarning(fmt::format(
-        "{} has had no answer from {} at {} port {} for {}{}", task_->name(), publisher.fullName(),
+        "{} has had no answer from {} at {} port {} for {}{}", name_, publisher.fullName(),
         publisher.address, publisher.port, formatDuration(settings_.discovery.timeout),
         publisher.publicKey.empty() ? "" : ": see whether it trusts this job's key"));
   } else if (!connection.paused) {
     logWarning(fmt::format("{} has lost {} before the end of its stream, and may lack records",
-                           task_->name(), publisher.fullName()));
+                           name_, publisher.fullName()));
   }
 }
 

@@ -31,12 +31,16 @@ namespace streams {
 /// minimum of the publishers' watermarks.
 class Subscription {
  public:
-  /// It keeps `state` up to date. The arguments must outlive it.
+  /// It keeps `state` up to date. `type` and `state` must be valid while it is called.
   Subscription(const SubscribeOptions& options, const RecordType& type, const TaskContext& task,
                Counter missed, SubscriberState& state);
   Subscription(const Subscription&) = delete;
   Subscription& operator=(const Subscription&) = delete;
   ~Subscription();
+
+  /// Goes on for another task, whose spout has the same stream and type.
+  void passTo(const RecordType& type, const TaskContext& task, Counter missed,
+              SubscriberState& state);
 
   Poll next(Outlet& outlet, TakeRecord take);
   [[nodiscard]] int waitOn() const { return epoll_.get(); }
@@ -58,11 +62,12 @@ class Subscription {
   void markOverdue(PublisherConnection& connection);
   void removeConnection(const PublisherConnection& connection, Outlet& outlet);
   void announce(Outlet& outlet);
+  void announceSplits(Outlet& outlet);
   [[nodiscard]] bool lacksPublisher() const;
 
-  const SubscribeOptions* options_;
+  SubscribeOptions options_;
   const RecordType* type_;
-  const TaskContext* task_;
+  std::string name_;
   StreamSettings settings_;
   Counter missedCounter_;
   std::uint64_t missed_ = 0;
@@ -75,6 +80,7 @@ class Subscription {
   Descriptor epoll_;  // an epoll of the connections and of `registryRead_`
   Frontier frontier_;
   bool idle_ = false;
+  bool isNewTask_ = false;
   bool hasAccepted_ = false;
   bool awaitsMore_ = true;
   std::vector<RegisteredPublisher> publishers_;

@@ -105,6 +105,9 @@ class Configurer : public detail::Declarations {
   /// Declares that input which the spout has not yet read waits for it, although the spout cannot
   /// read anything twice. The job can then be rescaled with no loss.
   Configurer& keepsUnreadInput();
+  /// Declares that the spout's connection stays open while its tasks are replaced, so that it loses
+  /// nothing unless its process is replaced too.
+  Configurer& keepsConnection();
   /// Pass false if the spout has a `skipToPresent` that would do nothing with its current options.
   /// By default, a spout that has the member is taken to be able to skip.
   Configurer& canSkipToPresent(bool can);

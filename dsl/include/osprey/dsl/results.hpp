@@ -23,7 +23,7 @@ struct KeyValue {
 template <class K, class V>
 KeyValue(K, V) -> KeyValue<K, V>;
 
-/// A record for which the callable of `tryMap` threw, with the exception's message.
+/// A record whose call in `tryMap` or `mapAsync` has failed, with the reason.
 template <class T>
 struct Failure {
   T record;

@@ -11,4 +11,12 @@ namespace osprey {
 /// after a usage error. docs/guide.md lists the flags.
 int run(int argc, const char* const* argv, const std::function<void(Environment&)>& build);
 
+namespace detail {
+
+/// As `run`, for `arguments` that start with a name, `--config` and a file. `osprey apply` calls
+/// `build` again for another file, so `build` must not start the job.
+int runPipelineFile(const std::vector<const char*>& arguments,
+                    const std::function<void(Environment&)>& build);
+
+}  // namespace detail
 }  // namespace osprey

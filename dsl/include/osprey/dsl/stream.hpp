@@ -3,6 +3,7 @@
 #pragma once
 
 #include <osprey/detail/dsl/pipeline.hpp>
+#include <osprey/dsl/async.hpp>
 
 namespace osprey {
 
@@ -87,6 +88,10 @@ class StreamProducer : public detail::OperatorHandle<StreamProducer<T>> {
   /// Like `map`, but an exception does not fail the job. Returns `Attempts`, which has a stream of
   /// `values` and a stream of `failures`.
   template <class F> [[nodiscard]] auto tryMap(F function, detail::SourceLine line = {}) const;
+  /// Calls `function(record, Completion<U>)`, which starts some work and returns. Gives the value
+  /// that any thread later sets on that `Completion`. The record is valid only during the call to
+  /// `function`. Returns a stream of `U` that also has `failures()`.
+  template <class U, class F> [[nodiscard]] auto mapAsync(F function, Async options = {}, detail::SourceLine line = {}) const;
   /// Returns the stream of the input that the source could not read, which then no longer fails the
   /// job. Call it on the stream that `from` returns. Throws `Error` if that source has no
   /// `Rejects`.
@@ -102,6 +107,12 @@ class StreamProducer : public detail::OperatorHandle<StreamProducer<T>> {
   [[nodiscard]] StreamProducer shuffle() const;
   /// Sends each record to every task of the next operator.
   [[nodiscard]] StreamProducer broadcast() const;
+  /// For the control stream of a `process`: holds that step's records until `isReady(rule)` has been
+  /// true, or this stream has ended. Throws `Error` unless it follows `broadcast()`.
+  template <class F> [[nodiscard]] StreamProducer readyAfter(F isReady) const;
+  /// For the control stream of a `process`: gives that step its rules and its records in the order
+  /// of their event times. Throws `Error` unless it follows `broadcast()`.
+  [[nodiscard]] StreamProducer inTimeOrder() const;
   /// Sends all records to the first task of the next operator.
   [[nodiscard]] StreamProducer global() const;
   /// Returns a `KeyedStreamProducer`, in which all records of one key go to one task. A selector is

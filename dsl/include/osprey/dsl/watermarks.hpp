@@ -26,6 +26,7 @@ struct FixedDelay {
 
 struct WatermarkOptions {
   std::optional<Duration> idleAfter{};
+  std::optional<Duration> advanceWhenIdle{};
   std::optional<Duration> maxJump{};
   std::int64_t acceptAfter = 1;
   /// False if the program gave no watermarks, and so has not agreed to lose late records.
@@ -54,6 +55,15 @@ class Watermarks {
   [[nodiscard]] Watermarks idleAfter(Duration silence) const {
     Watermarks changed = *this;
     changed.options_.idleAfter = silence;
+    return changed;
+  }
+
+  /// Once an input has been silent for this long, it is idle, and its watermark moves on as fast as
+  /// the clock. Only time in which the source has nothing to read counts as silence. `silence` must
+  /// be above zero.
+  [[nodiscard]] Watermarks advanceWhenIdle(Duration silence) const {
+    Watermarks changed = *this;
+    changed.options_.advanceWhenIdle = silence;
     return changed;
   }
 

@@ -26,15 +26,17 @@ struct RestoreContext {
   std::shared_ptr<RunFolder> scratch{};
 };
 
-/// Without a checkpoint, returns the states for a first run. With `fromPresent`, only spouts and
-/// sinks get their tables back, and spouts skip to the present. Throws `Error`, naming the
-/// operator, if the checkpoint does not fit the program.
-JobStates restore(const RestoreContext& job, std::optional<Checkpoint> checkpoint,
-                  bool fromPresent);
+/// Without a checkpoint, returns the states for a first run. If the job `hasCrashed`, each
+/// at-most-once step starts with no state, and each such spout skips to the present. Throws
+/// `Error`, naming the operator, if the checkpoint does not fit the program.
+JobStates restore(const RestoreContext& job, std::optional<Checkpoint> checkpoint, bool hasCrashed);
 
-/// Throws `Error` if a source says that its input is not the one that the checkpoint is of. If
-/// the job `hasFinished`, more input counts as a change too.
-void checkSources(const RestoreContext& job, Checkpoint checkpoint, bool hasFinished = false);
+/// Makes the checks of `restore` that change nothing, and so can be made while the checkpoint's job
+/// runs. Returns the names of the operators that would get their state back.
+std::set<std::string> checkFits(const RestoreContext& job, Checkpoint checkpoint);
+
+/// Throws `Error` if a source of a finished job has other input now, or more.
+void checkSourcesOfFinished(const RestoreContext& job, Checkpoint checkpoint);
 
 /// The error for a job that has finished, but one of whose sources now has different input.
 Error inputHasChanged(const CheckpointSettings& settings, std::string_view source,

@@ -14,6 +14,7 @@ enum class JobPhase : std::uint8_t {
   Running,
   Restarting,
   Rescaling,
+  Changing,
   Stopping,
   Finished,
   Suspended,
@@ -21,13 +22,14 @@ enum class JobPhase : std::uint8_t {
 };
 
 constexpr std::string_view nameOf(JobPhase phase) {
-  constexpr std::array names{"running",  "restarting", "rescaling", "stopping",
-                             "finished", "suspended",  "failed"};
+  constexpr std::array names{"running",  "restarting", "rescaling", "changing",
+                             "stopping", "finished",   "suspended", "failed"};
   return names.at(static_cast<std::size_t>(phase));
 }
 
 constexpr bool hasTasks(JobPhase phase) {
-  return phase == JobPhase::Running || phase == JobPhase::Rescaling || phase == JobPhase::Stopping;
+  return phase == JobPhase::Running || phase == JobPhase::Rescaling ||
+         phase == JobPhase::Changing || phase == JobPhase::Stopping;
 }
 
 /// Thread-safe.

@@ -1,4 +1,4 @@
-// Sums the counters of a job's tasks, across rescales.
+// Sums the counters of a job's tasks, across rescales and changes of its plan.
 #pragma once
 
 #include "control/deployment.hpp"
@@ -10,23 +10,34 @@ namespace osprey::detail {
 class JobTotals {
  public:
   JobTotals() = default;
-  /// Adds the deployment's counts to the totals of the `earlier` deployments.
-  JobTotals(const Deployment& deployment, JobTotals earlier);
+  /// Adds the deployment's counts to those that the `earlier` deployments have for operators of the
+  /// same names. Metrics start from zero with each plan.
+  JobTotals(const Deployment& deployment, const JobTotals& earlier);
 
   /// A report for each of the user's operators. The input of a combiner counts as the input of its
   /// operator.
-  [[nodiscard]] const std::vector<OperatorReport>& operators() const { return operators_; }
-  [[nodiscard]] std::vector<MetricReport> metrics(const MetricRegistry& metricRegistry) const;
-  /// The cells of the user-defined metrics. A gauge has its latest value. Empty if nothing has been
-  /// summed.
-  [[nodiscard]] std::span<const double> cells() const { return cells_; }
-  [[nodiscard]] ProgressTotals totals(const Topology& topology, Duration elapsed) const;
-  [[nodiscard]] std::vector<std::string> warnings(const Topology& topology) const;
+  [[nodiscard]] std::vector<OperatorReport> operators() const;
+  [[nodiscard]] std::vector<MetricReport> metrics() const;
+  /// The cells of the user-defined metrics. A gauge has its latest value. Empty unless they have
+  /// been summed for the plan of this registry.
+  [[nodiscard]] std::span<const double> cellsOf(const MetricRegistry& metricRegistry) const {
+    return &metricRegistry == metricRegistry_.get() ? cells_ : std::span<const double>{};
+  }
+  [[nodiscard]] ProgressTotals totals(Duration elapsed) const;
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
-  // These two are by component. Combiners come last in the topology, and have no entry.
-  std::vector<OperatorReport> operators_;
-  std::vector<std::uint64_t> unread_;
+  struct OperatorTotals {
+    OperatorReport report{};
+    std::uint64_t unread = 0;
+    bool isSpout = false;
+    bool isSink = false;
+    std::string dropReason{};
+  };
+
+  /// By component. Combiners come last in the topology, and have no entry.
+  std::vector<OperatorTotals> operators_;
+  std::shared_ptr<const MetricRegistry> metricRegistry_;
   std::vector<double> cells_;
 };
 

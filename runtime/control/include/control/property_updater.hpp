@@ -19,6 +19,7 @@ class PropertyUpdater {
 
   SupervisedJob* job_;
   Settings settings_;
+  std::shared_ptr<Properties> properties_;  // of the plan that the job had at the start
   std::vector<Properties::Description> slots_;
   std::vector<std::vector<Properties::Assignment>> stored_;  // for each slot, as last seen
   RegistryWatcher watcher_;

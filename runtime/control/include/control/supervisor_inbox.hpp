@@ -5,6 +5,7 @@
 #include <list>
 #include <osprey/detail/core/event.hpp>
 
+#include "control/job_history.hpp"
 #include "tasks/messages.hpp"
 
 namespace osprey::detail {
@@ -27,6 +28,17 @@ class SupervisorInbox {
     std::promise<Answer> answer;
   };
 
+  /// A request to pause the tasks at a checkpoint, and to go on with other ones.
+  struct Replacement {
+    /// `Rescaling` or `Changing`.
+    JobPhase phase = JobPhase::Changing;
+    /// Null if another process is to go on.
+    std::shared_ptr<Deployment> next{};
+    /// Lets that process start, and returns false if it fails to. It stops waiting once `givesUp`
+    /// is true.
+    std::function<bool(const std::function<bool()>& givesUp)> handOver{};
+  };
+
   void push(TaskEvent event);
   /// Waits for an event, a request or the timeout. Returns the queued events.
   std::vector<TaskEvent> take(std::optional<Duration> timeout);
@@ -37,7 +49,7 @@ class SupervisorInbox {
   void end(StopMode stopMode, int signal = 0);
   [[nodiscard]] int signal() const;
   [[nodiscard]] std::optional<StopMode> stopMode() const;
-  /// How the tasks must stop. Unlike `stopMode`, it is also set during a rescale.
+  /// How the tasks must stop. Unlike `stopMode`, it is also set for a replacement.
   [[nodiscard]] std::optional<StopMode> taskStopMode() const;
   /// Turns a requested drain into a suspension. Returns whether there was such a drain.
   bool suspendInstead();
@@ -49,15 +61,14 @@ class SupervisorInbox {
   /// Removes and returns the oldest request. There must be one.
   Request takeSavepointRequest();
 
-  /// Stops the tasks, so that the tasks of `next` can replace them. Throws `Error` if a rescale is
-  /// already in progress, or the job is ending.
-  std::future<Answer> requestRescale(std::shared_ptr<Deployment> next);
-  /// Returns the deployment to rescale to. Call it when the tasks have ended.
-  std::shared_ptr<Deployment> takeRescale();
-  /// Records why the rescale failed. The job continues with its old deployment.
-  void refuseRescale(std::string why);
-  /// Call it when tasks have started. It answers the rescale request that was taken, if any.
-  void onTasksStarted();
+  /// Pauses the tasks. Throws `Error` if they are being replaced already, or the job is ending.
+  std::future<Answer> requestReplacement(Replacement replacement);
+  /// The phase of a replacement that has not been taken yet.
+  [[nodiscard]] std::optional<JobPhase> requestedPhase() const;
+  /// Call it when the tasks have paused.
+  Replacement takeReplacement();
+  /// Answers the request that was taken. `failure` is empty if the new tasks run.
+  void answerReplacement(std::string failure);
 
   /// Makes the job fail at once.
   void kill();
@@ -77,9 +88,8 @@ class SupervisorInbox {
   int signal_ = 0;
   TaskGroup* taskGroup_ = nullptr;
   std::list<Request> requests_;
-  std::optional<std::promise<Answer>> rescale_;
-  std::shared_ptr<Deployment> next_;  // until it is taken
-  std::string whyNotRescaled_;
+  std::optional<std::promise<Answer>> replaced_;
+  std::optional<Replacement> replacement_;  // until it is taken
   bool killed_ = false;
   bool closed_ = false;
 };

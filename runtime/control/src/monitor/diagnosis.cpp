@@ -118,7 +118,9 @@ std::string describeFutureWatermark(const Snapshot& snapshot, std::optional<Task
 std::string causeOfStall(const Snapshot& snapshot, TaskId holder) {
   const std::string task =
       fmt::format("task {} of {}", holder.task, snapshot.deployment->labels[holder.component]);
-  if (snapshot.at(holder).counts.holdsWatermark) return "a call to holdWatermark in " + task;
+  const bool isAsync = snapshot.topology().components[holder.component].inputs.isAsync;
+  if (snapshot.at(holder).counts.holdsWatermark)
+    return (isAsync ? "a slow call in " : "a call to holdWatermark in ") + task;
   const std::optional<SourceSplit> split = snapshot.slowestSplit(holder);
   return split ? fmt::format("{}, in {}", snapshot.describe(*split), task) : "the input of " + task;
 }

@@ -146,8 +146,9 @@ Json describeMetrics(const Overview& job) {
     for (const TaskView& task : tasks) rows.emplace_back(task.counts.cells);
   }
   Json metrics = Json::array();
-  for (const MetricSpec& each : job.snapshot.topology().metricRegistry->all())
-    metrics.push_back(describeMetric(each, rows, job.earlier.cells()));
+  const MetricRegistry& registry = *job.snapshot.topology().metricRegistry;
+  for (const MetricSpec& each : registry.all())
+    metrics.push_back(describeMetric(each, rows, job.earlier.cellsOf(registry)));
   return metrics;
 }
 

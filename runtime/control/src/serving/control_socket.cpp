@@ -28,6 +28,17 @@ Json propertiesOf(const Properties& properties, const std::string& only) {
   return {{"properties", values}};
 }
 
+Json describe(const PlanChange& change) {
+  Json operators = Json::array();
+  for (const OperatorChange& each : change.operators) {
+    operators.push_back({{"id", each.id},
+                         {"change", each.change},
+                         {"properties", each.properties},
+                         {"state", each.state.empty() ? Json{} : Json(each.state)}});
+  }
+  return {{"operators", operators}, {"warnings", change.newWarnings}};
+}
+
 }  // namespace
 
 ControlSocket::ControlSocket(Services& services, bool embedded) : services_{&services} {
@@ -61,6 +72,8 @@ Json ControlSocket::answer(const Json& request, Connection& client) const {
   if (command == "plan")
     return {{"plan", job.deployment()->job.printPlan(text("format"), text("view"))}};
   if (command == "tap") return tap(request, client);
+  if (command == "apply") return apply(request, client);
+  if (command == "handOver") return handOver(request, client);
   if (command == "savepoint") return {{"savepoint", toAbsolutePath(job.savepoint(text("path")))}};
   if (command == "stop" || command == "drain" || command == "kill") return end(request, client);
   if (command == "get" || command == "set") {
@@ -91,6 +104,36 @@ Json ControlSocket::end(const Json& request, Connection& client) const {
   if (history.phase == JobPhase::Failed && history.lastError && command != "kill")
     throw Error{"the job has failed: " + history.lastError->message};
   return {{"state", command == "kill" ? "killed" : nameOf(history.phase)}};
+}
+
+/// The first part of the answer has the changes, and the second says whether they have been made.
+Json ControlSocket::apply(const Json& request, Connection& client) const {
+  bool applies = !request.value("dryRun", false);
+  services_->job().changePlan(request.at("file"), [&](const PlanChange& change) {
+    applies &= std::ranges::count(change.operators, "unchanged", &OperatorChange::change) <
+               std::ssize(change.operators);
+    return client.write(textOf(describe(change)) + '\n', commandTimeout) && applies;
+  });
+  return {{"applied", applies}};
+}
+
+/// The job answers once it has paused. The new process then sends a line once it has started.
+Json ControlSocket::handOver(const Json& request, Connection& client) const {
+  SupervisedJob& job = services_->job();
+  job.checkCanHandOver(request.at("folder"));
+  if (request.value("dryRun", false)) return Json::object();
+  bool isOver = false;
+  const SupervisorInbox::Answer answer = job.handOver([&](const std::function<bool()>& givesUp) {
+    constexpr std::chrono::milliseconds checkInterval{100};
+    if (!reply(client, {{"paused", true}})) return false;
+    while (!isOver && !client.ended())
+      isOver = client.readThrough("\n", longestCommand, checkInterval) || givesUp();
+    return isOver;
+  });
+  if (!isOver) throw Error{answer.failure};
+  while (client.pause(answerTimeout)) {
+  }
+  return Json::object();
 }
 
 Json ControlSocket::tap(const Json& request, Connection& client) const {

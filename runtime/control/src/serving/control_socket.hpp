@@ -25,6 +25,8 @@ class ControlSocket {
   void serve(Connection& client) const;
   Json answer(const Json& request, Connection& client) const;
   Json end(const Json& request, Connection& client) const;
+  Json apply(const Json& request, Connection& client) const;
+  Json handOver(const Json& request, Connection& client) const;
   Json tap(const Json& request, Connection& client) const;
 
   Services* services_;

@@ -20,8 +20,7 @@ Services::Services(SupervisedJob& job) : job_{&job} {
       throw UsageError{
           "this program has no dashboard, since it is linked to osprey::core and not to "
           "osprey::osprey"};
-    dashboard_.reset(ospreyOpenDashboard(*this, settings.ui));
-    url_ = dashboard_->url();
+    if (deployment->job.takesOver.empty()) bindDashboard(settings.ui);
   }
   try {
     if (settings.control.value_or(!embedded)) {
@@ -40,14 +39,43 @@ Services::~Services() {
 }
 
 void Services::open() {
-  if (!scaler_ && !control_ && !dashboard_) return;
+  if (!scaler_ && !control_ && job_->deployment()->job.settings.ui.ports.empty()) return;
   monitor_.record(job_->deployment(), {});
   watcher_ = startThread([this] { watch(); });
   if (control_) control_->open();
-  if (!dashboard_) return;
+  if (dashboard_) openDashboard();
+}
+
+void Services::bindDashboard(const UiSettings& settings) {
+  dashboard_.reset(ospreyOpenDashboard(*this, settings));
+  const std::scoped_lock lock{mutex_};
+  url_ = dashboard_->url();
+}
+
+void Services::openDashboard() {
   Taps::requestFromAll(*job_->deployment());
   dashboard_->open();
-  job_->logIfProgram("the dashboard is at " + url_);
+  job_->logIfProgram("the dashboard is at " + dashboardUrl());
+}
+
+// In these two, the old job or plan is gone, so a failure must not end the job.
+void Services::openDashboardLate() try {
+  bindDashboard(job_->deployment()->job.settings.ui);
+  openDashboard();
+} catch (const Error& error) {
+  job_->addWarning(fmt::format("the job has no dashboard: {}", error.what()));
+}
+
+void Services::onPlanChanged() try {
+  propertyUpdater_.reset();
+  startPropertyUpdater(job_->deployment()->job);
+} catch (const Error& error) {
+  job_->addWarning(fmt::format("the job takes no kept properties: {}", error.what()));
+}
+
+std::string Services::dashboardUrl() const {
+  const std::scoped_lock lock{mutex_};
+  return url_;
 }
 
 Overview Services::overview() {
@@ -56,7 +84,7 @@ Overview Services::overview() {
           job_->basicReport(),
           job_->earlier(),
           id_,
-          url_};
+          dashboardUrl()};
 }
 
 void Services::startPropertyUpdater(const JobSpec& spec) {

@@ -38,7 +38,8 @@ std::optional<ChannelMessage> Inbox::next(std::optional<Duration> timeout) {
   if (!released_.empty()) {
     incoming = std::move(released_.front());
     released_.pop_front();
-  } else if (std::optional<zmq::message_t> frame = socket.take(timeout)) {
+  } else if (std::optional<zmq::message_t> frame = socket.take(timeout);
+             frame && frame->to_string_view() != wakeupMessage) {
     incoming.emplace(std::move(*frame));
     readerOf(*incoming).arrived(incoming->header);
   }

@@ -14,6 +14,9 @@ namespace osprey::detail {
 /// it.
 class Inbox {
  public:
+  /// Sent to the socket, this makes `take` return.
+  static constexpr std::string_view wakeupMessage{};
+
   /// If not `aligned`, records may overtake a pending barrier, but control messages may not.
   Inbox(zmq::context_t& context, bool aligned) : socket{context}, aligned_{aligned} {}
 

@@ -41,8 +41,10 @@ struct alignas(cacheLine) Counters {
   std::atomic<bool> idleOrEnded = false;
   /// The bolt's own code holds `watermark` below its input watermark.
   std::atomic<bool> holdsWatermark = false;
-  /// The component has read all its finite broadcasts to their end.
+  /// The component has read the broadcasts that come before its records.
   std::atomic<bool> broadcastRead = false;
+  /// The component is asynchronous, and has so many records waiting that its sources must pause.
+  std::atomic<bool> hasBacklog = false;
   /// The spout was stopped before the end of its input.
   std::atomic<bool> interrupted = false;
   /// The split that is furthest behind, if the component generates watermarks from several splits.

@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <osprey/detail/core/topology.hpp>
+#include <osprey/detail/core/wakeup.hpp>
 #include <osprey/detail/state/state_store.hpp>
 
 #include "tasks/counters.hpp"
@@ -24,6 +25,7 @@ class StageHost : public Clock {
   virtual JobState& job() = 0;
   virtual StateBackend& stateBackend() = 0;
   virtual FlushFlag& flushFlag() = 0;
+  virtual Wakeup& wakeup() = 0;
   /// Clears the flush flag and schedules it to be set again. Throws `Abandoned` if the job has
   /// failed.
   virtual void rearm() = 0;
@@ -76,6 +78,7 @@ class Stage final : private FlushFlag::Listener {
   Poll poll();
   [[nodiscard]] int waitOn() const;
   bool stop();
+  [[nodiscard]] std::optional<std::chrono::steady_clock::time_point> caughtUpAt() const;
   /// Whether the spout had already ended in the restored state. If so, do not poll it.
   [[nodiscard]] bool finished() const;
 
@@ -91,6 +94,11 @@ class Stage final : private FlushFlag::Listener {
   [[nodiscard]] std::optional<Timestamp> deadline() const;
   void tick();
 
+  /// Whether any of its asynchronous operators has a call to start or to wait for.
+  [[nodiscard]] bool hasCalls() const;
+  /// The time account of an operator that has a backlog of calls, if one has.
+  [[nodiscard]] std::optional<TimeAccount> accountOfBacklog() const;
+
   /// The minimum watermark of this stage's watermark generators that are not idle.
   [[nodiscard]] std::optional<Timestamp> watermark() const;
 
@@ -103,6 +111,7 @@ class Stage final : private FlushFlag::Listener {
 
   StageHost* host_;
   std::vector<std::unique_ptr<Step>> steps_;  // in topological order
+  std::vector<const Step*> asyncSteps_;
   bool begun_;                  // with checkpoints, no timer fires until the first completes
   bool frozen_ = false;         // no timer may fire
   Flush flushed_ = Flush::All;  // the kind of the latest flush

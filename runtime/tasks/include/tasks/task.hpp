@@ -3,13 +3,10 @@
 #pragma once
 
 #include <map>
-#include <mutex>
-#include <osprey/detail/core/event.hpp>
 #include <thread>
 
 #include "tasks/input_gate.hpp"
 #include "tasks/messages.hpp"
-#include "tasks/watermark_aligner.hpp"
 
 namespace osprey::detail {
 
@@ -41,13 +38,15 @@ class Task : public StageHost {
   void run(std::vector<TaskState> states) noexcept;
 
   FlushFlag& flushFlag() final { return flushFlag_; }
-  /// Wakes the task if it is asleep, so that it sees a stop or a failure. Thread-safe.
-  virtual void wake() {}
+  /// Any thread may signal it, so that the task sees a stop, a failure or the result of a call.
+  Wakeup& wakeup() final { return wakeup_; }
   /// Whether the task has called `throwIfJobFailed` since the last call, which shows that it is not
   /// stuck. Thread-safe.
   bool takeHeartbeat() { return heartbeat_.exchange(false); }
 
  protected:
+  /// Ends the task's wait for input. Thread-safe.
+  virtual void interruptInput() noexcept = 0;
   /// The task's main loop. Returns after the end of input or, with checkpoints, after the last
   /// completion.
   virtual void processInput(Stage& stage) = 0;
@@ -69,9 +68,14 @@ class Task : public StageHost {
   void rearm() final;
   [[nodiscard]] Timestamp now() const final;
 
-  /// Calls `sleep` and returns its result. The time counts as waiting for input.
+  /// Calls `sleep` and returns its result. The time counts as waiting for input, unless the task
+  /// really waits for the calls of an operator that has a backlog.
   template <class Sleep>
-  auto whileIdle(Sleep sleep) {
+  auto whileIdle(const Stage& stage, Sleep sleep) {
+    if (const std::optional<TimeAccount> account = stage.accountOfBacklog()) {
+      const BusyTimeTracker::TimeScope busy{BusyTimeTracker::ofThisThread(), *account};
+      return sleep();
+    }
     const BusyTimeTracker::TimeScope idle = BusyTimeTracker::idle();
     const Timestamp asleep = now();
     auto result = sleep();
@@ -88,7 +92,7 @@ class Task : public StageHost {
     if (input) return input;
     stage.flush();
     const std::optional<Duration> untilTick = tick(stage);
-    input = whileIdle([&] { return take(untilTick); });
+    input = whileIdle(stage, [&] { return take(untilTick); });
     if (input) rearm();  // no record is buffered, so a flag that was set during the sleep is stale
     return input;
   }
@@ -110,6 +114,7 @@ class Task : public StageHost {
   [[nodiscard]] Duration waited() const final { return waited_; }
 
   FlushFlag flushFlag_;
+  Wakeup wakeup_{[this] { interruptInput(); }};
   TaskGroup* taskGroup_;
   std::size_t stage_;
   std::size_t index_;
@@ -119,38 +124,6 @@ class Task : public StageHost {
   std::atomic<bool> heartbeat_ = false;
   std::map<std::pair<std::size_t, std::size_t>, OutputChannel*> channels_;  // by link and target
   std::jthread stateReporter_;  // waits until the state of a checkpoint is written
-};
-
-/// The task of a stage that starts with a spout. Barriers and completions enter the job here.
-class SpoutTask final : public Task {
- public:
-  SpoutTask(TaskGroup& taskGroup, std::size_t stage, std::size_t index);
-
-  /// Queues a barrier or a completion for the task to forward. Thread-safe.
-  void enqueue(const Control& message);
-  void wake() override { wakeUp_.set(); }
-
- private:
-  void processInput(Stage& stage) override;
-  /// Polls the spout until it ends or is stopped. Returns true if it reached the end of its input.
-  bool read(Stage& stage);
-  /// Whether the spout may have returned `Done` because of a stop.
-  bool stopped(Stage& stage);
-  /// Whether a downstream operator must still read a finite broadcast before this spout may start.
-  bool awaitsBroadcast();
-  void forwardQueued(Stage& stage);
-  /// Forwards queued messages until one of them is a completion. Sleeps while there are none.
-  void awaitCompletion(Stage& stage);
-  bool sleep(int descriptor, std::optional<Duration> timeout);
-
-  WatermarkAligner aligner_;
-  Event wakeUp_;
-  std::uint64_t completions_ = 0;
-  std::size_t broadcastsRead_ = 0;  // the consumers that have read their broadcasts
-  bool paused_ = false;
-  std::atomic<bool> hasQueued_ = false;
-  std::mutex mutex_;  // guards `queued_`
-  std::vector<Control> queued_;
 };
 
 }  // namespace osprey::detail

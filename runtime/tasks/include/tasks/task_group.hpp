@@ -5,7 +5,7 @@
 #include "tasks/flush_timer.hpp"
 #include "tasks/job_spec.hpp"
 #include "tasks/shared_counters.hpp"
-#include "tasks/task.hpp"
+#include "tasks/spout_task.hpp"
 
 namespace osprey::detail {
 
@@ -53,6 +53,7 @@ class TaskGroup : public JobState {
     return job_->settings.checkpoint.effectiveGuarantee();
   }
   Disk& disk() override { return *job_->disk; }
+  KeptConnections* keptConnections() override { return job_->keptConnections.get(); }
 
  protected:
   using Address = std::pair<std::size_t, std::size_t>;  // a stage, and one of its tasks

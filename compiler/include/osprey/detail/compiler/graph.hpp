@@ -31,6 +31,8 @@ struct TimeUse {
   Gives gives = Gives::Inherited;
   bool needsEveryWatermark = false;
   bool needsSplits = false;
+  /// It must be told when its sources have caught up with their input.
+  bool needsSilence = false;
   /// An `eventTime` for which the program has chosen no watermarks.
   bool defaultWatermarks = false;
   /// A late record makes its result wrong or incomplete.
@@ -135,11 +137,15 @@ struct Node {
   bool canSkipToPresent = false;
   /// A source whose unread input is kept while its tasks restart, though it cannot be replayed.
   bool inputIsRetained = false;
+  /// A source whose pipe or socket stays open while its tasks restart, if its process stays.
+  bool keepsConnection = false;
   /// It keeps its records for the program to read.
   bool returnsRecords = false;
   /// Its factory can make only one operator.
   bool hasSingleUseFactory = false;
   DeclaredGuarantee promise{};
+  /// Where the configuration gives this operator a guarantee of its own. Empty if it does not.
+  std::string guaranteeOrigin{};
   Recovery recovery{};
   /// Settings that its state depends on and that the state's types do not show. A checkpoint can be
   /// restored only if this text is unchanged.
@@ -148,7 +154,7 @@ struct Node {
   std::optional<Preaggregation> preaggregation{};
   /// For a combiner: the node that it pre-aggregates for.
   std::optional<NodeId> combinerFor{};
-  /// For a source: it reads nothing until these nodes have read their finite broadcasts.
+  /// For a source: it reads nothing until these nodes have read their rules.
   std::vector<NodeId> waitsForBroadcastTo{};
 
   // For a grouping.
@@ -185,9 +191,9 @@ struct Edge {
   /// On a forward edge, this says that the sender's records are already grouped by it.
   std::shared_ptr<const Key> key{};
   bool chained = false;
-  /// False only for the control stream of a `process`.
+  /// False only for the control stream of a `process`, unless that is in time order.
   bool holdsWatermark = true;
-  /// A finite control stream, which is read to its end before the first record of the other input.
+  /// A control stream that is read first: to its end, or to the rule for `Inputs::readyAfter`.
   bool readFirst = false;
 };
 

@@ -31,8 +31,14 @@ Graph fuseGroupings(Graph graph);
 /// if an operator lacks the time that it needs, or would miscount retractions.
 Graph traceTime(Graph graph);
 
+/// Gives each operator its recovery mode. Throws `Error` if a pattern matches no operator.
+Graph assignGuarantees(Graph graph, const Settings& settings);
+
 /// Tells each operator whether its sources end, and whether they can be read again.
 Graph traceSources(Graph graph, const Settings& settings);
+
+/// Tells each asynchronous operator whether its failures are read.
+Graph planFailures(Graph graph);
 
 /// Tells each operator which fields of its `Record`s are used downstream, and each source whether
 /// it may divide a split among its tasks.
@@ -45,15 +51,15 @@ Graph removeNeedlessChecks(Graph graph);
 /// and which sources may read their splits out of order.
 Graph planWatermarks(Graph graph);
 
-/// Makes operators read each finite control stream before the records that it controls.
+/// Makes operators read their rules before the records that those control.
 Graph planBroadcasts(Graph graph);
 
 /// Asks each operator what it keeps. Throws `Error` if one could not be saved, or be restarted.
 Graph declareState(Graph graph, const Settings& settings);
 
 /// Works out the guarantee that each source and sink really has in this graph. Adds a warning for
-/// each one that makes the guarantee weaker than `asked`.
-Graph traceGuarantees(Graph graph, Guarantee asked, std::vector<std::string>& warnings);
+/// each one that is weaker than the job's. Throws `Error` if an operator cannot have its own.
+Graph traceGuarantees(Graph graph, std::vector<std::string>& warnings);
 
 /// Puts a combiner before each shuffle into an aggregation, where the result stays the same. If the
 /// job `encodes` what it shuffles, the partial results must be encodable.

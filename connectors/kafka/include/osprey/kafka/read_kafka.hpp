@@ -86,6 +86,7 @@ class AnyKafkaSpout {
   void skipToPresent();
   void acknowledge(const TopicPosition& stored);
   [[nodiscard]] int waitOn() const;
+  [[nodiscard]] std::chrono::steady_clock::time_point caughtUpAt() const;
   void teardown();
 
  protected:

@@ -63,9 +63,12 @@ class AnySubscriber {
   Poll read(Outlet& outlet, TakeRecord take);
 
  private:
+  [[nodiscard]] std::string connectionKey() const;
+
   SubscribeOptions options_;
   const RecordType* type_;
   std::optional<Counter> missed_;
+  KeptConnections* kept_ = nullptr;
   std::shared_ptr<streams::Subscription> subscription_;  // made by `setup`
 };
 

@@ -15,6 +15,7 @@
 #include <osprey/detail/dsl/operators/interval_join.hpp>
 #include <osprey/detail/dsl/operators/join.hpp>
 #include <osprey/detail/dsl/operators/map.hpp>
+#include <osprey/detail/dsl/operators/map_async.hpp>
 #include <osprey/detail/dsl/operators/map_with_state.hpp>
 #include <osprey/detail/dsl/operators/match.hpp>
 #include <osprey/detail/dsl/operators/migrate_state.hpp>

@@ -32,9 +32,14 @@ class Port {
   /// Connects this port to the second input of `consumer`'s node. The returned edge is valid until
   /// a node is added.
   Edge& connectSecondInput(const Port& consumer) const;
+  /// Connects this broadcast to the second input of `consumer`'s node, as its control stream.
+  void connectRules(const Port& consumer) const;
+  /// Returns this port. Throws `Error`, which names the `call`, unless it is a broadcast.
+  [[nodiscard]] const Port& asRules(std::string_view call) const;
 
   // Each of these returns a copy of this port with a setting for the next node that reads it.
   [[nodiscard]] Port inTimeOrder(TieBreak tieBreak) const;
+  [[nodiscard]] Port readyAfter(std::function<bool(const void* rule)> isReady) const;
   [[nodiscard]] Port withStateTtl(Duration timeToLive) const;
   [[nodiscard]] Port at(SourceLine line) const;
 
@@ -58,6 +63,7 @@ class Port {
   std::shared_ptr<const Key> key_;
   bool inTimeOrder_ = false;
   TieBreak tieBreak_;
+  std::function<bool(const void*)> readyAfter_;
   std::optional<Duration> stateTtl_;
   SourceLine line_ = unknownLine;
 };

@@ -40,15 +40,19 @@ class Services final : public JobServices {
   ~Services() override;
 
   void open() override;
+  void openDashboardLate() override;
+  void onPlanChanged() override;
 
   // These are thread-safe.
   [[nodiscard]] SupervisedJob& job() const { return *job_; }
   [[nodiscard]] Overview overview();
   [[nodiscard]] const Monitor& monitor() const { return monitor_; }
-  [[nodiscard]] const std::string& dashboardUrl() const override { return url_; }
+  [[nodiscard]] std::string dashboardUrl() const override;
 
  private:
   void startPropertyUpdater(const JobSpec& spec);
+  void bindDashboard(const UiSettings& settings);
+  void openDashboard();
   void watch();
   void scale(const Snapshot& snapshot);
 
@@ -58,6 +62,7 @@ class Services final : public JobServices {
   std::future<SupervisorInbox::Answer> rescale_;
   bool refused_ = false;
   std::string id_;
+  mutable std::mutex mutex_;  // guards `url_`
   std::string url_;
   std::optional<PropertyUpdater> propertyUpdater_;
   Event closing_;

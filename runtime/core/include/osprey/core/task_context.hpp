@@ -11,6 +11,7 @@ namespace osprey {
 namespace detail {
 
 class Disk;
+class KeptConnections;
 
 /// What the compiler knows about the records that flow through an operator.
 struct Dataflow {
@@ -28,6 +29,10 @@ struct Dataflow {
   /// For an operator that gives `Record`s: the only fields that are used downstream. If it is not
   /// set, any may be.
   std::optional<std::vector<std::string>> usedFields{};
+  /// For a source: an `eventTime` downstream acts on its silence.
+  bool silenceIsWatched = false;
+  /// The operator's recovery mode. If it is not set, that is the job's.
+  std::optional<Guarantee> guarantee{};
 };
 
 /// The job, as its parts see it. Any thread may call it.
@@ -41,6 +46,8 @@ class JobState {
   [[nodiscard]] virtual Guarantee guarantee() const = 0;
   [[nodiscard]] bool checkpointed() const { return guarantee() != Guarantee::None; }
   virtual Disk& disk() = 0;
+  /// Null unless the job has tasks.
+  virtual KeptConnections* keptConnections() { return nullptr; }
   /// For `shareOut`: the last run did nothing after the checkpoint that this one begins with.
   [[nodiscard]] virtual bool wasSuspended() const { return false; }
   /// For `shareOut`: the job has finished, and only asks whether its input is still the same.
@@ -79,8 +86,10 @@ class TaskContext {
   [[nodiscard]] bool owns(std::uint64_t split) const { return split % parallelism_ == index_; }
   /// Whether the job takes checkpoints.
   [[nodiscard]] bool checkpointed() const { return job_->checkpointed(); }
-  /// The guarantee that the job is configured for, which is `None` without checkpoints.
-  [[nodiscard]] Guarantee guarantee() const { return job_->guarantee(); }
+  /// The guarantee that the operator is configured for, which is `None` without checkpoints.
+  [[nodiscard]] Guarantee guarantee() const {
+    return checkpointed() ? dataflow_.guarantee.value_or(job_->guarantee()) : Guarantee::None;
+  }
 
   // A part that waits for something outside the job should check these two regularly.
   /// Whether the job has been told to stop, or has failed.
@@ -96,6 +105,9 @@ class TaskContext {
 
  private:
   friend detail::Disk& diskOf(const TaskContext& task) { return task.job_->disk(); }
+  friend detail::KeptConnections& keptConnectionsOf(const TaskContext& task) {
+    return *task.job_->keptConnections();
+  }
   friend bool wasSuspended(const TaskContext& job) { return job.job_->wasSuspended(); }
   friend bool hasFinished(const TaskContext& job) { return job.job_->hasFinished(); }
   friend const detail::Dataflow& dataflowOf(const TaskContext& task) { return task.dataflow_; }

@@ -76,7 +76,7 @@ auto KeyedStreamProducer<K, T>::process(const Other& other, P logic,
     const detail::Port control = detail::Access::port(other).broadcast();
     auto stream = detail::addProcess<K, U, detail::Broadcast<R, typename P::Shared>, T>(
         first, std::move(logic));
-    control.connectSecondInput(detail::Access::port(stream)).holdsWatermark = false;
+    control.connectRules(detail::Access::port(stream));
     return stream;
   } else if constexpr (!requires { typename Other::key_type; }) {
     static_assert(

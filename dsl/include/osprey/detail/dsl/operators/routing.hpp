@@ -30,6 +30,28 @@ StreamProducer<T> StreamProducer<T>::broadcast() const {
 }
 
 template <class T>
+template <class F>
+StreamProducer<T> StreamProducer<T>::readyAfter(F isReady) const {
+  if constexpr (std::is_copy_constructible_v<F> && std::is_invocable_v<F&, const T&>) {
+    return StreamProducer{port_.asRules("readyAfter")
+                              .readyAfter([test = std::move(isReady)](const void* rule) mutable {
+                                return static_cast<bool>(
+                                    std::invoke(test, *static_cast<const T*>(rule)));
+                              })};
+  } else {
+    static_assert(detail::never<F>,
+                  "osprey: readyAfter needs a member pointer, or a callable that can be copied and "
+                  "takes the control stream's record T: bool(const T&)");
+    return *this;
+  }
+}
+
+template <class T>
+StreamProducer<T> StreamProducer<T>::inTimeOrder() const {
+  return StreamProducer{port_.asRules("inTimeOrder").inTimeOrder({})};
+}
+
+template <class T>
 StreamProducer<T> StreamProducer<T>::global() const {
   return StreamProducer{port_.group(detail::Grouping::Global)};
 }

@@ -77,6 +77,14 @@ class SpoutOperator final : public PartOperator<S> {
     return -1;
   }
 
+  [[nodiscard]] std::optional<std::chrono::steady_clock::time_point> caughtUpAt() const override {
+    if constexpr (requires { this->part.caughtUpAt(); }) return this->part.caughtUpAt();
+    static_assert(
+        requires { this->part.caughtUpAt(); } || !requires { &S::caughtUpAt; },
+        "osprey: caughtUpAt must be std::chrono::steady_clock::time_point caughtUpAt() const");
+    return std::nullopt;
+  }
+
   bool stop() override {
     constexpr bool drains = requires { this->part.drain(); };
     if constexpr (drains) this->part.drain();

@@ -50,6 +50,7 @@ class ProcessOperator final : public PartOperator<P> {
         using C = BroadcastInput::Record;
         return forEachRowRange(batch, onWatermark, [&](std::size_t begin, std::size_t end) {
           for (C& record : batch.records<C>().subspan(begin, end - begin)) {
+            if (awaitsRules_ && readyAfter_(&record)) awaitsRules_ = false;
             this->part.onBroadcast(std::move(record), shared_);
             this->wiring.flushFlag.check();
           }
@@ -61,6 +62,8 @@ class ProcessOperator final : public PartOperator<P> {
                    this->addRecord(side, key, record, time);
                  });
   }
+
+  [[nodiscard]] bool hasItsRules() const override { return readyAfter_ && !awaitsRules_; }
 
   [[nodiscard]] const KeyTableBase* tableToPrefetch() const { return keys_.tableToPrefetch(); }
   void fetch(std::span<const Hashed<K>> keys) {
@@ -89,18 +92,25 @@ class ProcessOperator final : public PartOperator<P> {
     keyTable.declare(spec);
     Expiry<K>::declare(inputs.stateTtl, inputs, spec);
     if constexpr (!std::is_void_v<Shared>) sharedTable.declare(spec);
+    if (inputs.readyAfter) awaitsRulesTable.declare(spec);
   }
 
   void save(TaskState& state) const override {
     PartOperator<P>::save(state);
     if constexpr (!std::is_void_v<Shared>) sharedTable.saver(state)(shared_);
+    if (awaitsRules_) awaitsRulesTable.saver(state)(true);
   }
 
   void restore(const TaskState& state) override {
     PartOperator<P>::restore(state);
     outlet_->advance(watermark_ = state.watermark);
     if constexpr (!std::is_void_v<Shared>) {
-      sharedTable.restore(state, [this](Shared&& shared) { shared_ = std::move(shared); });
+      sharedTable.restore(state, [this](Shared&& shared) {
+        shared_ = std::move(shared);
+        awaitsRules_ = false;
+      });
+      if (readyAfter_)
+        awaitsRulesTable.restore(state, [this](bool awaits) { awaitsRules_ = awaits; });
     }
   }
 
@@ -109,6 +119,7 @@ class ProcessOperator final : public PartOperator<P> {
   using SharedState = std::conditional_t<std::is_void_v<Shared>, std::monostate, Shared>;
   static constexpr KeyedTable<K, std::optional<State>, Timestamp, Times, Times> keyTable{"keys"};
   static constexpr PlainTable<SharedState> sharedTable{"shared", Scope::Job};
+  static constexpr PlainTable<bool> awaitsRulesTable{"awaitsRules", Scope::Job};
 
   struct Entry {
     std::optional<State> state;
@@ -274,6 +285,8 @@ class ProcessOperator final : public PartOperator<P> {
   TimerQueue<K> processingTimers_{keys_, TimeDomain::Processing};
   Expiry<K> expiry_;
   SharedState shared_{};
+  std::function<bool(const void*)> readyAfter_ = this->wiring.inputs.readyAfter;
+  bool awaitsRules_ = static_cast<bool>(readyAfter_);
 };
 
 }  // namespace osprey::detail

@@ -26,6 +26,9 @@ class SplitWatermarks {
     Duration lastSeen{};       // the task's total waiting time at the split's last batch
     Duration lastIdleCheck{};  // the same, or at the last call of `onIdle` if later
     Timestamp lastRead{};      // the clock at the split's last batch
+    /// How long the sources have been caught up since the split's last batch. It is empty until
+    /// they first say so, since that span may have begun before the batch.
+    std::optional<Duration> silence{};
     bool idle = false;
     std::list<SplitId>::iterator activePosition{};  // in `active_`, unless it is idle
 
@@ -83,6 +86,8 @@ class SplitWatermarks {
   /// Marks splits as idle, starting with the one that has been silent longest, until
   /// `isSilent(split)` is false.
   void markIdle(const std::function<bool(const Split&)>& isSilent);
+  /// Moves the watermarks of the splits that have been silent for longer than `limit`.
+  void addSilence(Duration span, Duration limit);
   void warnOfJump();
   void publish();
 
@@ -94,6 +99,7 @@ class SplitWatermarks {
   Frontier frontier_;
   bool deferred_ = wiring_.inputs.defersWatermark;
   bool warnsOfJump_ = wiring_.inputs.onDrop != OnDrop::Nothing;
+  Timestamp simulatedNow_{};
   bool idle_ = false;  // as last announced
 };
 

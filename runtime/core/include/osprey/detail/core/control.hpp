@@ -14,6 +14,8 @@ struct Control {
     SplitOpened,  ///< `id` is the split.
     SplitEnded,   ///< `id` is the split.
     ClockMoved,   ///< A simulated clock now reads `time`.
+    ScriptStep,   ///< What follows belongs to step `id` of a script that `TestStream`s share.
+    CaughtUp,     ///< The source has had nothing to read for `span` more.
     Barrier,      ///< What came before belongs to checkpoint `id`.
     Completion,   ///< Checkpoint `id` is stored.
     End,          ///< No record follows. With checkpoints, barriers and completions do.
@@ -26,6 +28,7 @@ struct Control {
   bool last = false;
   /// For a barrier: the spouts read nothing until its completion.
   bool pauses = false;
+  Duration span{};
 };
 
 }  // namespace osprey::detail

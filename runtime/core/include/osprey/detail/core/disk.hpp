@@ -1,6 +1,9 @@
-// The file operations that decide what survives a crash. A test can replace them.
+// The file operations of one job that decide what survives a crash, and the locks on its outputs. A
+// test can replace the operations.
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <osprey/detail/core/descriptor.hpp>
 #include <string>
 
@@ -20,6 +23,15 @@ class Disk {
   std::error_code syncParentFolder(const std::string& path);
   /// Creates the folder and any missing parents, and syncs each so that it survives a crash.
   std::error_code makeFolder(const std::string& path);
+
+  /// Locks a file or a folder against other jobs, as `takeLock` does, unless this job has the lock.
+  std::error_code lockOutput(const std::string& path, int openFlags);
+  /// Lets another job, or another plan of this one, write the outputs.
+  void unlockOutputs();
+
+ private:
+  std::mutex mutex_;  // guards `locks_`
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Descriptor> locks_;  // by device and inode
 };
 
 /// Throws an `Error` that names the file, if there is an error.

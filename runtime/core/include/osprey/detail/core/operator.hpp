@@ -14,6 +14,14 @@ enum class Poll : std::uint8_t { More, Idle, Done };
 namespace detail {
 
 class StateStore;
+class Wakeup;
+
+/// How much an asynchronous operator has left to do.
+enum class CallLoad : std::uint8_t {
+  None,
+  UnderWay,
+  Backlog,  ///< It has so much that its sources must pause.
+};
 
 /// One operator in one task. Only that task's thread calls it. Any exception fails the job.
 class alignas(cacheLine) Operator {
@@ -35,6 +43,8 @@ class alignas(cacheLine) Operator {
   [[nodiscard]] virtual int waitOn();
   /// The job is stopping. Returns true if the spout has records left and must be polled until done.
   virtual bool stop();
+  /// For a spout that can lose its server: it has read all that the server had at this time.
+  [[nodiscard]] virtual std::optional<std::chrono::steady_clock::time_point> caughtUpAt() const;
 
   // For bolts.
   /// `input` tells the inputs of a bolt apart, if it has several.
@@ -43,6 +53,11 @@ class alignas(cacheLine) Operator {
   /// Is called when buffered records have waited long enough. It may be called between two rows of
   /// `process`, and must not emit.
   virtual void flush();
+
+  /// Is asked only if `Inputs::isAsync` is set.
+  [[nodiscard]] virtual CallLoad callLoad() const;
+  /// Whether a rule has met `Inputs::readyAfter`.
+  [[nodiscard]] virtual bool hasItsRules() const;
 
   /// For an operator that makes watermarks from several splits: the split that holds them back.
   [[nodiscard]] virtual SplitId slowestSplit() const;
@@ -109,8 +124,18 @@ struct Inputs {
   /// The operator, or an `eventTime` upstream of it, gives no watermark before the input ends.
   bool defersWatermark = false;
   Dataflow dataflow{};
-  /// The first input is held in memory until the finite broadcast on the second has ended.
+  /// The first input is held in memory until the rules on the second have been read.
   bool heldForBroadcast = false;
+  /// If it is set, the rules have been read once it is true for one. Each task calls a copy.
+  std::function<bool(const void* rule)> readyAfter{};
+  /// The second input has rules that hold the watermark, and come first at equal times.
+  bool rulesInTimeOrder = false;
+  /// A sink's records are held until a checkpoint covers them, so that none can come again.
+  bool heldForCheckpoint = false;
+  /// The operator's calls end on other threads. Its clock is never a simulated one.
+  bool isAsync = false;
+  /// For such an operator: its last output has a consumer, so a failed call does not fail the job.
+  bool failuresAreRead = false;
 };
 
 /// The context that an operator is constructed with. Everything in it outlives the operator.
@@ -124,6 +149,7 @@ struct Wiring {
   /// slow updates this, so that monitoring sees progress within a batch.
   std::atomic<std::size_t>& rowsLeft;
   StateStore& stateStore;
+  Wakeup& wakeup;
 };
 
 inline void advanceAll(const Wiring& wiring, Timestamp watermark) {

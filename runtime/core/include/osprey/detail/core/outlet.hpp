@@ -22,6 +22,8 @@ struct BatchFeatures {
   bool splits = false;
   /// The stream has event time, whether or not anything downstream needs it.
   bool hasEventTime = false;
+  /// The sources say when they have caught up with their input.
+  bool silence = false;
 };
 
 /// Takes the batches and control messages that leave an outlet.
@@ -196,6 +198,7 @@ class alignas(cacheLine) Outlet {
   void flush();
 
   [[nodiscard]] FlushFlag& flushFlag() const { return *flushFlag_; }
+  [[nodiscard]] bool carriesSplits() const { return features_.splits; }
   [[nodiscard]] bool holdsRecords() const { return batch_.size_ > 0; }
   [[nodiscard]] std::uint64_t batchesSent() const { return batchesSent_; }
   [[nodiscard]] Timestamp watermark() const { return watermark_; }

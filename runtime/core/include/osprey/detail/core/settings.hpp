@@ -24,9 +24,11 @@ struct QueueLimits {
   std::size_t bytes;
 };
 
-struct ParallelismOverride {
+/// The value of `osprey.operators.<pattern>.parallelism` or `.guarantee`.
+template <class Value>
+struct Override {
   std::string pattern;
-  std::size_t parallelism;
+  Value value;
   std::string origin;
 };
 
@@ -138,7 +140,9 @@ struct Settings {
   CheckpointSettings checkpoint;
   WorkerSettings workers;
   RestartSettings restart;
-  std::vector<ParallelismOverride> overrides;  // weakest first
+  // In these two, the lowest priority comes first.
+  std::vector<Override<std::size_t>> parallelismOverrides;
+  std::vector<Override<Guarantee>> guaranteeOverrides;
   EngineTraits engine{};
   FlinkSettings flink{};
   std::string name{};

@@ -43,6 +43,8 @@ struct Recovery {
   bool readsLiveInput = false;
   /// Why a running job cannot restart this operator's tasks without loss. Empty if it can.
   std::string whyNotRestartable{};
+  /// Why another process cannot go on where this spout has stopped. Empty if it can.
+  std::string whyNotResumable{};
   /// For a source of files: returns a file that has changed since the given time, or an empty
   /// string.
   std::function<std::string(Timestamp)> inputChangedSince{};
@@ -83,7 +85,7 @@ struct Component {
   bool usesJobParallelism = false;
   /// The file and the line at which the program has added it. It may be empty.
   std::string addedAt{};
-  /// For a spout: it reads nothing until these components have read their finite broadcasts.
+  /// For a spout: it reads nothing until these components have read their rules.
   std::vector<std::size_t> waitsForBroadcastTo{};
 
   [[nodiscard]] bool isSpout() const { return inputs.types.empty(); }
@@ -104,7 +106,8 @@ struct Link {
   /// Both ends are in one stage, so a batch crosses by a function call.
   bool chained = false;
   bool holdsWatermark = true;
-  /// A finite broadcast, which is read to its end before the first record of the other input.
+  /// A broadcast that is read before the first record of the other input: to its end, or to the
+  /// rule for `Inputs::readyAfter`.
   bool readFirst = false;
 
   /// Whether anything, if only control messages, passes between these two tasks.

@@ -1,4 +1,4 @@
-#include "job_client.hpp"
+#include "control/serving/job_client.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,7 +9,7 @@
 #include <osprey/detail/config/text.hpp>
 #include <osprey/detail/core/event.hpp>
 
-namespace osprey::cli {
+namespace osprey::detail {
 namespace {
 
 std::string describeAll(const std::vector<JobClient>& jobs) {
@@ -26,9 +26,9 @@ std::string describeAll(const std::vector<JobClient>& jobs) {
 }  // namespace
 
 std::vector<JobClient> JobClient::all() {
-  const auto runDirectory = std::make_shared<const detail::RunDirectory>();
+  const auto runDirectory = std::make_shared<const RunDirectory>();
   std::vector<JobClient> jobs;
-  for (const detail::RunDirectory::JobSocket& place : runDirectory->listSockets()) {
+  for (const RunDirectory::JobSocket& place : runDirectory->listSockets()) {
     if (runDirectory->connect(place)) jobs.push_back({runDirectory, place});
   }
   return jobs;
@@ -60,28 +60,33 @@ JobClient JobClient::find(const std::string& idOrName) {
 }
 
 Json JobClient::send(const Json& request, std::optional<Duration> timeout) const {
-  Json answer;
-  sendStreaming(request, timeout, [&](const Json& part) {
-    answer = part;
-    return false;
-  });
-  return answer;
+  Connection connection = open(request);
+  return receive(connection, timeout);
 }
 
 void JobClient::sendStreaming(const Json& request, std::optional<Duration> timeout,
                               const std::function<bool(const Json&)>& onPart) const {
-  detail::Connection connection{connect()};
-  connection.write(jsonText(request) + '\n', defaultTimeout);
-  while (const auto line = connection.readThrough("\n", std::string::npos, timeout)) {
-    const Json part = Json::parse(*line);
+  for (Connection connection = open(request); onPart(receive(connection, timeout));) {
+  }
+}
+
+Connection JobClient::open(const Json& request) const {
+  Connection connection{connect()};
+  connection.write(textOf(request) + '\n', defaultTimeout);
+  return connection;
+}
+
+Json JobClient::receive(Connection& connection, std::optional<Duration> timeout) const {
+  if (const auto line = connection.readThrough("\n", std::string::npos, timeout)) {
+    Json part = Json::parse(*line);
     if (part.value("usage", false)) throw UsageError{part.at("error").get<std::string>()};
     if (part.contains("error")) throw Error{part.at("error").get<std::string>()};
-    if (!onPart(part)) return;
+    return part;
   }
   if (connection.ended() || !timeout)
     throw NoAnswer{fmt::format("job {} has gone without an answer", id())};
   throw NoAnswer{fmt::format("job {} has not answered for {}. Its process may be stopped", id(),
-                             detail::formatDuration(*timeout))};
+                             formatDuration(*timeout))};
 }
 
 std::optional<Json> JobClient::tryStatus() const {
@@ -94,8 +99,8 @@ std::optional<Json> JobClient::tryStatus() const {
 
 void JobClient::kill() const {
   // Use a pidfd, since a process id could be reused by another process.
-  const int peer = detail::trustedPeerOf(connect().get());
-  const detail::Descriptor process{static_cast<int>(syscall(SYS_pidfd_open, peer, 0))};
+  const int peer = trustedPeerOf(connect().get());
+  const Descriptor process{static_cast<int>(syscall(SYS_pidfd_open, peer, 0))};
   try {
     static_cast<void>(send({{"command", "kill"}}));
     return;
@@ -109,19 +114,14 @@ void JobClient::kill() const {
   }
   if (!process ||
       (syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0) != 0 && errno != ESRCH))
-    throw Error{
-        fmt::format("cannot end the process of job {}: {}", id(), detail::lastError().message())};
-  detail::waitReadable({process.get()}, defaultTimeout);
+    throw Error{fmt::format("cannot end the process of job {}: {}", id(), lastError().message())};
+  waitReadable({process.get()}, defaultTimeout);
 }
 
-detail::Descriptor JobClient::connect() const {
-  detail::Descriptor socket = runDirectory_->connect(place_);
+Descriptor JobClient::connect() const {
+  Descriptor socket = runDirectory_->connect(place_);
   if (!socket) throw NoAnswer{fmt::format("job {} has ended", id())};
   return socket;
 }
 
-std::string jsonText(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
-}  // namespace osprey::cli
+}  // namespace osprey::detail

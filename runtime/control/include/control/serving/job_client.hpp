@@ -2,15 +2,13 @@
 #pragma once
 
 #include <functional>
-#include <nlohmann/json.hpp>
 #include <osprey/config/error.hpp>
 #include <osprey/detail/discovery/run_directory.hpp>
 
+#include "checkpoint/json.hpp"
 #include "control/serving/connection.hpp"
 
-namespace osprey::cli {
-
-using Json = nlohmann::ordered_json;
+namespace osprey::detail {
 
 /// The job has ended, or has not answered in time.
 class NoAnswer : public Error {
@@ -39,6 +37,9 @@ class JobClient {
   /// For an answer in several parts: calls `onPart` with each part until it returns false.
   void sendStreaming(const Json& request, std::optional<Duration> timeout,
                      const std::function<bool(const Json&)>& onPart) const;
+  // The two halves of `send`, for a caller that goes on using the connection.
+  [[nodiscard]] Connection open(const Json& request) const;
+  [[nodiscard]] Json receive(Connection& connection, std::optional<Duration> timeout) const;
   /// The job's status. Empty if the job does not answer within 2 s.
   [[nodiscard]] std::optional<Json> tryStatus() const;
 
@@ -46,17 +47,13 @@ class JobClient {
   void kill() const;
 
  private:
-  JobClient(std::shared_ptr<const detail::RunDirectory> runDirectory,
-            detail::RunDirectory::JobSocket place)
+  JobClient(std::shared_ptr<const RunDirectory> runDirectory, RunDirectory::JobSocket place)
       : runDirectory_{std::move(runDirectory)}, place_{std::move(place)} {}
 
-  [[nodiscard]] detail::Descriptor connect() const;
+  [[nodiscard]] Descriptor connect() const;
 
-  std::shared_ptr<const detail::RunDirectory> runDirectory_;
-  detail::RunDirectory::JobSocket place_;
+  std::shared_ptr<const RunDirectory> runDirectory_;
+  RunDirectory::JobSocket place_;
 };
 
-/// The JSON as text: on one line, unless `indent` is given.
-std::string jsonText(const Json& json, int indent = -1);
-
-}  // namespace osprey::cli
+}  // namespace osprey::detail
