@@ -25,6 +25,7 @@ dependencies:
   - zlib
   # The optional components. conda-forge has no ZooKeeper client.
   - graphviz
+  - libcurl
   - libhiredis
   - librdkafka
   - libsqlite
@@ -33,6 +34,7 @@ dependencies:
   - rocksdb
   # The tests
   - doctest
+  - openssl
   - python
   - pyzmq
   - rapidcheck

@@ -9,11 +9,10 @@ readonly build_packages=(
   g++ cmake ninja-build mold pkgconf git python3 dpkg-dev file
   "$boost_package" librange-v3-dev libzmq3-dev cppzmq-dev libyaml-cpp-dev libfmt-dev
   libcli11-dev libxxhash-dev nlohmann-json3-dev libsimdjson-dev libabsl-dev zlib1g-dev
-  librdkafka-dev libsqlite3-dev libhiredis-dev libgraphviz-dev librocksdb-dev
-  libre2-dev liblua5.4-dev libpcre2-dev tzdata libzookeeper-mt-dev doctest-dev librapidcheck-dev python3-zmq logrotate
+  libcurl4-openssl-dev librdkafka-dev libsqlite3-dev libhiredis-dev libgraphviz-dev librocksdb-dev
+  libre2-dev liblua5.4-dev libpcre2-dev tzdata libzookeeper-mt-dev doctest-dev librapidcheck-dev python3-zmq logrotate openssl
 )
 readonly java_packages=(default-jdk-headless maven python3)
-readonly flink_packages=("${java_packages[@]}" libcurl4-openssl-dev)
 readonly lint_packages=(clang-19 clang-format-19 clang-tidy-22 libclang-rt-19-dev)
 readonly bench_packages=(time "${java_packages[@]}")
 readonly service_packages=("${java_packages[@]}" kcat redis-server zookeeper chromium chromium-driver python3-selenium)

@@ -18,7 +18,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/targets.cmake)
 
 # The built-in plugins stand on whichever of these have been built.
 if(plugins IN_LIST osprey_FIND_COMPONENTS)
-  foreach(osprey_part kafka tables)
+  foreach(osprey_part http kafka tables)
     if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/${osprey_part}.cmake)
       list(PREPEND osprey_FIND_COMPONENTS ${osprey_part})
       set(osprey_FIND_REQUIRED_${osprey_part} ${osprey_FIND_REQUIRED_plugins})

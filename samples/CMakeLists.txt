@@ -17,6 +17,7 @@ function(osprey_sample name)
   target_compile_definitions(${name} PRIVATE SAMPLE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 endfunction()
 
+osprey_sample(account_takeover http)
 osprey_sample(ad_report tables)
 osprey_sample(audit_monitor kafka tables)
 foreach(sample alert_digest alert_feed audit_report entities leaderboard login_bursts nexmark

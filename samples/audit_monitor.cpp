@@ -14,6 +14,7 @@
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::chrono_literals;
 
 struct Event {
   osprey::Timestamp time;
@@ -68,23 +69,13 @@ struct SensitivePaths {
   }
 };
 
-/// Alerts on a user's `limit`th denial within any `window`, and then counts afresh.
+/// A user's `limit`th denial within any `window` is an alert, and the count then starts afresh.
 struct Denials {
   std::size_t limit = 1;
   osprey::Duration window{};
-
-  using State = std::vector<osprey::Timestamp>;
-  using Context = osprey::KeyContext<std::string, Alert>;
-
-  void process(const Event& event, State& recent, Context& context) const {
-    std::erase_if(recent, [&](osprey::Timestamp time) { return abs(event.time - time) >= window; });
-    recent.push_back(event.time);
-    if (recent.size() < limit) return;
-    context.push(alertFor(event, Reason::TooManyDenials));
-    context.clearState();
-  }
+  osprey::Duration outOfOrder{};
 };
-OSPREY_FIELDS(Denials, limit, window);
+OSPREY_FIELDS(Denials, limit, window, outOfOrder);
 
 /// An empty topic is none.
 struct Kafka {
@@ -119,12 +110,18 @@ void build(osprey::Environment& env) {
   const auto opened = events.transform<Alert>(
       SensitivePaths{sensitive, {"sensitive_paths", config.get<osprey::Duration>("refresh")}});
 
-  const auto denied = events.eventTime(&Event::time, osprey::outOfOrder(denials.window))
-                          .filter([](const Event& event) { return event.access.denied; })
-                          .groupByKey([](const Event& event) { return event.access.user; })
-                          .stateTtl(denials.window)
-                          .process<Alert>(denials)
-                          .name("denials");
+  const auto isDenied = [](const Event& event) { return event.access.denied; };
+  const auto denied =
+      events.eventTime(&Event::time, osprey::outOfOrder(denials.outOfOrder).advanceWhenIdle(1s))
+          .filter(isDenied)
+          .groupByKey([](const Event& event) { return event.access.user; })
+          .match(osprey::pattern<Event>("denied", isDenied)
+                     .times(denials.limit)
+                     .within(denials.window))
+          .name("repeated-denials")
+          .map([](const auto& match) {
+            return alertFor(match.steps["denied"].back(), Reason::TooManyDenials);
+          });
 
   const auto alerts = opened.merge(denied);
   if (kafka.output.empty()) {

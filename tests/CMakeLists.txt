@@ -20,6 +20,9 @@ foreach(program bench/workloads bench/plain_loops bench/latency bench/state benc
   target_link_libraries(${name} PRIVATE osprey::osprey)
 endforeach()
 
+add_executable(calls EXCLUDE_FROM_ALL bench/calls.cpp)
+target_link_libraries(calls PRIVATE osprey::osprey)
+
 add_executable(revenue ../samples/tutorial/main.cpp)
 target_link_libraries(revenue PRIVATE osprey::osprey)
 
@@ -74,6 +77,9 @@ set_target_properties(osprey_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 11)
 target_link_libraries(osprey_tests PRIVATE test_main osprey::osprey osprey_runtime_local cppzmq rapidcheck simdjson::simdjson)
 if(recovery/every_state_test.cpp IN_LIST suites)
   target_link_libraries(osprey_tests PRIVATE pipelines)
+endif()
+if(docs/alerts_test.cpp IN_LIST suites)
+  target_link_libraries(osprey_tests PRIVATE osprey::http)
 endif()
 foreach(component kafka tables)
   if(suites MATCHES "(^|;)(${component}/|docs/services)")

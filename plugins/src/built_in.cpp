@@ -9,6 +9,9 @@ void addBuiltInPlugins(Plugins& plugins) {
   for (const auto add : {addFiles, addSockets, addParse, addTime, addFilter, addCompute, addShaping,
                          addAggregate, addJoins, addPatterns})
     add(plugins);
+#ifdef OSPREY_WITH_HTTP
+  addHttp(plugins);
+#endif
 #ifdef OSPREY_WITH_KAFKA
   addKafka(plugins);
 #endif

@@ -11,6 +11,7 @@ using NameMap = std::map<std::string, std::string>;
 
 void addFiles(Plugins& plugins);
 void addSockets(Plugins& plugins);
+void addHttp(Plugins& plugins);
 void addKafka(Plugins& plugins);
 void addTables(Plugins& plugins);
 void addParse(Plugins& plugins);

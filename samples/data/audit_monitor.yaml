@@ -3,6 +3,7 @@ sensitive: [/finance, /warehouse/trades/day=14]
 denials:
   limit: 2
   window: 1min
+  outOfOrder: 5s  # how far a line may be behind a later one. An alert waits that long
 refresh: 10s  # how soon a change to the table sensitive_paths counts
 kafka:
   brokers: localhost:9092

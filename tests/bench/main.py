@@ -13,6 +13,7 @@ import kafka
 import large_state
 import latency
 import monitoring
+import on_alerts
 import on_files
 import on_flink
 import on_patterns
@@ -58,6 +59,7 @@ def parse() -> argparse.Namespace:
     mode("--recovery", action="store_true", help="compare checkpoints and workers with plain threads")
     mode("--state", nargs="?", const="all", choices=("all", *large_state.PARTS), help="measure checkpoints of large state, state on disk beside Flink, and leaks")
     mode("--patterns", action="store_true", help="find a pattern of events, beside Flink's CEP library")
+    mode("--alerts", action="store_true", help="measure calls to a slow server, and the pause of osprey apply")
     mode("--monitoring", action="store_true", help="run ads while its dashboard is asked, politely and greedily")
     mode("--files", action="store_true", help="read CSV, JSON Lines and a log, beside DuckDB and Polars")
     mode("--kafka", action="store_true", help="count a topic by key, beside kcat reading it")
@@ -103,6 +105,8 @@ def main() -> None:
             large_state.compare(args.binaries, Path(scratch), parts, args.records, args.contenders, args.rounds)
         elif args.patterns:
             on_patterns.compare(args.binaries, args.records, args.contenders, args.rounds, args.flink_rounds)
+        elif args.alerts:
+            on_alerts.compare(args.binaries, Path(scratch), args.rounds)
         elif args.kafka:
             kafka.compare(args.binaries, args.records, args.rounds)
         elif args.cluster:

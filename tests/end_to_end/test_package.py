@@ -111,8 +111,7 @@ class Package(Case):
         self.call(*git, "init", "--initial-branch=main")
         self.call(*git, "add", ".")
         self.call(*git, "commit", "--no-gpg-sign", "--message=Test")
-        # This is also the test of a build in which each source is compiled alone, with no unity build.
-        options = f"-DOSPREY_URL=file://{repository}", "-DCOMPONENTS=plugins;kafka;tables", "-DOSPREY_BUILD_COMMAND=ON"
+        options = f"-DOSPREY_URL=file://{repository}", "-DCOMPONENTS=plugins;kafka;tables", "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=12"
         build = self.configure(*options, source="tests/end_to_end/consumer/components.cpp")
         self.assertNotIn("word_count", self.call("ninja", "-C", build, "-t", "commands"), "a subproject builds no samples")
         self.call("cmake", "--build", build, "--parallel", os.cpu_count())

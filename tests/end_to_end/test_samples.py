@@ -145,7 +145,7 @@ class Samples(Case):
 
         log(0, "true", "/secrets2/a")
         log(0, "true", '/secrets/a "b"')
-        rules = self.write("rules.yaml", "sensitive: []\ndenials: {limit: 3, window: 5min}")
+        rules = self.write("rules.yaml", "sensitive: []\ndenials: {limit: 3, window: 5min, outOfOrder: 0s}")
         process = self.start("audit_monitor", self.folder / "audit.log", "--config", rules, cwd=self.folder)
         self.assertEqual(alert(), ("SensitivePath", '/secrets/a "b"'))
         for minute in (1, 4, 7):

@@ -1,0 +1,2 @@
+osprey_component(http)
+target_link_libraries(osprey_http PRIVATE PkgConfig::OspreyHttp)
