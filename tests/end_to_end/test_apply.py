@@ -161,7 +161,7 @@ class TakeOver(JobCase):
         for output, flags, cause in [
             (self.folder, ["--checkpoint-dir", self.folder / "other"], "must be given that job's --checkpoint-dir"),
             (self.folder, ["-D", "alerts=false"], "it has state for calls"),
-            (self.folder / "odd.csv/below", ["--workers", 2], "odd.csv/below"),
+            (self.write("plain", "") / "below", ["--workers", 2], "plain/below"),
         ]:
             self.assertIn(cause, self.end(self.launch("write", output, *self.command[2:], "--take-over", self.old.pid, *flags), 1)[1])
             self.await_checkpoints(2)

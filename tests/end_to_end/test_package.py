@@ -111,7 +111,9 @@ class Package(Case):
         self.call(*git, "init", "--initial-branch=main")
         self.call(*git, "add", ".")
         self.call(*git, "commit", "--no-gpg-sign", "--message=Test")
-        options = f"-DOSPREY_URL=file://{repository}", "-DCOMPONENTS=plugins;kafka;tables", "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=12"
+        options = [f"-DOSPREY_URL=file://{repository}", "-DCOMPONENTS=plugins;kafka;tables"]
+        # Outside CI, which lacks the time, this also tests that each source compiles alone.
+        options += ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=12"] if "CI" in os.environ else ["-DOSPREY_BUILD_COMMAND=ON"]
         build = self.configure(*options, source="tests/end_to_end/consumer/components.cpp")
         self.assertNotIn("word_count", self.call("ninja", "-C", build, "-t", "commands"), "a subproject builds no samples")
         self.call("cmake", "--build", build, "--parallel", os.cpu_count())
