@@ -14,7 +14,8 @@ foreach(component http kafka tables)
     target_compile_definitions(osprey_plugins PRIVATE OSPREY_WITH_${name})
   endif()
 endforeach()
-target_link_libraries(osprey_plugins PRIVATE PkgConfig::OspreyRe2 PkgConfig::OspreyLua PkgConfig::OspreyPcre2)
+target_link_libraries(osprey_plugins PRIVATE PkgConfig::OspreyRe2 PkgConfig::OspreyLua PkgConfig::OspreyPcre2
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # So that a program that runs pipelines can load libraries.
 target_link_options(osprey_plugins INTERFACE -rdynamic)
 if(OSPREY_QUICK_BUILD)

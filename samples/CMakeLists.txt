@@ -20,7 +20,7 @@ endfunction()
 osprey_sample(account_takeover http)
 osprey_sample(ad_report tables)
 osprey_sample(audit_monitor kafka tables)
-foreach(sample alert_digest alert_feed audit_report entities leaderboard login_bursts nexmark
+foreach(sample alert_digest alert_feed audit_report entities leaderboard live_revenue login_bursts nexmark
                silent_sensors stock_ticker trade_quotes word_count)
   osprey_sample(${sample})
 endforeach()

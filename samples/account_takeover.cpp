@@ -27,10 +27,11 @@ auto is(sshd::Result result) {
 
 /// One line may stand for several failures, as in `message repeated 2 times`.
 bool entersFromElsewhere(const Attempt& attempt, const osprey::Matched<Attempt>& soFar) {
+  if (attempt.result != AcceptedPassword) return false;  // first, since reading `soFar` costs more
   int failures = 0;
   for (const Attempt& failed : soFar["failed"]) failures += failed.count;
-  return attempt.result == AcceptedPassword && failures >= 3 &&
-         attempt.address != soFar["failed"].front().address;
+  return failures >= 3 &&
+         std::ranges::count(soFar["failed"], attempt.address, &Attempt::address) == 0;
 }
 
 Alert alertFor(const osprey::Match<std::string, Attempt>& match) {

@@ -18,14 +18,14 @@ operators:
     input: read
     properties:
       field: line
-      matches: '^\w+ +\d+ \S+ \S+ \S+ (message repeated \d+ times: \[ )?(Failed password|Accepted password|Accepted publickey) for '
+      matches: '^(\d\S+|\w+ +\d+ \S+) \S+ sshd\S* (message repeated \d+ times: \[ )?(Failed password|Accepted password|Accepted publickey) for '
 
   attempts:
     plugin: parse
     input: logins
     properties:
       # The visitor chooses the user's name, so only what comes before it or last in the line is believed.
-      pattern: '^(?P<time>\w+ +\d+ \S+) \S+ \S+ (?:message repeated (?P<count>\d+) times: \[ )?(?P<result>\w+ \w+) for (?P<user>.*) from (?P<address>\S+) port '
+      pattern: '^(?P<time>\d\S+|\w+ +\d+ \S+) \S+ sshd\S* (?:message repeated (?P<count>\d+) times: \[ )?(?P<result>\w+ \w+) for (?P<user>.*) from (?P<address>\S+) port '
       types: {time: time, count: integer, user: text}
       defaults: {count: 1}
       year: ${year:-}
@@ -51,7 +51,9 @@ operators:
         - {name: third, where: "result == 'Failed password'", atLeast: 0, atMost: 1}
         - name: entered
           where: "result == 'Accepted password'"
-          having: "first.count + (second.count or 0) + (third.count or 0) >= 3 and address ~= first.address"
+          having: >-
+            first.count + (second.count or 0) + (third.count or 0) >= 3
+            and address ~= first.address and address ~= second.address and address ~= third.address
         - {name: confirmed, how: notFollowedBy, where: "result == 'Accepted publickey'"}
 
   described:

@@ -23,7 +23,7 @@ operators:
     input: failures
     properties:
       # The visitor chooses the user's name, so only what comes before it or last in the line is believed.
-      pattern: '^(?P<time>\w+ +\d+ \S+) \S+ \S+ (?:message repeated (?P<count>\d+) times: \[ )?Failed password for .* from (?P<address>\S+) port '
+      pattern: '^(?P<time>\d\S+|\w+ +\d+ \S+) \S+ sshd\S* (?:message repeated (?P<count>\d+) times: \[ )?Failed password for .* from (?P<address>\S+) port '
       types: {time: time, count: integer}
       defaults: {count: 1}
       year: ${year:-}

@@ -12,7 +12,7 @@ using namespace std::chrono;
 
 enum class Result : std::uint8_t { FailedPassword, AcceptedPassword, AcceptedKey };
 
-/// A syslog line starts with a time such as `Mar  4 09:30:00`, which has no year.
+/// A syslog line starts with an ISO 8601 time, or one such as `Mar  4 09:30:00`, which has no year.
 struct Attempt {
   int month = 1;
   int day = 1;
@@ -21,7 +21,7 @@ struct Attempt {
   std::string user{};
   std::string address{};
   int count = 1;
-  sys_seconds time{};
+  osprey::Timestamp time{};
 
   [[nodiscard]] sys_seconds timeIn(year logged) const {
     return sys_days{logged / month / day} + clock;
@@ -29,6 +29,8 @@ struct Attempt {
 };
 
 inline Attempt attemptAt(const std::string& line) {
+  if (std::isdigit(static_cast<unsigned char>(line.front())) != 0)
+    return {.time = osprey::parseTimestamp(line.substr(0, line.find(' ')))};
   std::tm parts{};
   std::istringstream text{line};
   text >> std::get_time(&parts, " %b %d %H:%M:%S");
@@ -46,8 +48,9 @@ inline std::optional<Attempt> parse(const std::string& line) {
   constexpr std::array<std::string_view, 3> phrases{
       "Failed password for ", "Accepted password for ", "Accepted publickey for "};
   const std::size_t colon = line.find(": ");
-  std::string_view message =
-      std::string_view{line}.substr(colon == std::string::npos ? 0 : colon + 2);
+  if (colon == std::string::npos || !line.substr(line.rfind(' ', colon) + 1).starts_with("sshd"))
+    return std::nullopt;
+  std::string_view message = std::string_view{line}.substr(colon + 2);
   const std::string_view count =
       message.starts_with(repeated) ? message.substr(repeated.size()) : "1";
   if (message.starts_with(repeated)) message.remove_prefix(message.find("[ ") + 2);
@@ -83,12 +86,13 @@ struct AddYear {
   }
 
   void process(Attempt attempt, osprey::Collector<Attempt>& out) {
+    if (attempt.time != osprey::Timestamp{}) return out.push(std::move(attempt));
     const sys_seconds latest = !firstYear ? floor<seconds>(system_clock::now()) + days{1}
                                : state    ? *state + days{183}
                                           : sys_days{year{*firstYear + 1} / 1 / 1} - 1s;
-    attempt.time = attempt.timeIn(yearOf(latest));
-    if (attempt.time > latest) attempt.time = attempt.timeIn(yearOf(latest) - years{1});
-    state = attempt.time;
+    const sys_seconds inThatYear = attempt.timeIn(yearOf(latest));
+    state = inThatYear > latest ? attempt.timeIn(yearOf(latest) - years{1}) : inThatYear;
+    attempt.time = *state;
     out.push(std::move(attempt));
   }
 };

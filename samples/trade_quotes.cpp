@@ -1,4 +1,4 @@
-// Prints `symbol time price (bid, ask)` for each trade, with the latest quote before it. The two
+// Prints `symbol time price (bid, ask)` for each trade, with the latest quote up to it. The two
 // feeds push from threads of their own, each a little out of order, and the result is always the
 // same.
 #include <osprey/osprey.hpp>
@@ -30,18 +30,6 @@ struct Matched {
   std::optional<Spread> spread;
 };
 
-struct LatestQuote {
-  using State = std::optional<Spread>;
-  using Context = osprey::KeyContext<std::string, Matched>;
-
-  static void process(Trade trade, State& latest, Context& context) {
-    context.push({std::move(trade), latest});
-  }
-  static void processOther(const Quote& quote, State& latest, Context& /*context*/) {
-    latest = quote.spread;
-  }
-};
-
 /// Stands in for a market data library that calls back.
 template <class T>
 std::jthread feed(osprey::Inlet<T> inlet, std::vector<T> records) {
@@ -58,10 +46,10 @@ void build(osprey::Environment& env) {
   env.from(trades)
       .eventTime(&Trade::time, watermarks)
       .groupByKey(&Trade::symbol)
-      .inTimeOrder()
-      .process<Matched>(
-          env.from(quotes).eventTime(&Quote::time, watermarks).groupByKey(&Quote::symbol),
-          LatestQuote{})
+      .asOfJoin(env.from(quotes).eventTime(&Quote::time, watermarks).groupByKey(&Quote::symbol))
+      .map([](const auto& pair) {
+        return Matched{pair.left, pair.right ? std::optional{pair.right->spread} : std::nullopt};
+      })
       .print();
   osprey::Job job = env.start();
 

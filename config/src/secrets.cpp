@@ -31,6 +31,8 @@ std::string withoutUrlPassword(std::string text) {
 std::string withoutUrlTokens(std::string text) {
   const auto scheme = std::min(text.find("http://"), text.find("https://"));
   if (scheme == std::string::npos) return text;
+  if (const std::size_t query = text.find('?', scheme); query != std::string::npos)
+    text.replace(query + 1, text.size(), mask);
   const std::size_t path = text.find_first_of("/?", scheme + sizeof "https:/");
   return withoutTokens(std::move(text), path);
 }

@@ -145,10 +145,16 @@ Port Port::output(std::size_t index) const {
   return port;
 }
 
-Port Port::keyedAs(const Port& other) const {
+Port Port::keyedAs(const Port& other) const { return keyedBy(other.key_); }
+
+Port Port::keyedBy(std::shared_ptr<const Key> key) const {
   Port port = *this;
-  port.key_ = other.key_;
+  port.key_ = std::move(key);
   return port;
+}
+
+void Port::assist(const Port& main, std::string_view suffix) const {
+  node().assists = {main.node_, std::string{suffix}};
 }
 
 Node& Port::node() const { return editableGraph(*pipeline_).at(node_); }

@@ -22,5 +22,8 @@ void addShaping(Plugins& plugins);
 void addAggregate(Plugins& plugins);
 void addJoins(Plugins& plugins);
 void addPatterns(Plugins& plugins);
+void addChangelogSteps(Plugins& plugins);
+void addChangelogAggregates(Plugins& plugins);
+void addChangelogJoin(Plugins& plugins);
 
 }  // namespace osprey::detail::builtin

@@ -1,5 +1,7 @@
 // The plugins that post records to an HTTP server, and look them up on one.
+#include <nlohmann/json.hpp>
 #include <osprey/detail/kit/formats/json.hpp>
+#include <osprey/detail/values/text.hpp>
 #include <osprey/http.hpp>
 
 #include "answer_cache.hpp"
@@ -112,20 +114,23 @@ class HttpLookUpOperator final : public TypedCallQueue<Record> {
       return cache_.answer(key, std::nullopt);
     if (!response.failure.empty()) return cache_.fail(key, response.failure);
     cache_.answer(key, fieldsOf(response.body));
-  } catch (const DecodeError& error) {
-    cache_.fail(key, fmt::format("the answer is not {}: {}",
-                                 properties_.as ? "JSON" : "a JSON object, and as is not given",
-                                 error.describe()));
   } catch (const std::exception& error) {
     cache_.fail(key, error.what());
   }
 
-  Answer fieldsOf(const std::string& json) {
+  Answer fieldsOf(std::string_view json) {
+    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+    if (json.starts_with(byteOrderMark)) json.remove_prefix(byteOrderMark.size());
+    const std::size_t start = json.find_first_not_of(" \t\r\n");
+    if (start == std::string_view::npos) return std::nullopt;
+    if (!nlohmann::json::accept(json))
+      throw Error{"the answer is not JSON: " + quoteForMessage(json)};
+    if (!properties_.as && json[start] != '{')
+      throw Error{"the answer is not a JSON object. To put it in one field, name that with as"};
     Record found;
-    if (!properties_.as) return decoder_->decode(json, &found) ? Answer{found} : std::nullopt;
-    // Decoding it as a member gives any JSON value as a field.
-    decoder_->decode(R"({"answer":)" + json + '}', &found);
-    if (valuesOf(found).size() != 1) throw Error{"the answer is not one JSON value"};
+    // As a member, any JSON value becomes a field.
+    decoder_->decode(properties_.as ? fmt::format(R"({{"answer":{}}})", json) : std::string{json},
+                     &found);
     return found;
   }
 

@@ -1,6 +1,8 @@
 // The plugins that read and write Kafka topics.
+#include <osprey/detail/kit/formats/json.hpp>
 #include <osprey/kafka.hpp>
 
+#include "changelogs/rows.hpp"
 #include "decoding.hpp"
 #include "fields.hpp"
 
@@ -41,6 +43,11 @@ struct ReadKafka : Topic, Decoding {
 
   static void describe(Description<ReadKafka>& plugin) {
     plugin.help("Reads the values of a Kafka topic");
+    describeReading(plugin);
+  }
+
+  template <class P>
+  static void describeReading(Description<P>& plugin) {
     describeTopic(plugin);
     describeDecoding(plugin);
     plugin.property(&ReadKafka::startAt, "earliest, latest, committed or a time").check(parseStart);
@@ -49,6 +56,10 @@ struct ReadKafka : Topic, Decoding {
   }
 
   Records build(PluginContext& env) const {
+    return withBadRecords(env, env.from(source()), timeZone);
+  }
+
+  [[nodiscard]] KafkaSource<Record> source() const {
     KafkaReadOptions options;
     addDecodingTo(options);
     options.format = parseFormat(format);
@@ -56,11 +67,81 @@ struct ReadKafka : Topic, Decoding {
     if (group) options.kafka.properties["group.id"] = *group;
     if (startAt) options.start = parseStart(*startAt);
     options.stopsAtEnd = stopAtEnd;
-    return withBadRecords(env, env.from(KafkaSource<Record>{options}), timeZone);
+    return KafkaSource<Record>{options};
   }
 };
 OSPREY_FIELDS(ReadKafka, brokers, topic, format, startAt, stopAtEnd, group, settingsFrom, client,
               OSPREY_DETAIL_DECODING);
+
+struct ReadKafkaChangelog : ReadKafka {
+  Names by{};
+
+  static void describe(Description<ReadKafkaChangelog>& plugin) {
+    plugin.help("Reads a Kafka topic as a changelog, in which a tombstone deletes its key");
+    plugin
+        .property(&ReadKafkaChangelog::by,
+                  "The field that the message's key is, or the members of a key in JSON")
+        .required();
+    describeReading(plugin);
+  }
+
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a plugin is used by its own type
+  RowChanges build(PluginContext& env) const {
+    const Rows messages = env.from(source().changelog());
+    withBadRecords(env, Records{Access::port(messages)}, timeZone);
+    const auto rekey = [names = by](RowChange change) {
+      const Record fields = fieldsOfKey(names, change.key);
+      std::string scratch;
+      change.key.clear();
+      for (const std::string& name : names) {
+        appendKeyValue(change.key, requireField(fields, name), scratch);
+        if (change.value && !change.value->has(name))
+          RecordAccess::copy(fields, name, *change.value);
+      }
+      return change;
+    };
+    const Port rows = Access::port(byKey(RowChanges{Access::port(messages)}.map(rekey)));
+    return changesOf({rows, rows}, by);
+  }
+
+  static Record fieldsOfKey(const Names& names, const std::string& text) {
+    static const ReadOptions options;
+    Record fields;
+    if (names.size() == 1 && !text.starts_with('{')) {
+      RecordAccess::put(fields, names.front(), Value::ofText(Value::Kind::Cell, text));
+    } else {
+      thread_local const auto decoder = jsonDecoder(schemaOf<Record>(), options);
+      decoder->decode(text, &fields);
+    }
+    return fields;
+  }
+};
+OSPREY_FIELDS(ReadKafkaChangelog, brokers, topic, by, format, startAt, stopAtEnd, group,
+              settingsFrom, client, OSPREY_DETAIL_DECODING);
+
+struct UpsertKafka : Topic {
+  bool atLeastOnce = false;
+
+  static void describe(Description<UpsertKafka>& plugin) {
+    plugin.help("Writes a changelog to a Kafka topic, with a tombstone for each delete");
+    describeTopic(plugin);
+    plugin.property(&UpsertKafka::atLeastOnce, "Send at once, and not at the next checkpoint");
+  }
+
+  StreamConsumer build(Environment& /*env*/, const RowChanges& changes) const {
+    if (format == "text") throw UsageError{"a row has fields, so its format is json or binary"};
+    const auto messageOf = [by = keyFieldsOf(changes)](Update<std::string, Record> update) {
+      const Record fields = recordOfKey(by, update.key);
+      RowChange message{by.size() == 1 ? plainText(valuesOf(fields).front()) : "",
+                        std::move(update.after)};
+      if (by.size() != 1) appendJson(message.key, schemaOf<Record>(), &fields);
+      return message;
+    };
+    return byKey(updatesOf(changes).map(messageOf))
+        .to(KafkaSink<>{{topicOptions(), parseFormat(format), atLeastOnce}, {}});
+  }
+};
+OSPREY_FIELDS(UpsertKafka, brokers, topic, format, atLeastOnce, settingsFrom, client);
 
 struct WriteKafka : Topic {
   std::optional<std::string> key{};
@@ -92,6 +173,7 @@ OSPREY_FIELDS(WriteKafka, brokers, topic, format, key, atLeastOnce, settingsFrom
 
 void addKafka(Plugins& plugins) {
   plugins.addSource<ReadKafka>("readKafka").addSink<WriteKafka>("writeKafka");
+  plugins.addSource<ReadKafkaChangelog>("readKafkaChangelog").addSink<UpsertKafka>("upsertKafka");
 }
 
 }  // namespace osprey::detail::builtin

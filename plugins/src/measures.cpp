@@ -118,9 +118,9 @@ Measures::Measures(const std::string& operatorName, std::vector<Measure> measure
     if (inputOf_.back() == inputs_.size())
       inputs_.push_back({{operatorName, measure.field}, ValueReader{{}, defaults}});
     Input& input = inputs_[inputOf_.back()];
-    if (measure.function == Function::Sum || measure.function == Function::Mean)
-      input.addedBy = input.addedBy.value_or(index);
-    if (measure.function == Function::Min || measure.function == Function::Max)
+    if (measure.readsNumbers()) input.addedBy = input.addedBy.value_or(index);
+    if (measure.function == Function::Min || measure.function == Function::Max ||
+        measure.function == Function::Top)
       input.comparedBy = input.comparedBy.value_or(index);
   }
 }
@@ -157,7 +157,11 @@ void Measures::readInputs(const Record& record) {
 
 Measures::Accumulator Measures::create() const {
   Accumulator all(ownMeasures_);
-  for (Running& running : all) running.version = currentVersion;
+  for (std::size_t index = 0; Running & running : all) {
+    running.version = currentVersion;
+    if (const Measure& measure = measures_[index++]; measure.hasSketch())
+      running.sketch.push_back(emptySketchFor(measure));
+  }
   return all;
 }
 
@@ -185,11 +189,16 @@ void Measures::add(Accumulator& all, const Record& record, Timestamp time) {
       running.seen.insert(key_);
     } else if (measure.function == Function::First || measure.function == Function::Last) {
       addByTime(measure, running, value, time);
-    } else if (input.meaning.kind == Meaning::Kind::Null) {
+    } else if (input.meaning.kind == Meaning::Kind::Null &&
+               measure.function != Function::ApproxDistinct) {
       continue;
     } else if (measure.function == Function::Min || measure.function == Function::Max) {
       if (!plainlyLoses(measure.function, input.meaning, running.meaning))
         addExtreme(measure, running, value, input.meaning);
+    } else if (measure.hasSketch()) {
+      if (measure.readsNumbers())
+        addToSum(measure, running.meaning, input.meaning);  // for its kind
+      addToSketch(measure, running.sketch.front(), record, value, input.meaning);
     } else {
       addToSum(measure, running.meaning, input.meaning);
     }
@@ -241,7 +250,8 @@ void Measures::merge(Accumulator& all, Accumulator&& others) const {  // NOLINT(
     const Running& other = others[index];
     Running& into = all[index];
     const Value value = viewOf(other.value);
-    if (measure.function == Function::Sum || measure.function == Function::Mean) {
+    if (measure.hasSketch()) mergeSketches(measure, into.sketch.front(), other.sketch.front());
+    if (measure.readsNumbers()) {
       if (other.meaning.kind != Meaning::Kind::Null) addToSum(measure, into.meaning, other.meaning);
     } else if (value.isNull()) {
       DistinctCount::merge(into.seen, other.seen);
@@ -269,6 +279,11 @@ Record Measures::result(const Accumulator& all) const {
   for (std::size_t index = 0; index < all.size(); ++index) {
     const Running& running = all[index];
     Value& value = values[index];
+    if (measures_[index].hasSketch()) {
+      value = resultOfSketch(measures_[index], running.sketch.front(),
+                             running.meaning.kind == Meaning::Kind::Duration, scratch[index]);
+      continue;
+    }
     // clang-format off
     switch (measures_[index].function) {
       case Function::Count: value = valueOfCount(Count::result(running.count)); break;

@@ -2,34 +2,9 @@
 // measure's function and by what a field's value means.
 #pragma once
 
-#include "fields.hpp"
+#include "measure_sketches.hpp"
 
 namespace osprey::detail::builtin {
-
-struct Measure {
-  /// `KeySpelling` keeps a field of the key as it was written, where the key itself does not.
-  enum class Function : std::uint8_t {
-    Count,
-    Sum,
-    Mean,
-    Min,
-    Max,
-    First,
-    Last,
-    CountDistinct,
-    KeySpelling
-  };
-
-  Function function;
-  /// The name of the output field.
-  std::string name;
-  /// The input field.
-  std::string field;
-};
-
-/// How an operator's settings name each function, in the order of the enum.
-inline constexpr std::array<std::string_view, 8> functionWords{
-    "count", "sum", "mean", "min", "max", "first", "last", "countDistinct"};
 
 /// The accumulator of one measure for one key and window. Each function uses only some of the
 /// members. Checkpoints hold it in this form.
@@ -42,8 +17,10 @@ struct Running {
   Meaning meaning{};
   /// It is 0 if the first release has saved it. That kept a sum in `value`, and had other keys.
   std::uint8_t version = 0;
+  /// It has one element, for the functions that need one.
+  std::vector<Sketch> sketch{};
 };
-OSPREY_FIELDS(Running, value, count, time, seen, meaning, version);
+OSPREY_FIELDS(Running, value, count, time, seen, meaning, version, sketch);
 
 /// Computes several measures at once. All but `Count` skip a value that is null or missing.
 class Measures {

@@ -5,6 +5,7 @@
 #include <osprey/kit/decode_error.hpp>
 #include <osprey/tables.hpp>
 
+#include "changelogs/rows.hpp"
 #include "decoding.hpp"
 #include "fields.hpp"
 
@@ -66,6 +67,34 @@ struct WriteTable {
   }
 };
 OSPREY_FIELDS(WriteTable, table, by, value, atLeastOnce);
+
+struct UpsertTable {
+  std::string table{};
+  Names value{};
+  bool atLeastOnce = false;
+
+  static void describe(Description<UpsertTable>& plugin) {
+    plugin.help("Keeps a table equal to a changelog");
+    plugin.property(&UpsertTable::table, "Its name").required();
+    plugin.property(&UpsertTable::value, "The fields of the value, if not all");
+    plugin.property(&UpsertTable::atLeastOnce, "Write at once, and not at the next checkpoint");
+    plugin.table(&UpsertTable::table);
+  }
+
+  StreamConsumer build(Environment& /*env*/, const RowChanges& changes) const {
+    const auto entryOf = [*this,
+                          by = keyFieldsOf(changes)](const Update<std::string, Record>& update) {
+      Upsert<std::string, std::string> entry{
+          storedText(recordOfKey(by, update.key), by, KeySpelling::Stored), {}};
+      if (const std::optional<Record>& row = update.after)
+        entry.value =
+            value.empty() ? jsonOf(*row) : storedText(*row, value, KeySpelling::AsWritten);
+      return entry;
+    };
+    return byKey(updatesOf(changes).map(entryOf)).to(writeTable(table).atLeastOnce(atLeastOnce));
+  }
+};
+OSPREY_FIELDS(UpsertTable, table, value, atLeastOnce);
 
 struct LookUp {
   std::string table{};
@@ -163,6 +192,7 @@ Records LookUp::build(Environment& /*env*/, const Records& records) const {
 
 void addTables(Plugins& plugins) {
   plugins.addTransform<LookUp>("lookUp").addSink<WriteTable>("writeTable");
+  plugins.addSink<UpsertTable>("upsertTable");
 }
 
 }  // namespace osprey::detail::builtin

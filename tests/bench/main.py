@@ -14,6 +14,7 @@ import large_state
 import latency
 import monitoring
 import on_alerts
+import on_changelogs
 import on_files
 import on_flink
 import on_patterns
@@ -60,6 +61,7 @@ def parse() -> argparse.Namespace:
     mode("--state", nargs="?", const="all", choices=("all", *large_state.PARTS), help="measure checkpoints of large state, state on disk beside Flink, and leaks")
     mode("--patterns", action="store_true", help="find a pattern of events, beside Flink's CEP library")
     mode("--alerts", action="store_true", help="measure calls to a slow server, and the pause of osprey apply")
+    mode("--changelogs", action="store_true", help="amend rows in small groups and in one large group")
     mode("--monitoring", action="store_true", help="run ads while its dashboard is asked, politely and greedily")
     mode("--files", action="store_true", help="read CSV, JSON Lines and a log, beside DuckDB and Polars")
     mode("--kafka", action="store_true", help="count a topic by key, beside kcat reading it")
@@ -107,6 +109,8 @@ def main() -> None:
             on_patterns.compare(args.binaries, args.records, args.contenders, args.rounds, args.flink_rounds)
         elif args.alerts:
             on_alerts.compare(args.binaries, Path(scratch), args.rounds)
+        elif args.changelogs:
+            on_changelogs.compare(args.binaries, Path(scratch))
         elif args.kafka:
             kafka.compare(args.binaries, args.records, args.rounds)
         elif args.cluster:

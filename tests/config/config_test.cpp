@@ -153,12 +153,12 @@ TEST_CASE("secrets are masked wherever they are shown, and read as they are") {
     ssl.key.location: /plain
     client_secret: [hush]
     headers: {X-Team-Key: hush}
-    hook: "https://chat.example/hooks/T1/hushhushhushhushhush1234?v=2"
+    hook: "https://chat.example/hooks/T1/hushhushhushhushhush1234?sig=hush"
     tokens: 7)");
   const std::string shown = osprey::detail::ConfigAccess::describe(config);
   CHECK(!test::contains(shown, "hu"));
-  for (const char* plain :
-       {"redis://ada:***@host:1/2", "http://host/a", "name: ada", "/plain", "tokens: 7", "hooks/T1/***?v=2"}) {
+  for (const char* plain : {"redis://ada:***@host:1/2", "http://host/a", "name: ada", "/plain",
+                            "tokens: 7", "hooks/T1/***?***"}) {
     CHECK(test::contains(shown, plain));
   }
   CHECK(config.get<std::string>("db.Password") == "hush");

@@ -10,8 +10,8 @@ from harness import TIMEOUT, Case, run
 
 
 @functools.cache
-def problem(events, alerts):
-    return run("run_pipelines", "csv", "-D", f"events={events}").stdout, model.expected(events, alerts)
+def problem(events, newer_state):
+    return run("run_pipelines", "csv", "-D", f"events={events}").stdout, model.expected(events, newer_state)
 
 
 def status_of(id):
@@ -33,12 +33,12 @@ def is_running(id):
 
 class JobCase(Case):
     events = 8000
-    alerts = True
+    newer_state = True
 
     def setUp(self):
         super().setUp()
-        text, self.wanted = problem(self.events, self.alerts)
-        self.input = ["-D", f"events={self.events}", "-D", f"alerts={self.alerts}", "-D", f"input={self.write('odd.csv', text)}"]
+        text, self.wanted = problem(self.events, self.newer_state)
+        self.input = ["-D", f"events={self.events}", "-D", f"newer_state={self.newer_state}", "-D", f"input={self.write('odd.csv', text)}"]
         self.checkpoints = self.folder / "checkpoints"
         self.checkpointed = ["--checkpoint-dir", self.checkpoints, "-D", "osprey.checkpoint.interval=5ms"]
         self.temporary = self.folder / ("t" * 120)

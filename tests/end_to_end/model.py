@@ -64,13 +64,25 @@ def matches(events):
         start = taken[-1] + 1 if found else start + 1
 
 
-def expected(events, alerts=False):
+def regions(keys):
+    in_time_order = sorted((time, id, key) for key, own in keys.items() for time, id in own)
+    orders = {id % 997: (id, key) for _, id, key in in_time_order}
+    customers = {key: id for _, id, key in in_time_order if id % 2 == 1}
+    amounts = defaultdict(list)
+    for id, customer in orders.values():
+        if id % 11 != 0:
+            amounts[customers[customer] % 5].append(id)
+    return [("region", region, sum(own), min(own)) for region, own in amounts.items()]
+
+
+def expected(events, newer_state=False):
     keys = defaultdict(list)
     for id in range(events):
         keys[(id * 2654435761 >> 7) % 23].append((id ^ 7, id))
     rows = [("hello", 1), ("goodbye", 1), ("sum", sum(range(events // 100)))]
     rows += [row for key, own in keys.items() for row in lines_of_key(key, sorted(own), events // 100)]
-    rows += [row for own in keys.values() if alerts for row in matches(sorted(own))]
+    if newer_state:
+        rows += [row for own in keys.values() for row in matches(sorted(own))] + regions(keys)
     return Counter(" ".join(map(str, row)) for row in rows)
 
 

@@ -73,6 +73,23 @@ class Apply(PipelineCase):
             self.assertIn("osprey.restart.limit cannot change", self.osprey("apply", "job", fixed, status=2))
             self.end(job)
 
+    def test_a_source_that_gets_another_path_leaves_its_old_file(self):
+        def plan(path):
+            return dict(read=step("readJsonLines", path=path, follow=True), timed=step("eventTime", "read", field="n", epochUnit="1s", outOfOrder="0s"),
+                        count=step("aggregate", "timed", tumbling="10s", sum={"sum": "n"}), out=step("writeJsonLines", "count"))
+
+        old = self.write("old", '{"n": 1}\n{"n": 11}\n')
+        job = self.running(**plan("old"))
+        self.assertEqual(json.loads(self.next_line(job))["sum"], 1)
+        self.apply(**plan(str(old)))
+        self.write("new", '{"n": 12}\n')
+        self.apply(**plan("new"))
+        for name, n in ("old", 13), ("new", 25):
+            with open(self.folder / name, "a") as file:
+                file.write(f'{{"n": {n}}}\n')
+            time.sleep(0.2)
+        self.assertEqual(json.loads(self.next_line(job))["sum"], 23)
+
     def test_it_needs_checkpoints(self):
         job = self.launch(self.pipeline(**self.firsts()))
         self.check_line(job, [("a", 1)], "key=a n=1")
@@ -160,7 +177,7 @@ class TakeOver(JobCase):
     def test_one_that_cannot_start_leaves_the_old_one_running(self):
         for output, flags, cause in [
             (self.folder, ["--checkpoint-dir", self.folder / "other"], "must be given that job's --checkpoint-dir"),
-            (self.folder, ["-D", "alerts=false"], "it has state for calls"),
+            (self.folder, ["-D", "newer_state=false"], "it has state for "),
             (self.write("plain", "") / "below", ["--workers", 2], "plain/below"),
         ]:
             self.assertIn(cause, self.end(self.launch("write", output, *self.command[2:], "--take-over", self.old.pid, *flags), 1)[1])

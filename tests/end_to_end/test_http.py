@@ -15,6 +15,7 @@ from pipelines import PipelineCase, step
 from web_server import HANG_UP, WebServer, in_turn, make_certificate
 
 CHECKPOINTED = ["--checkpoint-dir", "state", "-D", "osprey.checkpoint.interval=30ms"]
+AT_MOST_ONCE = ["-D", "osprey.operators.post.guarantee=at-most-once"]
 AWKWARD = ["a/../../admin", "x?y=1&z#w", "é %2F+", "a\r\nX-Evil: 1", '"},{"', "{user}", "@evil.example"]
 
 
@@ -133,10 +134,41 @@ class Posting(HttpCase):
         self.assertEqual((self.folder / "copy").read_text(), log.read_text())
 
     def test_an_at_most_once_request_that_may_have_been_acted_on_is_not_sent_again(self):
-        for number, answer in enumerate([HANG_UP, 500]):
+        for number, answer in enumerate([HANG_UP, 502]):
             server = self.serve(in_turn(200, 429, answer))
-            self.post([{"n": 1}, {"n": 2}], "--checkpoint-dir", number, "-D", "osprey.operators.post.guarantee=at-most-once", url=server.url, status=1)
-            self.assertEqual([each.json["n"] for each in server.requests], [1, 2, 2])
+            self.post([{"n": n} for n in (1, 2, 3)], "--checkpoint-dir", number, *AT_MOST_ONCE, url=server.url)
+            self.assertEqual([each.json["n"] for each in server.requests], [1, 2, 2, 3])
+            self.assertIn("not sent again", self.errors)
+
+    def test_requests_that_wait_out_an_outage_go_to_the_server_of_a_new_plan(self):
+        for number, (flags, batch, arrive) in enumerate([([], {}, [0, 1, 2, 3]), ([], {"batch": 2}, [0, 1, 2, 3]), (AT_MOST_ONCE, {}, [1, 2, 3])]):
+            down, up = self.serve(lambda _: 503), self.serve()
+            read = self.source("in", [{"n": n} for n in range(4)])
+            read["properties"]["follow"] = True
+            job = self.launch(self.pipeline(read=read, post=step("writeHttp", "read", url=down.url, **batch)), "--checkpoint-dir", number, *flags)
+            self.until(lambda: len(down.requests) > 1)
+            self.osprey("apply", self.pipeline(read=read, post=step("writeHttp", "read", url=up.url + "/{n}")))
+            self.osprey("drain")
+            self.end(job)
+            self.assertEqual([each.path for each in up.requests], [f"/{n}" for n in arrive])
+
+    def test_a_new_plan_loses_no_record_with_an_operator_that_it_removes(self):
+        server = self.serve(lambda _: 503)
+        read, out = self.source("in", [{"n": n} for n in range(50)]), step("writeJsonLines", "read", path="out")
+        read["properties"]["follow"] = True
+        job = self.launch(self.pipeline(
+            read=read, look=step("httpLookUp", "read", url=server.url + "/{n}"), out={**out, "input": "look"},
+            post=step("writeHttp", "read", url=server.url, batch=100, batchDelay="1h")), *CHECKPOINTED)
+        self.until(lambda: server.requests)
+        server.answer = lambda request: 200 if request.body else 503
+        self.assertIn("look cannot be removed while records wait", self.osprey("apply", self.pipeline(read=read, out=out), status=1))
+        server.answer = lambda _: 404
+        self.until(lambda: (self.folder / "out").read_text().count("\n") == 50)
+        self.osprey("apply", self.pipeline(read=read, out=out))
+        self.osprey("stop")
+        self.assertIn("run the file that was applied last", self.end(job)[1])
+        self.assertEqual((self.folder / "out").read_text().count("\n"), 50)
+        self.assertEqual([len(each.json) for each in server.requests if each.body], [50])
 
 
 class Safety(HttpCase):
@@ -192,11 +224,11 @@ class Safety(HttpCase):
             self.assertIn(cause, self.post([{}], url=self.serve(lambda _: (answer[0], "", {"Location": answer[1]})).url, status=1))
 
     def test_secrets_are_in_no_message_plan_or_checkpoint(self):
-        secrets = ["hunter2pass", "tok-12345", "Zq8x7Lm2Vb9Nc4Kd1Rt6Yw3p"]
+        secrets = ["hunter2pass", "tok-12345", "Zq8x7Lm2Vb9Nc4Kd1Rt6Yw3p", "s3cr3t99"]
         server = self.serve(lambda request: (403, f"{request.path} with {request.headers['X-Auth']} for {secrets[0]}"))
-        options = dict(url=server.url.replace("//", f"//ann:{secrets[0]}@") + f"/hooks/{secrets[2]}", headers={"X-Auth": f"Bearer {secrets[1]}"})
+        options = dict(url=server.url.replace("//", f"//ann:{secrets[0]}@") + f"/hooks/{secrets[2]}?sig={secrets[3]}", headers={"X-Auth": f"sid={secrets[1]}; a=b"})
         said = self.post([{}], *CHECKPOINTED, **options, status=1)
-        self.assertIn("has answered 403: /hooks/*** with Bearer ***", said)
+        self.assertIn("has answered 403: /hooks/***?sig=*** with sid=***; a=b", said)
         said += self.post([{}], "--print-config", **options) + self.post([{}], "--print-dag=json", **options)
         said += "".join(file.read_text("latin-1") for file in self.folder.glob("state/checkpoint-*"))
         self.assertEqual([secret for secret in secrets if secret in said], [])
@@ -216,7 +248,7 @@ class LookingUp(HttpCase):
         self.assertEqual(self.look_up([*records[:3], {"user": None}], url=server.url + "/{user}", missing="drop"), expected[1:3])
 
     def test_any_json_can_go_into_one_field(self):
-        answers = {"/1": "[1, 2]", "/2": '"a"', "/3": '{\n "b": 1.50\n}\n'}
+        answers = {"/1": "[1, 2]", "/2": '\ufeff"a"', "/3": '{\n "b": 1.50\n}\n', "/0": ""}
         server = self.serve(lambda request: (200, answers[request.path]) if request.path in answers else 404)
         found = self.look_up([{"n": n} for n in range(4)], url=server.url + "/{n}", **{"as": "found"})
         self.assertEqual([each["found"] for each in found], [None, [1, 2], "a", {"b": 1.5}])
@@ -228,13 +260,13 @@ class LookingUp(HttpCase):
             self.assertEqual("".join(each.path[1] for each in server.requests), asked)
 
     def test_failures_go_to_their_output(self):
-        answers = {"/0": (200, {"a": 1}), "/1": (403, "no"), "/2": (200, "<html>"), "/3": (200, "[1]"), "/4": (200, " " * 5_000_000)}
+        answers = {"/0": (200, {"a": 1}), "/1": (403, "no"), "/2": (200, '{"a": NaN}'), "/3": (200, "[1]"), "/4": (200, " " * 5_000_000)}
         server = self.serve(lambda request: answers[request.path])
         operators = dict(read=self.source("in", [{"n": n} for n in range(5)]), look=step("httpLookUp", "read", url=server.url + "/{n}"))
         self.assertIn("read the output failures", self.osprey("run", self.pipeline(**operators, out=step("print", "look")), status=1))
         failed = [json.loads(line) for line in self.osprey("run", self.pipeline(**operators, out=step("writeJsonLines", "look.failures"))).splitlines()]
         self.assertEqual([each["n"] for each in failed], [1, 2, 3, 4])
-        for each, cause in zip(failed, ["403: no", "not a JSON object", "not a JSON object", "limit of 4 MB"]):
+        for each, cause in zip(failed, ["403: no", "is not JSON", "not a JSON object", "limit of 4 MB"]):
             self.assertIn(cause, each["failure"])
 
     def test_checkpoints_go_on_while_a_call_hangs_and_a_resumed_job_calls_again(self):
@@ -268,9 +300,10 @@ class AccountTakeover(HttpCase):
             "09:30:00 gate sshd[1]: message repeated 3 times: [ Failed password for ann from 203.0.113.7 port 1 ssh2]",
             "09:30:10 gate sshd[2]: Accepted password for ann from 198.51.100.23 port 2 ssh2",
             f"09:30:20 gate sshd[3]: Failed password for {forged} from 203.0.113.7 port 3 ssh2",
+            "09:30:30 gate eve: Accepted publickey for ann from 192.0.2.1 port 1 ssh2",
             "09:35:09 gate sshd[4]: Failed password for bob from 192.0.2.10 port 4 ssh2",
         ]
-        log = self.write("auth.log", "".join(f"Mar  4 {line}\n" for line in lines))
+        log = self.write("auth.log", "".join(f"2025-03-04T{line.replace(' ', '.25+01:00 ', 1)}\n" for line in lines))
         server = self.serve()
         jobs = list(self.both(server, "-D", "follow=true", log=log))
         self.until(lambda: len(server.requests) == len(jobs))

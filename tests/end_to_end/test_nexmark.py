@@ -1,187 +1,105 @@
-"""Checks each NEXMark query against a plain loop over the events that query 0 prints."""
+"""Checks each NEXMark query against SQLite's answer on the same events."""
 
+import json
+import re
+import sqlite3
 import unittest
-from collections import Counter, defaultdict, namedtuple
+from collections import Counter
 from datetime import datetime, timedelta, timezone
 from functools import cache
 from itertools import accumulate
+from pathlib import Path
 
 from harness import Case, run
 
-Person = namedtuple("Person", "id name city state time")
-Auction = namedtuple("Auction", "id seller category reserve expires time")
-Bid = namedtuple("Bid", "auction bidder price time")
-House = namedtuple("House", "events people auctions bids")
-
-# Times are in milliseconds.
-WINDOW, SLIDE, SELLER_LIFE = 10_000, 2_000, 600_000
 EPOCH, MILLISECOND = datetime(1970, 1, 1, tzinfo=timezone.utc), timedelta(milliseconds=1)
-
-EVENTS = 51_200
-# At the fast rate many events share a time. At the slow one, windows are small enough to have
-# ties, and sellers outlive the join of query 3.
-FAST, SLOW = 2_000, 1
-
-
-def value(text):
-    if text.isdigit():
-        return int(text)
-    if text[0].isdigit():
-        return (datetime.fromisoformat(text.replace("Z", "+00:00")) - EPOCH) // MILLISECOND
-    return text
+VIEWS, *QUERIES = re.split(r"^-- \d+\n", Path(__file__).with_name("nexmark.sql").read_text(), flags=re.M)
+EVENTS = 25_600
+# At the fast rate many events share a time. At the slow one, windows are small enough to have ties,
+# and the events span two days.
+FAST, SLOW = 1_200, 0.2
+ONE_TASK, THREE_TASKS, TWO_WORKERS = ["--parallelism", 1], ["--parallelism", 3], ["--parallelism", 3, "--workers", 2]
 
 
-def rows(query, rate, *flags):
+def lines(query, rate, *flags):
     result = run("nexmark", query, "-D", f"events={EVENTS}", "-D", f"rate={rate}", *flags)
     if result.returncode != 0 or result.stderr:  # a late record would give a warning
         raise AssertionError(result.stderr)
-    return [tuple(map(value, line.split())) for line in result.stdout.splitlines()]
+    return result.stdout.splitlines()
+
+
+def iso(time):
+    return (EPOCH + time * MILLISECOND).isoformat(timespec="milliseconds").replace("+00:00", "Z").replace(".000Z", "Z")
 
 
 @cache
-def house_at(rate):
-    kinds = {len(kind._fields): kind for kind in (Person, Auction, Bid)}
-    events = [kinds[len(row)](*row) for row in rows(0, rate)]
-    return House(events, *([event for event in events if type(event) is kind] for kind in kinds.values()))
+def events_at(rate):
+    kinds = "Person", "Auction", "Bid"
+    events = [(kinds[int(kind)], fields) for line in lines("events", rate, *ONE_TASK) for kind, fields in json.loads(line).items()]
+    for _, fields in events:
+        fields.update({name: (datetime.fromisoformat(fields[name]) - EPOCH) // MILLISECOND for name in ("time", "expires") if name in fields})
+    return events
 
 
-def window_ends(time):
-    last_start = time - time % SLIDE
-    return range(last_start + SLIDE, last_start + WINDOW + 1, SLIDE)
-
-
-def sales(house):
-    """Each auction that has a winner, with the price, in the order in which they close."""
-    auctions, prices = {auction.id: auction for auction in house.auctions}, {}
-    for bid in house.bids:
-        auction = auctions[bid.auction]
-        if auction.time <= bid.time < auction.expires and bid.price >= auction.reserve:
-            prices[auction] = max(prices.get(auction, 0), bid.price)
-    return sorted(prices.items(), key=lambda sale: (sale[0].expires, sale[0].id))
-
-
-def pass_through(house):
-    yield from house.events
-
-
-def currency_conversion(house):
-    for bid in house.bids:
-        yield bid._replace(price=bid.price * 908 // 1000)
-
-
-def selection(house):
-    for bid in house.bids:
-        if bid.auction % 123 == 0:
-            yield bid.auction, bid.price
-
-
-def local_item_suggestion(house):
-    people = {person.id: person for person in house.people}
-    for auction in house.auctions:
-        seller = people[auction.seller]
-        if auction.category == 10 and seller.state in ("OR", "ID", "CA") and auction.time - seller.time <= SELLER_LIFE:
-            yield seller.name, seller.city, seller.state, auction.id
-
-
-def average_price_by_category(house):
-    windows = defaultdict(list)
-    for auction, price in sales(house):
-        for end in window_ends(auction.expires):
-            windows[end, auction.category].append(price)
-    for (end, category), prices in windows.items():
-        yield end, category, sum(prices) // len(prices)
-
-
-def hot_items(house):
-    windows = defaultdict(Counter)
-    for bid in house.bids:
-        for end in window_ends(bid.time):
-            windows[end][bid.auction] += 1
-    for end, counts in windows.items():
-        most = max(counts.values())
-        yield from ((end, auction, count) for auction, count in counts.items() if count == most)
-
-
-def average_price_by_seller(house):
-    sellers = defaultdict(list)
-    for auction, price in sales(house):
-        sellers[auction.seller].append(price)
-        latest = sellers[auction.seller][-10:]
-        yield auction.seller, sum(latest) // len(latest)
-
-
-def highest_bid(house):
-    highest = Counter()
-    for bid in house.bids:
-        highest[bid.time // WINDOW] = max(highest[bid.time // WINDOW], bid.price)
-    yield from (bid for bid in house.bids if bid.price == highest[bid.time // WINDOW])
-
-
-def new_sellers(house):
-    people = {person.id: person for person in house.people}
-    for auction in house.auctions:
-        seller = people[auction.seller]
-        if seller.time // WINDOW == auction.time // WINDOW:
-            yield seller.id, seller.name, auction.reserve
-
-
-LOOPS = [
-    pass_through,
-    currency_conversion,
-    selection,
-    local_item_suggestion,
-    average_price_by_category,
-    hot_items,
-    average_price_by_seller,
-    highest_bid,
-    new_sellers,
-]
+@cache
+def database_at(rate):
+    database = sqlite3.connect(":memory:")
+    database.create_function("iso", 1, cache(iso))
+    database.create_function("extract", 2, lambda pattern, text: (re.search(pattern, text) or [None, None])[1])
+    for kind, fields in events_at(rate):
+        database.execute(f"CREATE TABLE IF NOT EXISTS {kind} ({', '.join(fields)})")
+        database.execute(f"INSERT INTO {kind} VALUES ({', '.join('?' * len(fields))})", list(fields.values()))
+    database.executescript(VIEWS)
+    return database
 
 
 class Nexmark(Case):
     def check(self, rate, *runs):
-        for query, loop in enumerate(LOOPS):
-            expected = Counter(loop(house_at(rate)))
+        self.assertEqual(len(QUERIES), 23)
+        for query, sql in enumerate(QUERIES):
+            expected = Counter(" ".join(str(value).removesuffix(".0") for value in row) for row in database_at(rate).execute(sql))
             self.assertTrue(expected, f"query {query} has an empty answer")
             for flags in runs:
                 with self.subTest(query=query, flags=flags):
-                    found = Counter(rows(query, rate, *flags))
-                    missing, extra = list(expected - found), list(found - expected)
+                    found = lines(query, rate, *flags)
+                    if query == 12:  # its windows go by the clock, so only each bidder's total is known
+                        totals = sum((Counter({line.split()[0]: int(line.split()[1])}) for line in found), Counter())
+                        found = [f"{bidder} {bids}" for bidder, bids in totals.items()]
+                    missing, extra = list(expected - Counter(found)), list(Counter(found) - expected)
+                    if query == 18:  # of a key's last bids with equal times, any one is right
+                        missing = []
+                        self.assertCountEqual([tuple(line.split()[:2]) for line in found], {tuple(line.split()[:2]) for line in expected})
                     self.assertEqual((missing[:3], extra[:3]), ([], []))
 
     def test_queries_where_events_share_times(self):
-        closings = Counter((auction.seller, auction.expires) for auction, _ in sales(house_at(FAST)))
-        self.assertGreater(max(closings.values()), 1)
-        self.check(FAST, ["--parallelism", 1], ["--parallelism", 3], ["--parallelism", 3, "--workers", 2])
+        self.check(FAST, ONE_TASK, THREE_TASKS, TWO_WORKERS)
 
-    def test_queries_where_windows_have_ties(self):
-        house = house_at(SLOW)
-        self.assertGreater(max(Counter(end for end, _, _ in hot_items(house)).values()), 1)
-        self.assertGreater(max(Counter(bid.time // WINDOW for bid in highest_bid(house)).values()), 1)
-        self.check(SLOW, ["--parallelism", 3])
+    def test_queries_over_two_days(self):
+        self.assertEqual(database_at(SLOW).execute("SELECT count(DISTINCT day) FROM ranked").fetchall(), [(2,)])
+        self.check(SLOW, THREE_TASKS)
 
-    def test_the_events_are_mixed_skewed_and_a_little_out_of_order(self):
-        events, people, auctions, bids = house_at(FAST)
-        self.assertEqual([len(kind) for kind in (people, auctions, bids)], [EVENTS // 50 * n for n in (1, 3, 46)])
+    def test_the_events_have_the_usual_mix_skew_and_sizes_and_are_a_little_out_of_order(self):
+        def mean(expression, table):
+            return database_at(FAST).execute(f"SELECT avg({expression}) FROM {table}").fetchone()[0]
 
-        def hot_share(ids):
-            return sum(each % 100 == 0 for each in ids) / len(ids)
+        self.assertEqual(Counter(kind for kind, _ in events_at(FAST)), {"Person": EVENTS // 50, "Auction": EVENTS // 50 * 3, "Bid": EVENTS // 50 * 46})
+        for share, expression, table in (0.5, "auction % 100 = 0", "bid"), (0.75, "bidder % 100 = 1", "bid"), (0.75, "seller % 100 = 0", "auction"):
+            self.assertAlmostEqual(mean(expression, table), share, delta=0.05)
+        self.assertAlmostEqual(mean("8 + length(name || email || creditCard || city || state || extra)", "person"), 200, delta=5)
+        self.assertAlmostEqual(mean("48 + length(item || description || extra)", "auction"), 500, delta=5)
+        self.assertAlmostEqual(mean("32 + length(extra)", "bid"), 100, delta=5)
 
-        self.assertAlmostEqual(hot_share([bid.auction for bid in bids]), 0.5, delta=0.05)
-        self.assertAlmostEqual(hot_share([bid.bidder for bid in bids]), 0.75, delta=0.05)
-        self.assertAlmostEqual(hot_share([auction.seller for auction in auctions]), 0.75, delta=0.05)
-
-        times = [event.time for event in events]
+        times = [fields["time"] for _, fields in events_at(FAST)]
         lag = max(newest - time for newest, time in zip(accumulate(times, max), times))
         self.assertTrue(0 < lag <= 128 * 1000 / FAST, lag)
 
     def test_wrong_calls(self):
         for args, message in (
             ([], "5  hot items"),
-            ([9], "give the number of one query"),
+            ([23], "give the number of one query"),
             ([1, 2], "give the number of one query"),
             ([1, "-D", "events=-1"], "events"),
-            ([1, "-D", "rate=0"], "rate must be at least 1"),
+            ([1, "-D", "rate=0"], "rate must be at least"),
         ):
             result = run("nexmark", *args)
             self.assertEqual((result.returncode, result.stdout), (2, ""))

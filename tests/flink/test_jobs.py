@@ -165,7 +165,7 @@ class Steering(FlinkCase):
     def test_the_savepoints_of_every_format_version_are_opened_whole(self):
         fixtures = sorted(Path(__file__).with_name("fixtures").glob("version-*"))
         self.assertEqual(len(fixtures), 2)
-        text, self.wanted = problem(1600, alerts=False)
+        text, self.wanted = problem(1600, newer_state=False)
         for fixture, tasks in itertools.product(fixtures, (1, 2, 3)):
             output = shutil.copytree(fixture, self.folder / f"{fixture.name}-{tasks}")
             (output / "odd.csv").write_text(text[:-1])

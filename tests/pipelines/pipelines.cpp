@@ -231,6 +231,27 @@ Lines alerts(const osprey::StreamProducer<Event>& events) {
       });
 }
 
+/// Orders are amended, deleted and moved between customers, which change their regions.
+Lines changelogs(const osprey::StreamProducer<Event>& even,
+                 const osprey::StreamProducer<Event>& odd) {
+  using Sale = std::pair<Event, Event>;
+  const auto orders = even.merge(odd)
+                          .groupByKey([](const Event& event) { return event.id % 997; })
+                          .latest([](const Event& event) { return event.id % 11 == 0; })
+                          .name("orders");
+  const auto amount = [](const Sale& sale) { return sale.first.id; };
+  return orders.join(odd.groupByKey(&Event::key).latest().name("customers"), &Event::key)
+      .name("sales")
+      .regroup([](const Sale& sale) { return sale.second.id % 5; })
+      .running(osprey::sum(amount), osprey::min(amount))
+      .name("regions")
+      .snapshot()
+      .name("revenue")
+      .map([](const auto& row) {
+        return line("region", {row.key, std::get<0>(row.value), std::get<1>(row.value)});
+      });
+}
+
 }  // namespace
 
 Lines lines(osprey::Environment& env) {
@@ -267,7 +288,8 @@ Lines lines(osprey::Environment& env) {
       byKey(even).intervalJoin(byKey(odd), -10ms, 20ms).name("near").map(ShowPair{"near"}),
       keyed.inTimeOrder().process<std::string>(numbers.broadcast(), Silence{}).name("silences"),
       sum.map([](const auto& total) { return line("sum", {total.value}); }), greeting);
-  if (config.get("alerts", false)) all = all.merge(alerts(even.merge(odd)));
+  if (config.get("newer_state", false))
+    all = all.merge(alerts(even.merge(odd)), changelogs(even, odd));
   for (int step = config.get("extra_steps", 0); step > 0; --step)
     all = all.shuffle().map([](std::string text) { return text; });
   return all;

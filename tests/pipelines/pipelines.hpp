@@ -13,7 +13,8 @@ namespace pipelines {
 /// - `input`: a file that `csvOf` has filled.
 /// - `pause`: how long the generator sleeps after each 64 events.
 /// - `stop_after`: if above 0, the job is stopped once a task has had so many events.
-/// - `alerts`: adds an asynchronous step and a pattern, which the fixtures do not have.
+/// - `newer_state`: adds an asynchronous step, a pattern and changelogs, which the fixtures do not
+/// have.
 /// - `extra_steps`: adds steps that change the plan, and not the lines.
 osprey::StreamProducer<std::string> lines(osprey::Environment& env);
 

@@ -28,3 +28,13 @@ class InYaml(KafkaCase, PipelineCase):
         self.produce(['{"at": 2.9}'], "-p", 0)
         self.assertEqual(self.next_line(job), "at=2.9")
         self.assertEqual(json.loads(self.next_line(job))["n"], 2)
+
+    def test_a_changelog_is_written_with_tombstones_and_read_back(self):
+        rows = [{"a": a, "b": "x", "n": n} for a, n in ((1, 1), (2, 2), (1, 3), (2, 0), (3, 0))]
+        for by, keys in (["a"], ["1", "2"]), (["a", "b"], ['{"a":1,"b":"x"}', '{"a":2,"b":"x"}']):
+            topic = dict(brokers=self.kafka.brokers, topic=f"{self.topic}-{len(by)}")
+            self.osprey("run", self.pipeline(rows=self.source("rows", rows), last=step("latest", "rows", by=by, deleteWhen="n == 0"), out=step("upsertKafka", "last", **topic)))
+            written = [line.rsplit(" ", 1) for line in self.consume("-f", "%k %S\n", topic=topic["topic"])]
+            self.assertCountEqual([(key, size == "-1") for key, size in written], [(keys[0], False), (keys[0], False), (keys[1], False), (keys[1], True)])
+            read = step("readKafkaChangelog", by=by, stopAtEnd=True, **topic)
+            self.assertEqual(self.results("--parallelism", 2, read=read, rows=step("snapshot", "read")), [rows[2]])

@@ -41,12 +41,47 @@ bool usesJobParallelism(const Graph& graph, const Node& node) {
          });
 }
 
+template <class Test>
+bool allInputs(const Graph& graph, const Node& node, Test test) {
+  return std::ranges::all_of(graph.edgesInto(node.id),
+                             [&](const Edge& edge) { return test(graph, graph.at(edge.from)); });
+}
+
+bool hasEventTime(const Graph& graph, const Node& node) {
+  if (node.time.gives != TimeUse::Gives::Inherited) return node.time.gives == TimeUse::Gives::Own;
+  return node.role != Node::Role::Source && allInputs(graph, node, hasEventTime);
+}
+
+/// Whether the node gives each key's records from one task, in order, at any parallelism.
+bool keepsKeyOrder(const Graph& graph, const Node& node) {
+  if (node.role == Node::Role::Source || node.waitsForEnd)
+    return node.partitionsByKey || node.waitsForEnd;
+  return node.role != Node::Role::Grouping && !node.givenParallelism &&
+         allInputs(graph, node, keepsKeyOrder);
+}
+
+/// The grouping that gives the node its key, or a step whose output is grouped already.
+const Node& originOfKey(const Graph& graph, const Node& node) {
+  const Edge edge = graph.edgesInto(node.id).front();
+  const Node& from = graph.at(edge.from);
+  const std::vector<Edge> above = graph.edgesInto(from.id);
+  const bool passesKeyOn = from.isOperator() && !above.empty() && above.front().key == edge.key;
+  return passesKeyOn ? originOfKey(graph, from) : from;
+}
+
 /// Finds the nodes that must run as one task so that a node downstream gets its records in order.
 /// Maps each to that downstream node.
 std::map<NodeId, const Node*> findOrdered(const Graph& graph) {
   std::map<NodeId, const Node*> ordered;
   for (const Node& node : graph.nodes | ranges::views::reverse) {
     if (!node.whyInOrder.empty()) ordered[node.id] = &node;
+    if (node.needsKeyOrder && !hasEventTime(graph, node)) {
+      const Node& origin = originOfKey(graph, node);
+      for (const Edge& edge : graph.edgesInto(origin.id)) {
+        if (!origin.isOperator() && !keepsKeyOrder(graph, graph.at(edge.from)))
+          ordered[edge.from] = &node;
+      }
+    }
     if (!ordered.contains(node.id)) continue;
     for (const Edge& edge : graph.edgesInto(node.id)) ordered[edge.from] = ordered[node.id];
   }
@@ -55,8 +90,10 @@ std::map<NodeId, const Node*> findOrdered(const Graph& graph) {
 
 void makeSingle(Node& node, const Node& cause, std::vector<std::string>& warnings) {
   if (node.isOperator() && node.givenParallelism > 1) {
-    warnings.push_back(
-        fmt::format("{} runs as one task, since {} {}", node.name, cause.name, cause.whyInOrder));
+    warnings.push_back(fmt::format("{} runs as one task, since {} {}", node.name, cause.name,
+                                   cause.needsKeyOrder
+                                       ? "goes by the order of its input, which has no event time"
+                                       : cause.whyInOrder));
   }
   node.givenParallelism = 1;
 }

@@ -64,10 +64,11 @@ DeclaredGuarantee traceSink(Node& node, StreamGuarantee& stream) {
   node.inputs.heldForCheckpoint = asked == AtMostOnce && !node.guaranteeOrigin.empty() &&
                                   canBeHeld && stream.replaying != nullptr &&
                                   !meets(own.guarantee, AtMostOnce);
-  if (!node.outputs.empty() && asked == AtMostOnce) own.reason += ", and its failures are read";
   own = node.inputs.heldForCheckpoint
             ? DeclaredGuarantee{AtMostOnce, "it gets each record once a checkpoint covers it"}
             : sinkPromise(own, stream.replaying, asked);
+  if (!node.outputs.empty() && asked == AtMostOnce && !meets(own.guarantee, asked))
+    own.reason = "its failures are read, so it cannot wait for a checkpoint before it sends";
   node.promise = {asked, node.inputs.heldForCheckpoint ? own.reason : ""};
   weaken(node.promise, own);
   weaken(node.promise, stream.promise);

@@ -15,6 +15,7 @@ struct Upstream {
   const Node* untimed = nullptr;  // a node that leaves the stream with no event time
   const Node* retracting = nullptr;
   const Node* leavingStalePanes = nullptr;
+  const Node* givingPartialPanes = nullptr;
   bool mayIdle = false;
 };
 
@@ -27,8 +28,9 @@ void check(const Node& node, const Upstream& above) {
   }
   if (above.retracting != nullptr && node.time.accumulates && !node.time.handlesRetractions) {
     throw Error{fmt::format(
-        "{} would count the retractions from {} as new values: use Accumulation::Discarding, or "
-        "subtract them yourself and call handlesRetractions() on the step that does",
+        "{} would count the retractions from {} as new values. To aggregate its panes again, make "
+        "them a changelog: changelog().regroup(f).running(...), or in a pipeline latest with "
+        "deleteWhen: retraction, and then regroup",
         node.name, above.retracting->name)};
   }
   if (above.leavingStalePanes != nullptr && node.time.storesPanes) {
@@ -37,6 +39,12 @@ void check(const Node& node, const Upstream& above) {
                     "Accumulation::Retracting",
                     node.name, above.leavingStalePanes->name)};
   }
+  if (above.givingPartialPanes != nullptr && node.time.needsWholePanes) {
+    throw Error{fmt::format(
+        "{} would keep only the last of the partial panes that {} gives for a window: give that "
+        "window Accumulation::Retracting",
+        node.name, above.givingPartialPanes->name)};
+  }
 }
 
 void addInput(Upstream& stream, const Edge& edge, const Upstream& input) {
@@ -44,6 +52,8 @@ void addInput(Upstream& stream, const Edge& edge, const Upstream& input) {
   if (edge.output == 0 && input.retracting != nullptr) stream.retracting = input.retracting;
   if (edge.output == 0 && input.leavingStalePanes != nullptr)
     stream.leavingStalePanes = input.leavingStalePanes;
+  if (edge.output == 0 && input.givingPartialPanes != nullptr)
+    stream.givingPartialPanes = input.givingPartialPanes;
   stream.mayIdle |= input.mayIdle;
 }
 
@@ -64,8 +74,10 @@ void traceDown(Graph& graph) {
     if (node.time.gives == Gives::None) stream.untimed = &node;
     if (node.time.handlesRetractions) stream.retracting = nullptr;
     if (node.time.retracts) stream.retracting = &node;
-    if (node.time.accumulates)
+    if (node.time.accumulates) {
       stream.leavingStalePanes = node.time.leavesStalePanes ? &node : nullptr;
+      stream.givingPartialPanes = node.time.givesPartialPanes ? &node : nullptr;
+    }
     stream.mayIdle |= node.time.mayIdle;
     streams[node.id] = stream;
   }

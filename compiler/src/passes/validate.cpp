@@ -34,7 +34,8 @@ void checkArguments(const Node& node) {
   if (!node.inputs.stateTtl) return;
   if (!node.time.expiresState) {
     refuse(
-        "{} follows stateTtl, which must come right before mapWithState, process or a count window",
+        "{} follows stateTtl, which must come right before mapWithState, process, latest or a "
+        "count window",
         node.name);
   }
   if (node.inputs.stateTtl <= Duration::zero())

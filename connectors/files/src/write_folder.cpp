@@ -145,7 +145,6 @@ class FolderSinkFactory final : public LineSinkFactory {
       checkWrite(target, disk.syncParentFolder(target));
     }
   }
-
 };
 
 }  // namespace

@@ -50,6 +50,8 @@ class Client::Loop {
     if (added_.size() == 1) curl_multi_wakeup(multi_.get());
   }
 
+  std::atomic<bool> onlyWaitsToRetry = false;
+
  private:
   void run() {
     const NoWriteSignals guard;
@@ -59,7 +61,9 @@ class Client::Loop {
       curl_multi_perform(multi_.get(), &count);
       while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &count))
         end(message->easy_handle, message->data.result);  // NOLINT(*-union-access)
-      curl_multi_poll(multi_.get(), nullptr, 0, millisecondsToSleep(), nullptr);
+      const int sleep = millisecondsToSleep();
+      onlyWaitsToRetry = running_.empty() && !waiting_.empty() && sleep > 0;
+      curl_multi_poll(multi_.get(), nullptr, 0, sleep, nullptr);
     }
     guard.discard();
   }
@@ -135,6 +139,8 @@ Client::Client(std::string owner, HttpOptions options)
     : loop_{std::make_unique<Loop>(std::move(owner), std::move(options))} {}
 
 Client::~Client() = default;
+
+bool Client::onlyWaitsToRetry() const { return loop_->onlyWaitsToRetry; }
 
 void Client::send(Request request, Callback done) {
   loop_->add(std::move(request), std::move(done));

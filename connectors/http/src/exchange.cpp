@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <osprey/detail/config/secrets.hpp>
 #include <osprey/detail/config/text.hpp>
@@ -71,7 +73,7 @@ Outcome Exchange::afterError(const Transfer& transfer, CURLcode code, std::minst
   if (speaksNoTls) return failWith(failure + ". See whether the URL should start with http://");
   if (isPermanent(code)) return failWith(failure);
   if (!request_.mayRepeat && transfer.hasSentRequest())
-    return failWith(failure + ". It is not sent again, since the sink is at most once");
+    return {.response = {.failure = failure, .isInDoubt = true}};
   return retry({.failure = failure}, {}, random);
 }
 
@@ -89,8 +91,9 @@ Outcome Exchange::afterResponse(Transfer& transfer, std::minstd_rand& random) {
   const std::string failure =
       fmt::format("{} has answered {}{}", target_.origin(), status, excerptOf(transfer.body));
   const bool isUnprocessed = status == 408 || status == 429 || status == 503;
-  if (!isUnprocessed && (status / 100 != 5 || !request_.mayRepeat))
-    return failWith(failure, status);
+  if (!isUnprocessed && status / 100 != 5) return failWith(failure, status);
+  if (!isUnprocessed && !request_.mayRepeat)
+    return {.response = {.status = status, .failure = failure, .isInDoubt = true}};
   return retry({.status = status, .failure = failure}, transfer.retryAfter(), random);
 }
 
@@ -140,9 +143,15 @@ std::string Exchange::excerptOf(std::string body) const {
   constexpr std::size_t shortestSecret = 6;
   constexpr std::size_t mostBytes = 300;
   std::vector<std::string> secrets{home_.part(CURLUPART_PASSWORD, CURLU_URLDECODE)};
-  // The last word, since a value such as `Bearer abc` may be echoed without its first.
-  for (const std::string& line : request_.headers)
-    secrets.push_back(line.substr(line.rfind(' ') + 1));
+  // A server may echo any part of a value such as `Bearer abc` or `sid=abc; lang=en`.
+  const auto addWordsOf = [&](const std::string& text) {
+    std::vector<std::string> words;
+    boost::split(words, text, boost::is_any_of(" ;,=&\""));
+    secrets.insert(secrets.end(), words.begin(), words.end());
+  };
+  for (const std::string& line : request_.headers) addWordsOf(line.substr(line.find(':') + 1));
+  addWordsOf(home_.part(CURLUPART_QUERY));
+  addWordsOf(home_.part(CURLUPART_QUERY, CURLU_URLDECODE));
   body.resize(std::min(body.size(), 64 * mostBytes));
   for (const std::string& secret : secrets) {
     if (secret.size() >= shortestSecret) boost::replace_all(body, secret, "***");

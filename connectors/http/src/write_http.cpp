@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <osprey/detail/core/checkpoint_pacer.hpp>
+#include <osprey/detail/core/log.hpp>
 #include <osprey/detail/kit/formats/json.hpp>
 #include <osprey/dsl/windows.hpp>
 #include <osprey/http/write_http.hpp>
@@ -19,8 +20,8 @@ constexpr std::string_view sinkKind = "WriteHttpProducer";
 /// What a checkpoint keeps of a request. The URL and the headers are left out, as they hold
 /// secrets.
 struct Post {
-  std::string body;
-  std::string key;
+  std::string body{};
+  std::string key{};
 };
 OSPREY_FIELDS(Post, body, key);
 
@@ -32,16 +33,22 @@ struct SinkArguments {
 
 /// Where a batch is cut depends on timing, so a replay could cut it elsewhere, and give it another
 /// key. With checkpoints, a batch is therefore held until a checkpoint has it.
+///
+/// An at-most-once sink holds every request until a checkpoint covers its record, and that
+/// checkpoint must not have the request. Only the one that suspends the job has those that were
+/// never started, and the resumed job holds them in the same way.
 class HttpSinkOperator final : public TypedCallQueue<Post> {
  public:
   HttpSinkOperator(const Wiring& connections, SinkArguments&& arguments)
       : TypedCallQueue{connections, asyncOptionsOf(arguments.options, false),
-                       arguments.failureHint},
+                       connections.inputs.heldForCheckpoint
+                           ? "The requests behind it are lost, since it is at most once"
+                           : arguments.failureHint},
         options_{std::move(arguments.options)},
         encode_{std::move(arguments.encode)} {}
 
-  static void declare(const SinkArguments& arguments, const Inputs& inputs, StateSpec& spec) {
-    TypedCallQueue::declare(arguments, inputs, spec);
+  static void declare(const SinkArguments& /*arguments*/, const Inputs& /*inputs*/,
+                      StateSpec& spec) {
     IdempotencyKeys::declare(spec);
     heldTable.declare(spec);
     openBatchTable.declare(spec);
@@ -76,48 +83,63 @@ class HttpSinkOperator final : public TypedCallQueue<Post> {
   }
 
   void control(const Control& message) override {
+    const bool isBarrier = message.kind == Control::Kind::Barrier;
+    // At most once, the open batch is not saved, and so must not outlast its checkpoint.
+    if (isBarrier && (isAtMostOnce_ || message.endsCalls)) cutBatch();
+    if (isBarrier && message.endsCalls && !isAtMostOnce_) release(held_.size());
     TypedCallQueue::control(message);
     pacer_.control(message, wiring.clock.now());
-    if (message.kind == Control::Kind::Completion && !message.last) release(covered_);
-    if (message.kind != Control::Kind::Barrier) return;
-    if (message.last) isAtMostOnce_ ? finish() : settle();
-    covered_ = held_.size();
+    if (isBarrier) {
+      isSuspended_ = message.last && !hasEnded_;
+      if (isSuspended_) settle();
+      covered_ = held_.size();
+    } else if (message.kind == Control::Kind::Completion && !isSuspended_) {
+      release(covered_);
+      if (hasEnded_) TypedCallQueue::finish();
+    }
   }
 
   void finish() override {
+    hasEnded_ = true;
     cutBatch();
-    release(held_.size());
+    if (!isAtMostOnce_) release(held_.size());
     TypedCallQueue::finish();
   }
 
   void save(TaskState& state) const override {
     keys_.save(state);
-    if (isAtMostOnce_) return;
-    TypedCallQueue::save(state);
-    std::ranges::for_each(held_, heldTable.saver(state));
+    if (isAtMostOnce_ && !isSuspended_) return;
+    const auto hold = heldTable.saver(state);
+    forEachToSave([&](const Call& call) { hold(as<Post>(call.record.get())); }, !isAtMostOnce_);
+    std::ranges::for_each(held_, hold);
     std::ranges::for_each(openBatch_, openBatchTable.saver(state));
   }
 
   void restore(const TaskState& state) override {
     keys_.restore(state);
-    TypedCallQueue::restore(state);
-    heldTable.restore(state,
-                      [this](Post&& post) { enqueueRestored(withRecord({}, std::move(post))); });
+    heldTable.restore(state, [this](Post&& post) {
+      // The job's new plan may need the fields of each record of what was a batch.
+      if (!usesFields_ || !post.body.starts_with('[')) return held_.push_back(std::move(post));
+      std::vector<Record> records;
+      jsonDecoder(schemaOf<std::vector<Record>>(), readOptions_)->decode(post.body, &records);
+      for (const Record& record : records)
+        appendJson(restored_.emplace_back(), schemaOf<Record>(), &record);
+    });
     openBatchTable.restore(state, [this](std::string&& json) { restored_.push_back(json); });
   }
 
   void opened() override {
-    TypedCallQueue::opened();
+    if (!wiring.task.checkpointed()) release(held_.size());  // it has started from a savepoint
     for (std::string& json : std::exchange(restored_, {})) add(std::move(json));
   }
 
  private:
   static constexpr std::size_t mostBatchBytes = std::size_t{1} << 20U;
-  static constexpr PlainTable<Post> heldTable{"heldBatches", Scope::AnyTask};
+  static constexpr PlainTable<Post> heldTable{"requests", Scope::AnyTask};
   static constexpr PlainTable<std::string> openBatchTable{"openBatch", Scope::AnyTask};
 
   void add(std::string json) {
-    if (!options_.batch) return enqueue(withRecord({}, postOf(std::move(json))));
+    if (!options_.batch) return submit(std::move(json), wiring.inputs.heldForCheckpoint);
     if (openBytes_ + json.size() > mostBatchBytes) cutBatch();
     // `finish` cannot wait for a checkpoint. So stored input is cut by size alone, which a replay
     // does in the same places.
@@ -130,14 +152,23 @@ class HttpSinkOperator final : public TypedCallQueue<Post> {
 
   void cutBatch() {
     if (openBatch_.empty()) return;
-    held_.push_back(postOf(fmt::format("[{}]", fmt::join(openBatch_, ","))));
-    holdsBatches_ ? pacer_.hold(openBytes_) : release(1);
+    submit(fmt::format("[{}]", fmt::join(openBatch_, ",")), holdsBatches_);
     openBatch_.clear();
     openBytes_ = 0;
     cutAt_ = Timestamp::max();
   }
 
-  /// Lets the oldest batches that are held be sent.
+  /// A request also waits behind those that are held, as restored ones are until the first
+  /// checkpoint.
+  void submit(std::string body, bool waitsForCheckpoint) {
+    Post post{.key = keys_.next(body)};
+    post.body = std::move(body);
+    if (!waitsForCheckpoint && held_.empty()) return enqueue(withRecord({}, std::move(post)));
+    pacer_.hold(post.body.size());
+    held_.push_back(std::move(post));
+  }
+
+  /// Lets the oldest requests that are held be sent.
   void release(std::size_t count) {
     for (covered_ = 0; count > 0; --count, held_.pop_front())
       enqueue(withRecord({}, std::move(held_.front())));
@@ -146,14 +177,15 @@ class HttpSinkOperator final : public TypedCallQueue<Post> {
   /// Before the job is suspended, lets requests end so that they need not be repeated. The others
   /// are in the checkpoint.
   void settle() {
-    waitUntil([this] { return isEmpty(); }, wiring.clock.now() + 500ms);
+    // A request that waits to be tried again is not worth waiting for.
+    const auto awaitRequests = [this](Duration limit, const auto& isDone) {
+      const Timestamp end = wiring.clock.now() + limit;
+      while (!isDone() && !client_->onlyWaitsToRetry() && wiring.clock.now() < end)
+        waitUntil(isDone, std::min(end, wiring.clock.now() + 20ms));
+    };
+    awaitRequests(500ms, [this] { return isEmpty(); });
     stopStarting();
-    waitUntil([this] { return !hasRunningCalls(); }, wiring.clock.now() + 2s);
-  }
-
-  Post postOf(std::string body) {
-    std::string key = keys_.next(body);
-    return {std::move(body), std::move(key)};
+    awaitRequests(2s, [this] { return !hasRunningCalls(); });
   }
 
   void start(const void* record, std::shared_ptr<CallHandle> handle) override {
@@ -164,8 +196,12 @@ class HttpSinkOperator final : public TypedCallQueue<Post> {
     request.body = post.body;
     request.idempotencyKey = post.key;
     request.mayRepeat = !isAtMostOnce_;
-    client_->send(std::move(request), [call = std::move(handle)](Response response) {
-      if (response.failure.empty()) return call->end(nullptr);
+    client_->send(std::move(request), [this, call = std::move(handle)](Response response) {
+      if (response.isInDoubt) {
+        logWarning(fmt::format("{}: {}. The request is not sent again, since it is at most once",
+                               wiring.task.name(), response.failure));
+      }
+      if (response.failure.empty() || response.isInDoubt) return call->end(nullptr);
       call->end(nullptr, std::move(response.failure));
     });
   }
@@ -184,8 +220,11 @@ class HttpSinkOperator final : public TypedCallQueue<Post> {
   const ReadOptions readOptions_;
   const std::unique_ptr<Decoder> decoder_ = jsonDecoder(schemaOf<Record>(), readOptions_);
   const bool isAtMostOnce_ = wiring.task.guarantee() == Guarantee::AtMostOnce;
-  const bool holdsBatches_ = wiring.task.checkpointed() && !isAtMostOnce_;
+  const bool holdsBatches_ =
+      isAtMostOnce_ ? wiring.inputs.heldForCheckpoint : wiring.task.checkpointed();
 
+  bool hasEnded_ = false;
+  bool isSuspended_ = false;
   IdempotencyKeys keys_;
   std::vector<std::string> restored_;  // the records of open batches, until `opened`
   std::vector<std::string> openBatch_;

@@ -1,10 +1,26 @@
 #include <osprey/detail/dsl/state/part_state.hpp>
+#include <osprey/detail/kit/formats/message_decoder.hpp>
 #include <osprey/detail/kit/read_options.hpp>
+#include <osprey/detail/values/text.hpp>
 #include <osprey/kafka/read_kafka.hpp>
 
 #include "topic_reader.hpp"
 
 namespace osprey::detail {
+
+void decodeKey(const KafkaMessage& message, const Schema& schema, void* key) {
+  static const ReadOptions options;
+  thread_local std::map<const Schema*, std::unique_ptr<Decoder>> decoders;
+  std::unique_ptr<Decoder>& decoder = decoders[&schema];
+  if (!decoder) decoder = textOrJsonDecoder(schema, options);
+  const std::optional<std::string_view> text = message.key();
+  if (!text) throw DecodeError{"it has no key, which a changelog needs"};
+  try {
+    if (!decoder->decode(*text, key)) throw DecodeError{"is empty"};
+  } catch (const DecodeError& error) {
+    throw DecodeError{"its key {} cannot be read: {}", quoteForMessage(*text), error.describe()};
+  }
+}
 
 void AnyKafkaSpout::configure(Configurer& configurer) {
   resolveReadOptions(options_, configurer.config());
@@ -15,6 +31,7 @@ void AnyKafkaSpout::configure(Configurer& configurer) {
   settings.stopsAtEnd = options_.stopsAtEnd.value_or(settings.stopsAtEnd);
 
   configurer.kind("ReadKafkaProducer").splittable();
+  Access::port(configurer)->node().partitionsByKey = true;
   settings.stopsAtEnd ? configurer.bounded() : configurer.endless();
   if (options_.skipsBadRecords.value_or(false)) configurer.skipBadRecords();
   settings_ = std::make_shared<KafkaSettings>(std::move(settings));

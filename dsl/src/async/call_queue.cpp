@@ -18,6 +18,8 @@ constexpr std::size_t backlogBytes = std::size_t{8} << 20U;
 constexpr std::size_t blockingRecords = 64 * backlogRecords;
 constexpr std::size_t blockingBytes = 8 * backlogBytes;
 
+constexpr std::chrono::seconds longestWaitForRemoval{5};
+
 /// A restored record gets a split of its own, since its old one may have moved to another task.
 constexpr SplitId restoredSplitBit = SplitId{1} << 40U;
 
@@ -79,6 +81,8 @@ void CallQueue::control(const Control& message) {
   // A test's clock and script wait for the calls, so that its results are the same in each run.
   if (message.kind == ClockMoved || message.kind == ScriptStep)
     waitUntil([this] { return isEmpty(); });
+  if (message.kind == Barrier && message.endsCalls)
+    waitUntil([this] { return isEmpty(); }, wiring.clock.now() + longestWaitForRemoval);
   if (message.kind != SplitEnded || wiring.outlets.empty() || !wiring.outlets[0]->carriesSplits())
     return;
   const auto newestFirst = calls_ | std::views::reverse;
@@ -125,8 +129,9 @@ void CallQueue::enqueueRestored(Call call) {
   calls_.push_back(std::move(call));
 }
 
-void CallQueue::forEachToSave(const std::function<void(const Call&)>& save) const {
-  for (const Call& call : calls_) {
+void CallQueue::forEachToSave(const std::function<void(const Call&)>& save,
+                              bool withStarted) const {
+  for (const Call& call : calls_ | std::views::drop(withStarted ? 0 : nextToStart_ - first_)) {
     if (call.record) save(call);
   }
 }

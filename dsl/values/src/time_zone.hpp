@@ -18,6 +18,7 @@ class TimeZone {
   [[nodiscard]] ParsedTime toUtc(const SpeltTime& local) const;
   /// How many seconds the zone is ahead of UTC, at so many seconds since 1970.
   [[nodiscard]] std::int64_t offsetAt(std::int64_t seconds) const;
+  [[nodiscard]] const absl::TimeZone& rules() const { return zone_; }
 
  private:
   absl::TimeZone zone_;

@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <osprey/dsl/changelog.hpp>
+#include <osprey/dsl/record.hpp>
+
 #include "pipeline/operator_entry.hpp"
 
 namespace osprey::detail::pipeline {
@@ -63,6 +66,21 @@ class ConnectionChecker {
       if (!step.spec || step.spec->inputs.empty()) return;
       const RecordType& taken = *step.spec->inputs[std::min(index, step.spec->inputs.size() - 1)];
       if (isSameType(given, taken)) return;
+      const auto isChangelog = [](const RecordType& type) {
+        return isSameType(type, recordType<Upsert<std::string, Record>>);
+      };
+      if (isChangelog(given) || isChangelog(taken)) {
+        return addMistake(
+            input.location, step,
+            isChangelog(given)
+                ? fmt::format("{} gives a changelog, and this would take each change for a new "
+                              "record. Use regroup, mapValues, joinChangelogs, upsertTable or "
+                              "upsertKafka, or put updates or snapshot before it",
+                              from.id)
+                : fmt::format("it takes a changelog, but {} gives records: put latest or running "
+                              "before it",
+                              from.id));
+      }
       addMistake(
           input.location, step,
           fmt::format("it takes records of type {}, but {} gives {}{}", taken.name(), from.id,

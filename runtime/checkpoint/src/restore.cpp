@@ -26,6 +26,7 @@ class Restorer final : JobState {
 
   JobStates all(std::vector<OperatorState> operators, bool hasCrashed) {
     std::map<std::size_t, OperatorState> saved;
+    checkRemovedHaveNoCalls(operators);
     if (!path_.empty()) saved = match(std::move(operators));
     JobStates states;
     for (std::size_t index = 0; index < topology_->components.size(); ++index) {
@@ -78,7 +79,30 @@ class Restorer final : JobState {
   }
 
  private:
+  [[nodiscard]] bool isRemoved(const OperatorState& saved) const {
+    return std::ranges::count(job_->settings.removed, saved.name) > 0;
+  }
+
+  void checkRemovedHaveNoCalls(const std::vector<OperatorState>& operators) const {
+    const auto hasCalls = [](const TaskState& task) {
+      return std::ranges::any_of(std::array{"calls", "requests", "openBatch"}, [&](auto name) {
+        const SavedTable* const table = task.find(name);
+        return table != nullptr && !std::ranges::all_of(table->pieces, &std::string::empty);
+      });
+    };
+    for (const OperatorState& saved : operators) {
+      if (!isRemoved(saved) || std::ranges::none_of(saved.tasks, hasCalls)) continue;
+      throw Error{fmt::format(
+          "{0} cannot be removed while records wait for its calls. To keep them, first apply a "
+          "plan "
+          "in which it has another url, or has retryFor: 0s and its failures are read. To lose "
+          "them, list {0} in osprey.checkpoint.discard",
+          saved.name)};
+    }
+  }
+
   std::map<std::size_t, OperatorState> match(std::vector<OperatorState> operators) {
+    std::erase_if(operators, std::bind_front(&Restorer::isRemoved, this));
     if (isInitial_) return matchLoosely(operators_, std::move(operators));
     try {
       return matchOperators(operators_, std::move(operators),

@@ -79,9 +79,9 @@ Kinds kindsIn(const Topology& topology) {
 
 /// An operator that the file no longer has loses its state. That must not happen to one that has
 /// only been given another id.
-void discardRemoved(const Kinds& before, const Kinds& after, std::vector<std::string>& discard) {
+void noteRemoved(const Kinds& before, const Kinds& after, CheckpointSettings& settings) {
   for (const auto& [name, kind] : before) {
-    if (after.contains(name) || std::ranges::count(discard, name) > 0) continue;
+    if (after.contains(name) || std::ranges::count(settings.discard, name) > 0) continue;
     for (const auto& [newName, newKind] : after) {
       if (newKind != kind || before.contains(newName)) continue;
       throw Error{
@@ -89,7 +89,7 @@ void discardRemoved(const Kinds& before, const Kinds& after, std::vector<std::st
                       "renamed, give it the id {0} again, since state is found by id. {2}",
                       name, newName, howToDiscard(name))};
     }
-    discard.push_back(name);
+    settings.removed.push_back(name);
   }
 }
 
@@ -153,7 +153,7 @@ PlanChange preparePlanChange(const JobSpec& now, const std::string& file) {
     settings.parallelism = now.settings.parallelism;  // as rescaled
   const Kinds before = kindsIn(now.topology);
   const Kinds after = kindsIn(loaded.topology);
-  discardRemoved(before, after, settings.checkpoint.discard);
+  noteRemoved(before, after, settings.checkpoint);
 
   PlanChange change{loaded.recompile(settings), listChanges(now.config, loaded.config, keys)};
   const std::set<std::string> kept = checkCanResume(change.next);
@@ -162,6 +162,9 @@ PlanChange preparePlanChange(const JobSpec& now, const std::string& file) {
   for (const std::string& warning : change.next.warnings) {
     if (std::ranges::count(now.warnings, warning) == 0) change.newWarnings.push_back(warning);
   }
+  change.removesCalls = std::ranges::any_of(now.topology.components, [&](const Component& each) {
+    return each.inputs.isAsync && !after.contains(each.name);
+  });
   return change;
 }
 

@@ -69,7 +69,8 @@ void SupervisedJob::changePlan(const std::string& file,
   if (!confirm(change)) return;
   for (const Resource& resource : change.next.topology.resources) resource.create();
   auto answer = supervisorInbox.requestReplacement(
-      {JobPhase::Changing, std::make_shared<Deployment>(std::move(change.next))});
+      {JobPhase::Changing, std::make_shared<Deployment>(std::move(change.next)),
+       change.removesCalls});
   lock.unlock();
   if (const std::string failure = answer.get().failure; !failure.empty()) throw Error{failure};
 }
@@ -300,7 +301,9 @@ void SupervisedJob::finish(std::exception_ptr failure) {
   if (!failure) std::ranges::for_each(currentTotals().warnings(), logWarning);
   if (!failure && suspended)
     logIfProgram(handedOver ? "another process has taken the job over"
-                            : "suspended; the same command resumes the job");
+                 : deployment()->job.properties != job.properties
+                     ? "suspended; to resume the job, run the file that was applied last"
+                     : "suspended; the same command resumes the job");
   if (!failure && interruption() != 0)
     logIfProgram("the job was stopped before the end of its input, so its results are partial");
   std::unique_lock lock{mutex_};

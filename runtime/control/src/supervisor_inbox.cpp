@@ -93,6 +93,11 @@ std::optional<JobPhase> SupervisorInbox::requestedPhase() const {
   return replacement_ ? std::optional{replacement_->phase} : std::nullopt;
 }
 
+bool SupervisorInbox::replacementEndsCalls() const {
+  const std::scoped_lock lock{mutex_};
+  return replacement_ && replacement_->endsCalls;
+}
+
 SupervisorInbox::Replacement SupervisorInbox::takeReplacement() {
   const std::scoped_lock lock{mutex_};
   return std::exchange(replacement_, std::nullopt).value_or(Replacement{});

@@ -33,6 +33,7 @@ std::optional<Duration> CheckpointCoordinator::tick() {
     const std::size_t savepoints = supervisorInbox_->savepointRequests();
     if (now < due_ && savepoints == 0 && !protocol_.isUrgent()) return due_ - now;
     auto [barrier, checkpoint] = protocol_.begin(store_->nextNumber());
+    barrier.endsCalls = barrier.last && supervisorInbox_->replacementEndsCalls();
     pending_ = {.barrier = barrier,
                 .checkpoint = std::move(checkpoint),
                 .began = now,

@@ -132,7 +132,8 @@ void Step::create() {
     operator_ =
         component_->factory->create({context_, host_->flushFlag(), outlets_, component_->inputs,
                                      *this, counters_->rowsLeft, store_, host_->wakeup()});
-    if (component_->inputs.heldForCheckpoint) checkpointHold_.emplace(context_);
+    if (component_->inputs.heldForCheckpoint && !component_->inputs.isAsync)
+      checkpointHold_.emplace(context_);
     if (component_->inputs.inTimeOrder)
       timeOrder_.emplace(*operator_, component_->inputs, context_, store_);
   });

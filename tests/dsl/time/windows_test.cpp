@@ -186,7 +186,9 @@ TEST_CASE("an aggregation of retracting panes is refused until a step subtracts 
     env.execute();
     return sum.get().at(0).value;
   };
-  CHECK_REFUSED(total(false), "total would count the retractions from running as new values");
+  CHECK_REFUSED(total(false),
+                "total would count the retractions from running as new values. To aggregate its "
+                "panes again, make them a changelog");
   CHECK(total(true) == 3);
 }
 

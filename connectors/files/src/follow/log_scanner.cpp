@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "follow/log_names.hpp"
 #include "follow/migration.hpp"
+#include "listing.hpp"
 #include "part_files.hpp"
 
 namespace osprey::detail::follow {
@@ -59,6 +62,22 @@ std::string rotationGroupOf(std::string_view path) {
     return fmt::format("{}/{}", folderPart(path), part->number);
   const std::optional<RotatedName> rotated = parseRotatedName(name);
   return rotated && !rotated->ambiguous ? rotated->log : std::string{withoutGzip(name)};
+}
+
+/// Stops reading the logs that the source's earlier paths named, and that its paths now leave out.
+/// A log that is no longer in its place may have been moved to those, and so stays.
+void abandonLogs(const PathPatterns& before, const std::vector<std::string>& now,
+                 FollowedFiles& files) {
+  std::set<std::filesystem::path> listed;
+  std::error_code missing;
+  for (const std::string& path : now) {
+    for (const InputFile& file : filesAt(path))
+      listed.insert(std::filesystem::canonical(file.path, missing));
+  }
+  for (auto& [split, file] : files) {
+    const std::filesystem::path log = std::filesystem::canonical(file.log(), missing);
+    if (!missing && before.match(file.log()) && !listed.contains(log)) file.markGone();
+  }
 }
 
 }  // namespace
@@ -268,6 +287,8 @@ LogScanner::LogScanner(const ReadSpec& decoding, SourceState& state, FollowedFil
     files.try_emplace(split, split, saved, decoding);
     nextSplit_ = split + 1;
   }
+  if (const auto before = std::exchange(state.paths, decoding.options.paths); before != state.paths)
+    abandonLogs(PathPatterns{before}, state.paths, files);
 }
 
 void LogScanner::keep(std::vector<PreopenedFile> opened) {

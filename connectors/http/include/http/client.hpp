@@ -14,6 +14,8 @@ struct Response {
   std::string body{};
   /// Empty only for a 2xx status. It shows no secret.
   std::string failure{};
+  /// The server may have acted on a request that must not be repeated.
+  bool isInDoubt = false;
 };
 
 class Client {
@@ -30,6 +32,8 @@ class Client {
 
   /// Returns at once. The caller limits how many requests are under way.
   void send(Request request, Callback done);
+  /// Whether it has requests, and all of them wait to be tried again.
+  [[nodiscard]] bool onlyWaitsToRetry() const;
 
  private:
   class Loop;

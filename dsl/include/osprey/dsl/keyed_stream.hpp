@@ -41,6 +41,14 @@ class KeyedStreamProducer : public StreamProducer<T> {
   /// Gives a `KeyValue` with the number of records of each key, at the end of the input.
   [[nodiscard]] auto count() const;
 
+  /// Returns the `Changelog<K, T>` of each key's newest record. That goes by event time if the stream
+  /// has it, and otherwise, as among equal times, by the order of the input.
+  [[nodiscard]] auto latest() const;
+  /// Like `latest()`, but a record for which `isDelete(const T&)` is true deletes its key.
+  template <class F> [[nodiscard]] auto latest(F isDelete, detail::SourceLine line = {}) const;
+  /// Returns the `Changelog` of each key's aggregate so far. Several aggregators give a tuple.
+  template <class... A> [[nodiscard]] auto running(A... aggregators) const;
+
   /// Puts each key's records in windows, such as `tumbling(1min)`. Returns a windowed stream, on
   /// which you call `count`, `reduce`, `aggregate` or `group`.
   template <class W> [[nodiscard]] auto window(W shape, detail::SourceLine line = {}) const;
@@ -65,6 +73,11 @@ class KeyedStreamProducer : public StreamProducer<T> {
   /// right <= left + upper`. A record older than the watermark is dropped.
   template <class Other>
   [[nodiscard]] auto intervalJoin(const Other& other, Duration lower, Duration upper, detail::SourceLine line = {}) const;
+  /// Gives a `Joined{key, left, right}` for each record, where `right` is the latest record of `other`
+  /// at or before its event time. It is empty if there is none, or if that is more than `maxAge`
+  /// earlier. A record older than the watermark is dropped.
+  template <class Other>
+  [[nodiscard]] auto asOfJoin(const Other& other, std::optional<Duration> maxAge = {}, detail::SourceLine line = {}) const;
 
   /// Runs a part that has a `State` and timers for each key. Gives what its `process(record,
   /// State&, KeyContext<K, U>&)` and its timers push.

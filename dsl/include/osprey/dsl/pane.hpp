@@ -47,6 +47,14 @@ struct Pane {
   auto operator<=>(const Pane&) const = default;
 };
 
+/// What tells one pane's result from another's: its key and its window.
+template <class K>
+struct PaneKey {
+  K key;
+  TimeWindow window;
+  auto operator<=>(const PaneKey&) const = default;
+};
+
 /// One pair of records from a join. In an outer join, a side that can be missing is a
 /// `std::optional`.
 template <class K, class Left, class Right>
@@ -61,6 +69,11 @@ template <class K, class R>
 constexpr auto ospreyFields(std::type_identity<Pane<K, R>> /*type*/) {
   using Self = Pane<K, R>;
   return OSPREY_DETAIL_FIELDS(Self, key, window, value, timing, retraction);
+}
+
+template <class K>
+constexpr auto ospreyFields(std::type_identity<PaneKey<K>> /*type*/) {
+  return OSPREY_DETAIL_FIELDS(PaneKey<K>, key, window);
 }
 
 template <class K, class Left, class Right>

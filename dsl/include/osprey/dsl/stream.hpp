@@ -156,6 +156,10 @@ class StreamProducer : public detail::OperatorHandle<StreamProducer<T>> {
   /// Like `aggregateAll`, with the number of records as the value.
   [[nodiscard]] auto countAll() const;
 
+  /// For a stream of `Pane`s, returns the `Changelog` of each key's and window's latest pane, from
+  /// which a retraction deletes it. Its key is a `PaneKey`.
+  [[nodiscard]] auto changelog() const;
+
   /// Calls `function(record)` for each record. It runs as one task unless you set a parallelism.
   template <class F> StreamConsumer forEach(F function, detail::SourceLine line = {}) const;
   /// Writes the records to a connector, or to your own sink, which needs `write(T)`.
@@ -213,6 +217,16 @@ class StreamProducer : public detail::OperatorHandle<StreamProducer<T>> {
   /// Does not compile: call `groupByKey` first.
   template <class... A>
   auto match(const A&... /*arguments*/) const {
+    failNeedsKey<A...>();
+  }
+  /// Does not compile: call `groupByKey` first.
+  template <class... A>
+  auto latest(const A&... /*arguments*/) const {
+    failNeedsKey<A...>();
+  }
+  /// Does not compile: call `groupByKey` first.
+  template <class... A>
+  auto running(const A&... /*arguments*/) const {
     failNeedsKey<A...>();
   }
   /// Does not compile: call `groupByKey` first, or use `countAll`.

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <osprey/detail/dsl/any_range.hpp>
+#include <osprey/dsl/calendar_periods.hpp>
 #include <osprey/dsl/pane.hpp>
 #include <vector>
 
@@ -61,6 +62,19 @@ struct Sessions {
   [[nodiscard]] std::string validationError() const;
 };
 
+/// Each task has its own copy, which remembers the last window.
+struct CalendarWindow {
+  CalendarPeriods periods;
+  mutable TimeWindow last{};
+
+  [[nodiscard]] std::array<TimeWindow, 1> assign(Timestamp time) const {
+    if (time < last.start || time >= last.end)
+      std::tie(last.start, last.end) = periods.around(time);
+    return {last};
+  }
+  [[nodiscard]] static std::string validationError() { return {}; }
+};
+
 inline constexpr TimeWindow allTime{Timestamp::min(), Timestamp::max()};
 
 struct GlobalWindow {
@@ -80,11 +94,13 @@ concept Merging = W::merging;
 
 template <class W>
 concept BuiltInWindow = std::derived_from<W, WindowGrid> || std::same_as<W, Sessions> ||
-                        std::same_as<W, GlobalWindow> || std::same_as<W, CountWindow>;
+                        std::same_as<W, CalendarWindow> || std::same_as<W, GlobalWindow> ||
+                        std::same_as<W, CountWindow>;
 
 // For `StateSpec::settings`: what must stay the same for saved windows to keep their meaning.
 std::string describeShape(const WindowGrid& grid);
 std::string describeShape(CountWindow window);
+inline std::string describeShape(const CalendarWindow& window) { return window.periods.describe(); }
 
 template <class W>
   requires(!std::derived_from<W, WindowGrid>)
@@ -105,6 +121,8 @@ using TumblingWindow = detail::Tumbling;
 using SlidingWindow = detail::Sliding;
 /// The type that `sessions` returns.
 using SessionWindow = detail::Sessions;
+/// The type that `calendar` returns.
+using detail::CalendarWindow;
 /// The type that `countWindow` returns.
 using detail::CountWindow;
 /// The type that `globalWindow` returns.
@@ -126,6 +144,12 @@ using detail::GlobalWindow;
 /// Windows that end when a key has had no record for `gap`. The stream needs event time, and `gap`
 /// must be above zero.
 [[nodiscard]] inline SessionWindow sessions(Duration gap) { return {gap}; }
+
+/// Windows between the local midnights of a zone, such as `Europe/Berlin`, so a day may have 23 or
+/// 25 hours. The stream needs event time. Throws `UsageError` if there is no such zone.
+[[nodiscard]] inline CalendarWindow calendar(Calendar unit, const std::string& zone = "UTC") {
+  return {{unit, zone}};
+}
 
 /// One window for all of a key's records, which ends with the input. It needs no event time.
 [[nodiscard]] inline GlobalWindow globalWindow() { return {}; }

@@ -23,6 +23,8 @@ struct PlanChange {
   std::vector<OperatorChange> operators;
   /// The warnings that the old plan does not have.
   std::vector<std::string> newWarnings{};
+  /// Whether it removes an asynchronous operator.
+  bool removesCalls = false;
 };
 
 /// Builds the pipeline in `file`, to follow the running job `now`. Changes nothing. Throws `Error`

@@ -34,6 +34,8 @@ class SupervisorInbox {
     JobPhase phase = JobPhase::Changing;
     /// Null if another process is to go on.
     std::shared_ptr<Deployment> next{};
+    /// Whether the next plan lacks one of the asynchronous operators.
+    bool endsCalls = false;
     /// Lets that process start, and returns false if it fails to. It stops waiting once `givesUp`
     /// is true.
     std::function<bool(const std::function<bool()>& givesUp)> handOver{};
@@ -65,6 +67,7 @@ class SupervisorInbox {
   std::future<Answer> requestReplacement(Replacement replacement);
   /// The phase of a replacement that has not been taken yet.
   [[nodiscard]] std::optional<JobPhase> requestedPhase() const;
+  [[nodiscard]] bool replacementEndsCalls() const;
   /// Call it when the tasks have paused.
   Replacement takeReplacement();
   /// Answers the request that was taken. `failure` is empty if the new tasks run.

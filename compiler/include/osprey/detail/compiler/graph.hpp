@@ -49,6 +49,10 @@ struct TimeUse {
   /// Its watermark may ignore an idle input, whose records then arrive late.
   bool mayIdle = false;
   bool retracts = false;
+  /// A window may give several panes, each with only some of its records.
+  bool givesPartialPanes = false;
+  /// It takes each pane for the whole result of its window so far.
+  bool needsWholePanes = false;
   /// It would mistake a retraction for a new value.
   bool accumulates = false;
   bool handlesRetractions = false;
@@ -85,6 +89,8 @@ struct Node {
   std::string kind{};       // such as `MapProducer`
   std::string signature{};  // such as `pair<string, int>`
   std::optional<std::string> givenName{};
+  /// For one of several nodes that one call has added: the main one, and what is added to its name.
+  std::optional<std::pair<NodeId, std::string>> assists{};
   std::string name{};
   /// The file and the line of the program's call, if the operator runs the program's code.
   std::string addedAt{};
@@ -122,6 +128,12 @@ struct Node {
   bool ignoresOrder = false;
   /// Why the node must get each split's records in order and on one task. Empty if it need not.
   std::string whyInOrder{};
+  /// Unless its records have event time, it must get those of each key in the order of the input.
+  bool needsKeyOrder = false;
+  /// A source that has all records of a key in one split, as Kafka's partitions do.
+  bool partitionsByKey = false;
+  /// For a built-in plugin that gives a changelog: the names of the fields of its key.
+  std::vector<std::string> keyFields{};
   /// A record's result may depend on the one before it in its split, so no source upstream may
   /// divide a split among its tasks.
   bool needsWholeSplits = false;

@@ -6,8 +6,8 @@
 
 namespace osprey::detail {
 
-/// Returns `***` if the key names a secret. Otherwise it masks the password and the tokens of any
-/// URL in the value, and everything that follows a secret key inside the value.
+/// Returns `***` if the key names a secret. Otherwise it masks the password, the tokens and the
+/// query of any URL in the value, and everything that follows a secret key inside the value.
 std::string masked(std::string_view key, std::string value);
 
 /// Masks each run of 20 or more letters, digits, `-` and `_` from `start` on. That is how the token

@@ -5,6 +5,7 @@
 #include <optional>
 #include <osprey/config/fields.hpp>
 #include <osprey/core/time.hpp>
+#include <osprey/dsl/changelog.hpp>
 #include <string>
 #include <vector>
 
@@ -82,6 +83,9 @@ template <class T>
 struct PayloadOf<KafkaRecord<T>> : PayloadOf<T> {};
 template <class T>
 struct PayloadOf<std::optional<T>> : std::type_identity<T> {};
+
+template <class K, class T>
+struct PayloadOf<Upsert<K, T>> : PayloadOf<T> {};
 
 template <class T>
 using Payload = PayloadOf<T>::type;

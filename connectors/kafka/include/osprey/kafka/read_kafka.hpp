@@ -1,6 +1,7 @@
 // Reads a topic. Each partition is a split, and its offset is in the checkpoint.
 #pragma once
 
+#include <osprey/detail/dsl/changelogs/changelog_operator.hpp>
 #include <osprey/detail/kit/messages.hpp>
 #include <osprey/dsl/splits.hpp>
 #include <osprey/kafka/message.hpp>
@@ -51,6 +52,8 @@ struct KafkaDecoding {
 
 /// Throws `DecodeError` for a tombstone.
 std::string_view requireValue(const KafkaMessage& message);
+/// Reads a key as `writeKafka` writes it. Throws `DecodeError`, also if the message has none.
+void decodeKey(const KafkaMessage& message, const Schema& schema, void* key);
 
 template <class T>
 bool fillFromMessage(const KafkaMessage& message, Decoder& payload, void* erased) {
@@ -61,6 +64,9 @@ bool fillFromMessage(const KafkaMessage& message, Decoder& payload, void* erased
     record.time = message.time();
     record.partition = message.partition();
     record.offset = message.offset();
+    return fillFromMessage<decltype(record.value)>(message, payload, &record.value);
+  } else if constexpr (isInstance<T, Upsert>) {
+    decodeKey(message, schemaOf<decltype(record.key)>(), &record.key);
     return fillFromMessage<decltype(record.value)>(message, payload, &record.value);
   } else if constexpr (Optional<T>) {
     return !message.value() || payload.decode(requireValue(message), &record.emplace());
@@ -110,6 +116,17 @@ struct KafkaSpout : AnyKafkaSpout {
   }
 };
 
+template <class K, class V>
+struct KafkaChangelogSource {
+  KafkaSpout<Upsert<K, V>> spout;
+
+  /// `Environment::from` calls this.
+  [[nodiscard]] Changelog<K, V> attach(auto& env) const {
+    const Port read = Access::port(env.from(spout));
+    return {read, read.group(Grouping::Key, keyOfUpserts<K, V>())};
+  }
+};
+
 }  // namespace detail
 
 /// A source that reads a Kafka topic. Make one with `readKafka`, and pass it to
@@ -147,6 +164,23 @@ class KafkaSource
       detail::as<T>(record) = custom(message);
     };
     return changed;
+  }
+
+  /// Reads the topic as a `Changelog<K, T>`, in which a message replaces the value of its key and a
+  /// tombstone deletes it. Call it after the other options. A key is text, or JSON for a struct.
+  template <class K = std::string>
+  [[nodiscard]] detail::KafkaChangelogSource<K, T> changelog() const {
+    using Change = detail::Upsert<K, T>;
+    detail::KafkaDecoding decoding{
+        {}, detail::messageTypeOf<detail::Payload<T>>(), detail::fillFromMessage<Change>};
+    if (custom_) {
+      decoding.custom = [custom = custom_](const KafkaMessage& message, void* record) {
+        auto& change = detail::as<Change>(record);
+        detail::decodeKey(message, detail::schemaOf<K>(), &change.key);
+        if (message.value()) custom(message, &change.value.emplace());
+      };
+    }
+    return {{this->options(), std::move(decoding)}};
   }
 
   /// Returns the spout. `Environment::from` calls this.

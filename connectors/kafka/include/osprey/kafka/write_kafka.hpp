@@ -64,7 +64,7 @@ struct DefaultKeySelector {
   template <class T>
   decltype(auto) operator()(const T& record) const {
     if constexpr (isInstance<T, KafkaRecord> || isInstance<T, KeyValue> || isInstance<T, Pane> ||
-                  isInstance<T, Joined>) {
+                  isInstance<T, Joined> || isInstance<T, Upsert>) {
       return (record.key);
     } else {
       return Unit{};
@@ -107,6 +107,8 @@ class KafkaSinkOf : public AnyKafkaSink {
       message.headers = std::move(record.headers);
       message.time = record.time;
       fill(message, record.value);
+    } else if constexpr (isInstance<U, Upsert>) {
+      fill(message, record.value);
     } else if constexpr (Optional<U>) {
       if (record) encode(message.value.emplace(), &*record);
     } else {
@@ -129,6 +131,9 @@ class KafkaSink
   using O = detail::KafkaWriteOptions;
 
  public:
+  /// `Changelog::to` accepts it, unless it has been given another key.
+  static constexpr bool takesUpserts = std::same_as<KeyOf, detail::DefaultKeySelector>;
+
   /// `writeKafka` calls this. Use that function to make a sink.
   KafkaSink(O options, KeyOf keyOf)
       : KafkaSink::TopicOptionSetters{std::move(options)}, keyOf_(std::move(keyOf)) {}

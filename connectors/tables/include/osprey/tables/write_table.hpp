@@ -1,24 +1,10 @@
 // Keeps the latest result of each key, or of each key and window, in a table.
 #pragma once
 
-#include <osprey/dsl/pane.hpp>
+#include <osprey/dsl/changelog.hpp>
 #include <osprey/tables/stored_table.hpp>
 
 namespace osprey {
-
-/// The key under which `writeTable` stores a `Pane`: the pane's key and its window.
-template <class K>
-struct PaneKey {
-  K key;
-  TimeWindow window;
-  auto operator<=>(const PaneKey&) const = default;
-};
-
-/// Names the fields of `PaneKey`, as `OSPREY_FIELDS` does for a type that is not a template.
-template <class K>
-constexpr auto ospreyFields(std::type_identity<PaneKey<K>> /*type*/) {
-  return OSPREY_DETAIL_FIELDS(PaneKey<K>, key, window);
-}
 
 namespace detail {
 
@@ -60,6 +46,15 @@ struct TableSinkOf<KeyValue<K, V>> : AnyTableSink {
   void write(const KeyValue<K, V>& entry) { table.addChange(changes, &entry.key, &entry.value); }
 };
 
+template <class K, class V>
+struct TableSinkOf<Upsert<K, V>> : TableSinkOf<KeyValue<K, V>> {
+  using TableSinkOf<KeyValue<K, V>>::TableSinkOf;
+
+  void write(const Upsert<K, V>& change) {
+    this->table.addChange(this->changes, &change.key, change.value ? &*change.value : nullptr);
+  }
+};
+
 template <class K, class R>
 struct TableSinkOf<Pane<K, R>> : AnyTableSink {
   TableSinkOf(std::string name, bool eager)
@@ -82,6 +77,9 @@ struct TableSinkOf<Pane<K, R>> : AnyTableSink {
 /// A sink that writes a table. Make one with `writeTable`, and pass it to `StreamProducer::to`.
 class TableSink {
  public:
+  /// `Changelog::to` accepts it.
+  static constexpr bool takesUpserts = true;
+
   /// Makes a sink for the table that is called `name`, as `writeTable` does.
   explicit TableSink(std::string name) : name_{std::move(name)} {}
 
@@ -104,8 +102,9 @@ class TableSink {
   bool eager_ = false;
 };
 
-/// Returns a sink that keeps the latest value of each key in the table `name`. It needs a stream of
-/// `KeyValue` or `Pane`. A wrong name or setting refuses the job with `UsageError`.
+/// Returns a sink that keeps the latest value of each key in the table `name`. It needs a
+/// `Changelog`, or a stream of `KeyValue` or `Pane`. A wrong name or setting refuses the job with
+/// `UsageError`.
 [[nodiscard]] inline TableSink writeTable(std::string name) { return TableSink{std::move(name)}; }
 
 }  // namespace osprey

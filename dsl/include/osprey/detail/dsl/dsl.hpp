@@ -1,7 +1,14 @@
 // Includes the whole typed DSL: streams, operators, aggregators and records.
 #pragma once
 
+#include <osprey/detail/dsl/changelogs/foreign_key_join.hpp>
+#include <osprey/detail/dsl/changelogs/latest.hpp>
+#include <osprey/detail/dsl/changelogs/outputs.hpp>
+#include <osprey/detail/dsl/changelogs/regroup.hpp>
+#include <osprey/detail/dsl/changelogs/row_steps.hpp>
+#include <osprey/detail/dsl/changelogs/running.hpp>
 #include <osprey/detail/dsl/operators/aggregate.hpp>
+#include <osprey/detail/dsl/operators/as_of_join.hpp>
 #include <osprey/detail/dsl/operators/collect.hpp>
 #include <osprey/detail/dsl/operators/distinct.hpp>
 #include <osprey/detail/dsl/operators/event_time.hpp>
@@ -32,6 +39,8 @@
 #include <osprey/dsl/aggregators/by_time.hpp>
 #include <osprey/dsl/aggregators/distinct.hpp>
 #include <osprey/dsl/aggregators/extrema.hpp>
+#include <osprey/dsl/aggregators/filtered.hpp>
 #include <osprey/dsl/aggregators/ranking.hpp>
+#include <osprey/dsl/aggregators/statistics.hpp>
 #include <osprey/dsl/run.hpp>
 #include <osprey/dsl/test_stream.hpp>

@@ -47,6 +47,10 @@ class Port {
   [[nodiscard]] Port output(std::size_t index) const;
   /// Returns a copy of this port that has the key of `other`.
   [[nodiscard]] Port keyedAs(const Port& other) const;
+  /// Returns a copy of this port, whose records are already grouped by `key`.
+  [[nodiscard]] Port keyedBy(std::shared_ptr<const Key> key) const;
+  /// Makes this port's node a helper of that of `main`, whose name it gets with `suffix` added.
+  void assist(const Port& main, std::string_view suffix) const;
   [[nodiscard]] const std::shared_ptr<const Key>& key() const { return key_; }
 
   /// The reference is valid until a node is added. Throws `Error` once the job has started.
@@ -73,6 +77,11 @@ struct Access {
   template <class Stream>
   static const auto& port(const Stream& stream) {
     return stream.port_;
+  }
+
+  template <class Changelog>
+  static const auto& changes(const Changelog& changelog) {
+    return changelog.changes_;
   }
 
   template <class Watermarks>

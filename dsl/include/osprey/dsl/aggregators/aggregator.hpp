@@ -30,7 +30,8 @@ concept Adds =
 /// A type that folds records of `T` into a result. It has `create()`, `add(accumulator, record)`,
 /// `merge(accumulator, other)` and `result(accumulator)`. `add` and `merge` either change the
 /// accumulator in their first argument, or return a new one. `add` may take the record's event time
-/// as a third argument.
+/// as a third argument. An optional `remove(accumulator, record)` undoes `add`, which makes a
+/// `regroup` faster.
 template <class A, class T>
 concept Aggregator = requires(A& aggregator, detail::AccumulatorOf<A>& accumulator) {
   aggregator.result(accumulator);
@@ -88,8 +89,23 @@ void mergeInto(A& aggregator, AccumulatorOf<A>& accumulator, AccumulatorOf<A>& o
          });
 }
 
-/// An aggregator with a mistake: its `add` or `merge` takes the accumulator by value and returns
-/// nothing.
+/// An aggregator that can take a record out again, with `remove(accumulator, record)`.
+template <class A, class T>
+concept Removes = requires(A& aggregator, AccumulatorOf<A>& accumulator, const T& record) {
+  aggregator.remove(accumulator, record);
+};
+
+template <class A, class T>
+void removeFrom(A& aggregator, AccumulatorOf<A>& accumulator, const T& record) {
+  update(accumulator,
+         [&]<class From>(
+             From&& from) -> decltype(aggregator.remove(std::forward<From>(from), record)) {
+           return aggregator.remove(std::forward<From>(from), record);
+         });
+}
+
+/// An aggregator with a mistake: its `add`, `merge` or `remove` takes the accumulator by value and
+/// returns nothing.
 template <class A, class T>
 concept LosesUpdates = requires(A& aggregator, AccumulatorOf<A> accumulator, T record) {
   &A::add;
@@ -97,6 +113,9 @@ concept LosesUpdates = requires(A& aggregator, AccumulatorOf<A> accumulator, T r
 } || requires(A& aggregator, AccumulatorOf<A> accumulator) {
   &A::merge;
   { aggregator.merge(std::move(accumulator), std::move(accumulator)) } -> std::same_as<void>;
+} || requires(A& aggregator, AccumulatorOf<A> accumulator, T record) {
+  &A::remove;
+  { aggregator.remove(std::move(accumulator), std::move(record)) } -> std::same_as<void>;
 };
 
 template <class A>
@@ -109,10 +128,12 @@ void mergeCopy(A& aggregator, AccumulatorOf<A>& accumulator, const AccumulatorOf
 /// calls this for an accumulator that cannot be copied is refused.
 template <class A>
 ResultOf<A> resultSoFar(A& aggregator, const AccumulatorOf<A>& accumulator) {
-  if constexpr (requires {
-                  &A::result;
-                  aggregator.result(accumulator);
-                }) {
+  if constexpr (requires { aggregator.resultSoFar(accumulator); }) {
+    return aggregator.resultSoFar(accumulator);
+  } else if constexpr (requires {
+                         &A::result;
+                         aggregator.result(accumulator);
+                       }) {
     return aggregator.result(accumulator);
   } else if constexpr (isCopyable<AccumulatorOf<A>>) {
     AccumulatorOf<A> copy = accumulator;
@@ -186,9 +207,9 @@ consteval bool checkAggregator() {
     static_assert(fits,
                   "osprey: aggregate needs aggregators, such as count() or sum(f), or structs with "
                   "create(), add(acc, record), merge(acc, other) and result(acc)");
-    static_assert(
-        !LosesUpdates<A, T>,
-        "osprey: add and merge must take the accumulator by reference, or return the new one");
+    static_assert(!LosesUpdates<A, T>,
+                  "osprey: add and merge must take the accumulator by reference, or return the new "
+                  "one, and so must remove");
     return Aggregator<A, T>;
   }
 }

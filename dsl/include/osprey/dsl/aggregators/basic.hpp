@@ -8,8 +8,11 @@ namespace osprey {
 namespace detail {
 
 struct Count {
+  static constexpr bool hasEmptyResult = true;
+
   static std::uint64_t create() { return 0; }
   static void add(std::uint64_t& count, const auto& /*record*/) { ++count; }
+  static void remove(std::uint64_t& count, const auto& /*record*/) { --count; }
   static void merge(std::uint64_t& count, std::uint64_t other) { count += other; }
   static std::uint64_t result(std::uint64_t count) { return count; }
 };

@@ -14,6 +14,7 @@ class CountDistinct {
 
  public:
   static constexpr bool rounds = false;
+  static constexpr bool hasEmptyResult = true;
   static consteval bool check() { return checkEncodable<Value>(); }
 
   explicit CountDistinct(F selector) : selector_(std::move(selector)) {}

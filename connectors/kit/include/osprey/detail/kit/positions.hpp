@@ -129,7 +129,9 @@ struct SourceState {
   /// The time of the last scan that accounted for all the followed files.
   Timestamp surveyed{};
   FollowedFileStates logFiles{};
+  /// The source's paths when it last followed files.
+  std::vector<std::string> paths{};
 };
-OSPREY_FIELDS(SourceState, files, follows, followed, surveyed, logFiles);
+OSPREY_FIELDS(SourceState, files, follows, followed, surveyed, logFiles, paths);
 
 }  // namespace osprey::detail

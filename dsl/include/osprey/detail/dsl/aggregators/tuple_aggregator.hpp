@@ -33,6 +33,9 @@ class TupleAggregator<std::index_sequence<I...>, A...> {
   std::tuple<ResultOf<A>...> result(Accumulators& all) {
     return {at<I>().result(std::get<I>(all))...};
   }
+  std::tuple<ResultOf<A>...> resultSoFar(const Accumulators& all) {
+    return {detail::resultSoFar(at<I>(), std::get<I>(all))...};
+  }
 
  private:
   template <std::size_t Index>

@@ -47,8 +47,8 @@ class CallQueue : public Operator {
   void forEachRow(const Batch& batch, const std::function<void(std::size_t, Call)>& add);
   void enqueue(Call call);
   void enqueueRestored(Call call);
-  /// Visits the calls that a checkpoint must have.
-  void forEachToSave(const std::function<void(const Call&)>& save) const;
+  /// Visits the calls that a checkpoint must have, or only those that have not started.
+  void forEachToSave(const std::function<void(const Call&)>& save, bool withStarted = true) const;
   /// Starts calls and emits results, as far as that needs no waiting.
   void proceed();
   /// Proceeds until `done()` is true, or until the time has come.

@@ -70,6 +70,8 @@ auto Environment::from(Source&& source, detail::SourceLine line) {
   using S = std::remove_cvref_t<Source>;
   if constexpr (detail::MakesSpout<S>) {
     return from(source.spout(), line);
+  } else if constexpr (requires { source.attach(*this); }) {
+    return source.attach(*this);
   } else if constexpr (std::convertible_to<Source, std::string_view> || detail::PathLike<S>) {
     static_assert(detail::never<S>,
                   "osprey: from takes records, not text: write from(readLines(path)) for a file");

@@ -9,9 +9,15 @@ namespace detail {
 /// Whether `Other` can be joined to a stream keyed by `K`. If not, compiling this says why.
 template <class K, class Other>
 consteval bool checkOtherStream() {
-  constexpr bool fits = requires { requires std::same_as<typename Other::key_type, K>; };
+  constexpr bool isChangelog = requires { typename Other::mapped_type; };
+  constexpr bool fits =
+      !isChangelog && requires { requires std::same_as<typename Other::key_type, K>; };
   static_assert(
-      fits,
+      !isChangelog,
+      "osprey: a stream cannot join a Changelog, whose old rows would stay in the result: "
+      "make both changelogs, or use asOfJoin on the stream of the other's records");
+  static_assert(
+      fits || isChangelog,
       "osprey: both streams must be keyed, by keys of the same type: call groupByKey on each");
   return fits;
 }

@@ -25,7 +25,8 @@ consteval bool checkWindow() {
   constexpr bool fits = !overlaps || (isCopyable<T> && ...);
   static_assert(
       isWindow,
-      "osprey: this needs a window: tumbling, sliding, sessions, globalWindow, countWindow "
+      "osprey: this needs a window: tumbling, sliding, sessions, calendar, globalWindow, "
+      "countWindow "
       "(but not in a join), or a struct whose assign(Timestamp) gives a range of TimeWindow");
   static_assert(
       fits || !isWindow,
@@ -94,6 +95,8 @@ auto WindowedStream<K, T, W, G>::add(std::string_view kind, A aggregator) const 
   node.time.needsTimeOrder |= node.time.waitsForWatermark && std::same_as<A, detail::Group<T>>;
   node.time.leavesStalePanes =
       detail::Merging<W> && rules.mode == Accumulation::Accumulating && panesShareRecords;
+  node.time.givesPartialPanes =
+      rules.mode == Accumulation::Discarding && (firesEarly || rules.lateness > Duration{});
   if (detail::usesTime<A, T>) node.time.needs = detail::TimeUse::Needs::Times;
   if (!detail::isCopyable<A>) node.whySingle = "its aggregator cannot be copied";
   if constexpr (std::same_as<G, WatermarkTrigger>) {

@@ -28,6 +28,8 @@ struct Control {
   bool last = false;
   /// For a barrier: the spouts read nothing until its completion.
   bool pauses = false;
+  /// For the last barrier: the next plan lacks an asynchronous operator, so calls should end first.
+  bool endsCalls = false;
   Duration span{};
 };
 

@@ -30,7 +30,7 @@ class Disk {
   void unlockOutputs();
 
  private:
-  std::mutex mutex_;  // guards `locks_`
+  std::mutex mutex_;                                                     // guards `locks_`
   std::map<std::pair<std::uint64_t, std::uint64_t>, Descriptor> locks_;  // by device and inode
 };
 

@@ -131,6 +131,7 @@ struct Inputs {
   /// The second input has rules that hold the watermark, and come first at equal times.
   bool rulesInTimeOrder = false;
   /// A sink's records are held until a checkpoint covers them, so that none can come again.
+  /// An asynchronous sink holds them itself.
   bool heldForCheckpoint = false;
   /// The operator's calls end on other threads. Its clock is never a simulated one.
   bool isAsync = false;

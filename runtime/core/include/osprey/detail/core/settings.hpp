@@ -47,6 +47,8 @@ struct CheckpointSettings {
   StopMode onStop;
   std::string savepoint;
   std::vector<std::string> discard;
+  /// The operators that `osprey apply` has removed. Their state is dropped, but not their calls.
+  std::vector<std::string> removed{};
 
   [[nodiscard]] bool on() const { return !folder.empty(); }
   [[nodiscard]] Guarantee effectiveGuarantee() const { return on() ? guarantee : Guarantee::None; }

@@ -12,9 +12,10 @@ using TableId = std::uint8_t;
 
 /// The tables that are kept in rows. Their positions are saved, so add a new one at the end. The
 /// first stands for the entry that has a key's exact bytes.
-inline constexpr std::array<std::string_view, 16> rowTables{
+inline constexpr std::array<std::string_view, 17> rowTables{
     "",     "states", "expiry", "keys", "windows",   "retractions", "slices",           "lanes",
-    "runs", "left",   "right",  "held", "heldOther", "sessions",    "previousSessions", "attempts"};
+    "runs", "left",   "right",  "held", "heldOther", "sessions",    "previousSessions", "attempts",
+    "trie"};
 
 constexpr TableId tableIdOf(std::string_view name) {
   return static_cast<TableId>(std::ranges::find(rowTables, name) - rowTables.begin());
