@@ -23,10 +23,14 @@ dependencies:
   - yaml-cpp
   - zeromq
   - zlib
+  - zstd
   # The optional components. conda-forge has no ZooKeeper client.
   - graphviz
   - libcurl
   - libhiredis
+  - libparquet
+  - libpq
+  - libprotobuf
   - librdkafka
   - libsqlite
   - lua=5.4

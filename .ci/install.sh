@@ -8,14 +8,16 @@ if [[ $codename == bookworm ]]; then boost_package=libboost1.81-dev; fi
 readonly build_packages=(
   g++ cmake ninja-build mold pkgconf git python3 dpkg-dev file
   "$boost_package" librange-v3-dev libzmq3-dev cppzmq-dev libyaml-cpp-dev libfmt-dev
-  libcli11-dev libxxhash-dev nlohmann-json3-dev libsimdjson-dev libabsl-dev zlib1g-dev
+  libcli11-dev libxxhash-dev nlohmann-json3-dev libsimdjson-dev libabsl-dev zlib1g-dev libzstd-dev
   libcurl4-openssl-dev librdkafka-dev libsqlite3-dev libhiredis-dev libgraphviz-dev librocksdb-dev
   libre2-dev liblua5.4-dev libpcre2-dev tzdata libzookeeper-mt-dev doctest-dev librapidcheck-dev python3-zmq logrotate openssl
 )
+# For Protobuf, PostgreSQL and Parquet, which `./dev run` leaves out unless its sample needs them.
+readonly platform_packages=(libprotobuf-dev libprotoc-dev protobuf-compiler libpq-dev libssl-dev python3-venv zstd)
 readonly java_packages=(default-jdk-headless maven python3)
 readonly lint_packages=(clang-19 clang-format-19 clang-tidy-22 libclang-rt-19-dev)
 readonly bench_packages=(time "${java_packages[@]}")
-readonly service_packages=("${java_packages[@]}" kcat redis-server zookeeper chromium chromium-driver python3-selenium)
+readonly service_packages=("${java_packages[@]}" iproute2 kcat postgresql redis-server zookeeper chromium chromium-driver python3-selenium)
 
 log() { printf 'dev: %s\n' "$*" >&2; }
 
@@ -45,6 +47,18 @@ install() {
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Debian has no Apache Arrow, so its libraries come from Apache's wheel, which is in the same folder
+# as the Python packages that the tests compare with.
+install_wheels() {
+  local folder=$root/build/wheels wanted=$root/.ci/requirements.txt
+  if cmp -s "$wanted" "$folder/requirements.txt"; then return; fi
+  log "installing $(xargs <"$wanted")"
+  rm -rf "$folder"
+  "$(uses_apt && echo /usr/bin/)python3" -m venv "$folder/venv"
+  "$folder/venv/bin/pip" install --quiet --disable-pip-version-check --no-compile --target "$folder" -r "$wanted" >&2
+  cp "$wanted" "$folder"
 }
 
 # Runs ./dev again, with these arguments, in an environment made from environment.yml.

@@ -47,7 +47,7 @@ def units_of(build: Path) -> list[Unit]:
         arguments = shlex.split(entry["command"])
         unit = Unit(list(map(Path, parts)), arguments[1 : arguments.index("-o")])
         (samples if unit.folder() == "samples" else units).append(unit)
-    widest = max((unit.flags for unit in samples), key=len)  # it sees every component
+    widest = [*samples[0].flags, *{flag for unit in samples for flag in unit.flags if flag.startswith("-I")}]
     joined = Unit([unit.sources[0] for unit in samples], [*widest, "-Isamples"])
     return sorted([joined, *units], key=lambda unit: -sum(source.stat().st_size for source in unit.sources))
 

@@ -12,6 +12,7 @@ find_package(PkgConfig REQUIRED)
 unset(OspreyZeroMQ_FOUND CACHE)
 pkg_check_modules(OspreyZeroMQ REQUIRED IMPORTED_TARGET libzmq>=4.3)
 pkg_check_modules(OspreyRe2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(OspreyZstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
 
 # Before version 0.8 the target has no namespace.
 if(NOT TARGET yaml-cpp::yaml-cpp)

@@ -7,7 +7,7 @@ endforeach()
 list(JOIN without | without)
 osprey_component(plugins PARSES WITHOUT ${without})
 
-foreach(component http kafka tables)
+foreach(component avro http kafka protobuf tables)
   if(TARGET osprey::${component})
     string(TOUPPER ${component} name)
     target_link_libraries(osprey_plugins PRIVATE osprey::${component})

@@ -116,7 +116,7 @@ void build(osprey::Environment& env) {
           .filter(isDenied)
           .groupByKey([](const Event& event) { return event.access.user; })
           .match(osprey::pattern<Event>("denied", isDenied)
-                     .times(denials.limit)
+                     .times(static_cast<std::int64_t>(denials.limit))
                      .within(denials.window))
           .name("repeated-denials")
           .map([](const auto& match) {

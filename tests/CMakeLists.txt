@@ -23,6 +23,9 @@ endforeach()
 add_executable(calls EXCLUDE_FROM_ALL bench/calls.cpp)
 target_link_libraries(calls PRIVATE osprey::osprey)
 
+add_executable(stores EXCLUDE_FROM_ALL bench/stores.cpp)
+target_link_libraries(stores PRIVATE $<TARGET_NAME_IF_EXISTS:osprey::parquet> osprey::tables)
+
 add_executable(revenue ../samples/tutorial/main.cpp)
 target_link_libraries(revenue PRIVATE osprey::osprey)
 
@@ -60,6 +63,22 @@ target_link_libraries(watched_without_graphviz PRIVATE osprey::core osprey_runti
 add_executable(kafka_jobs services/kafka_jobs.cpp)
 target_link_libraries(kafka_jobs PRIVATE osprey::kafka osprey::tables)
 target_compile_options(kafka_jobs PRIVATE ${lightly})
+
+if(OSPREY_PARQUET AND OSPREY_PROTOBUF)
+  # The header is generated now, because the lint needs it and builds nothing.
+  find_program(OSPREY_PROTOC protoc REQUIRED)
+  execute_process(COMMAND ${OSPREY_PROTOC} --cpp_out=${CMAKE_CURRENT_BINARY_DIR} shop.proto
+                  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/docs COMMAND_ERROR_IS_FATAL ANY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS docs/shop.proto)
+  add_library(shop_messages OBJECT ${CMAKE_CURRENT_BINARY_DIR}/shop.pb.cc)
+  set_target_properties(shop_messages PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(shop_messages PRIVATE ${lightly} -w)
+  target_include_directories(shop_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(shop_messages PUBLIC PkgConfig::OspreyProtobuf)
+  add_executable(platform docs/platform.cpp)
+  target_link_libraries(platform PRIVATE shop_messages osprey::avro osprey::parquet osprey::protobuf osprey::tables)
+  target_compile_options(platform PRIVATE ${lightly})
+endif()
 
 set(OSPREY_SUITES . CACHE STRING "Build only the suites whose paths match this expression")
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
@@ -135,10 +154,10 @@ if(OSPREY_FLINK)
   set_tests_properties(flink_suite PROPERTIES LABELS unit TIMEOUT 600)
 
   add_test(NAME flink_bridge COMMAND ${OSPREY_MAVEN} -B -q -f ${PROJECT_SOURCE_DIR}/runtime/flink/bridge/pom.xml verify)
-  foreach(part essentials jobs faults kafka large_state)
+  foreach(part essentials jobs faults kafka large_state hosts)
     add_test(NAME flink_${part} COMMAND ${PYTHON_WITH_PYZMQ} -B -m unittest -v test_${part})
   endforeach()
-  set_tests_properties(flink_bridge flink_essentials flink_jobs flink_faults flink_kafka flink_large_state PROPERTIES
+  set_tests_properties(flink_bridge flink_essentials flink_jobs flink_faults flink_kafka flink_large_state flink_hosts PROPERTIES
     LABELS flink
     TIMEOUT 1800
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/flink

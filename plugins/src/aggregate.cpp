@@ -46,7 +46,7 @@ struct Aggregate : Windowing, MeasureProperties {
     const auto keyed = groupByFields(withoutBadRecords(env, records, measures, options), by);
     const StreamProducer<Result> panes =
         countWindow ? aggregate(keyed.window(osprey::countWindow(*countWindow)))
-                    : withWindow(records, [&](auto window) {
+                    : withWindow(records, [&](const auto& window) {
                         return aggregate(keyed.window(window).trigger(
                             earlyEvery ? atWatermark().early(every(*earlyEvery)) : atWatermark()));
                       });

@@ -6,9 +6,9 @@ namespace osprey {
 
 void addBuiltInPlugins(Plugins& plugins) {
   using namespace detail::builtin;
-  for (const auto add :
-       {addFiles, addSockets, addParse, addTime, addFilter, addCompute, addShaping, addAggregate,
-        addJoins, addPatterns, addChangelogSteps, addChangelogAggregates, addChangelogJoin})
+  for (const auto add : {addFiles, addParquet, addSockets, addParse, addTime, addFilter, addCompute,
+                         addShaping, addAggregate, addJoins, addPatterns, addChangelogSteps,
+                         addChangelogAggregates, addChangelogJoin})
     add(plugins);
 #ifdef OSPREY_WITH_HTTP
   addHttp(plugins);

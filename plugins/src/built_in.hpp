@@ -10,6 +10,7 @@ using Names = std::vector<std::string>;
 using NameMap = std::map<std::string, std::string>;
 
 void addFiles(Plugins& plugins);
+void addParquet(Plugins& plugins);
 void addSockets(Plugins& plugins);
 void addHttp(Plugins& plugins);
 void addKafka(Plugins& plugins);

@@ -20,7 +20,7 @@ struct Join : JoinKeys, Windowing {
   Records build(Environment& /*env*/, const Records& left, const Records& right) const {
     checkWindows(false);
     const auto groups = joinBy(left, right, [&](const auto& one, const auto& other) {
-      return withWindow(left, [&](auto window) { return one.coGroup(other, window); });
+      return withWindow(left, [&](const auto& window) { return one.coGroup(other, window); });
     });
     return groups.flatMap<Record>([*this](const auto& pane, Collector<Record>& out) {
       pairAll(pane.value.first, pane.value.second, out);

@@ -30,6 +30,8 @@ struct Measure {
   std::string field;
   std::vector<double> fractions{0.5, 0.99};  // for `Quantiles`
   std::size_t limit = 10;                    // for `Top`
+  /// For `Sum` and `Mean`: the result does not depend on the order of the numbers.
+  bool isExact = false;
 
   [[nodiscard]] bool readsNumbers() const {
     using enum Function;

@@ -16,7 +16,7 @@ struct TopRecords {
   std::vector<RankedRecord> records;
 };
 
-using Sketch = std::variant<Moments, QuantileSketch, HyperLogLog, TopRecords>;
+using Sketch = std::variant<Moments, QuantileSketch, HyperLogLog, TopRecords, ExactSum>;
 
 Sketch emptySketchFor(const Measure& measure);
 /// `value` is the record's field, and is not null.

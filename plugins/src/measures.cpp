@@ -60,6 +60,13 @@ bool plainlyLoses(Function function, const Meaning& value, const Meaning& held) 
   return value.kind == held.kind && (lower.real < higher.real || lower.integer < higher.integer);
 }
 
+Meaning totalOf(const Running& running) {
+  if (running.sketch.empty() || running.meaning.kind != Meaning::Kind::Real) return running.meaning;
+  ExactSum exact = std::get<ExactSum>(running.sketch.front());
+  exact.add(static_cast<double>(running.meaning.integer));
+  return {.real = exact.get(), .kind = Meaning::Kind::Real};
+}
+
 Value sumOf(const Meaning& sum) {
   if (sum.kind == Meaning::Kind::Real)
     return Value::ofReal(static_cast<double>(sum.integer) + sum.real);
@@ -159,8 +166,9 @@ Measures::Accumulator Measures::create() const {
   Accumulator all(ownMeasures_);
   for (std::size_t index = 0; Running & running : all) {
     running.version = currentVersion;
-    if (const Measure& measure = measures_[index++]; measure.hasSketch())
-      running.sketch.push_back(emptySketchFor(measure));
+    const Measure& measure = measures_[index++];
+    if (measure.hasSketch()) running.sketch.push_back(emptySketchFor(measure));
+    if (measure.isExact) running.sketch.emplace_back(ExactSum{});
   }
   return all;
 }
@@ -201,9 +209,14 @@ void Measures::add(Accumulator& all, const Record& record, Timestamp time) {
       addToSketch(measure, running.sketch.front(), record, value, input.meaning);
     } else {
       addToSum(measure, running.meaning, input.meaning);
+      if (measure.isExact) std::get<ExactSum>(running.sketch.front()).add(input.meaning.real);
     }
     Count::add(running.count, record);
   }
+  if (ownMeasures_ < measures_.size()) addSpellings(all);
+}
+
+void Measures::addSpellings(Accumulator& all) const {
   for (std::size_t index = ownMeasures_; index < measures_.size(); ++index) {
     const Value& value = *inputs_[inputOf_[index]].value;
     if (!differsFromKey(value)) continue;
@@ -250,7 +263,7 @@ void Measures::merge(Accumulator& all, Accumulator&& others) const {  // NOLINT(
     const Running& other = others[index];
     Running& into = all[index];
     const Value value = viewOf(other.value);
-    if (measure.hasSketch()) mergeSketches(measure, into.sketch.front(), other.sketch.front());
+    if (!into.sketch.empty()) mergeSketches(measure, into.sketch.front(), other.sketch.front());
     if (measure.readsNumbers()) {
       if (other.meaning.kind != Meaning::Kind::Null) addToSum(measure, into.meaning, other.meaning);
     } else if (value.isNull()) {
@@ -288,8 +301,8 @@ Record Measures::result(const Accumulator& all) const {
     switch (measures_[index].function) {
       case Function::Count: value = valueOfCount(Count::result(running.count)); break;
       case Function::CountDistinct: value = valueOfCount(DistinctCount::result(running.seen)); break;
-      case Function::Sum: value = sumOf(running.meaning); break;
-      case Function::Mean: value = meanOf(running.meaning, running.count); break;
+      case Function::Sum: value = sumOf(totalOf(running)); break;
+      case Function::Mean: value = meanOf(totalOf(running), running.count); break;
       case Function::KeySpelling: value = viewOf(running.value); break;
       default: value = chosenValue(running, scratch[index]);
     }

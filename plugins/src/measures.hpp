@@ -60,6 +60,7 @@ class Measures {
   [[nodiscard]] DecodeError faultOf(const Input& input, std::string_view cause) const;
   void addExtreme(const Measure& measure, Running& into, const Value& value,
                   const Meaning& meaning) const;
+  void addSpellings(Accumulator& all) const;
   void upgrade(Accumulator& all) const;
 
   std::vector<Measure> measures_;

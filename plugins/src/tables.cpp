@@ -42,6 +42,12 @@ std::string storedText(const Record& record, const Names& fields, KeySpelling sp
   return jsonOf(some);
 }
 
+ValueFormat formatOfTimes(const Port& input, const Config& config) {
+  ValueFormat format = optionsOfStep({}, {}, config);
+  format.timeZone = zoneOf(Records{input}, format);
+  return format;
+}
+
 struct WriteTable {
   std::string table{};
   Names by{};
@@ -57,13 +63,15 @@ struct WriteTable {
     plugin.table(&WriteTable::table);
   }
 
-  StreamConsumer build(Environment& /*env*/, const Records& records) const {
+  StreamConsumer build(Environment& env, const Records& records) const {
     const auto entryOf = [*this](const Record& record) {
       return KeyValue{
           storedText(record, by, KeySpelling::Stored),
           value.empty() ? jsonOf(record) : storedText(record, value, KeySpelling::AsWritten)};
     };
-    return records.map(entryOf).to(writeTable(table).atLeastOnce(atLeastOnce));
+    return records.map(entryOf).to(
+        TableSink{table, TableFields{by, value, formatOfTimes(Access::port(records), env.config())}}
+            .atLeastOnce(atLeastOnce));
   }
 };
 OSPREY_FIELDS(WriteTable, table, by, value, atLeastOnce);
@@ -81,17 +89,21 @@ struct UpsertTable {
     plugin.table(&UpsertTable::table);
   }
 
-  StreamConsumer build(Environment& /*env*/, const RowChanges& changes) const {
+  StreamConsumer build(Environment& env, const RowChanges& changes) const {
     const auto entryOf = [*this,
                           by = keyFieldsOf(changes)](const Update<std::string, Record>& update) {
+      const Record key = recordOfKey(by, update.key);
       Upsert<std::string, std::string> entry{
-          storedText(recordOfKey(by, update.key), by, KeySpelling::Stored), {}};
+          isNullKey(key) ? std::string{nullKey} : storedText(key, by, KeySpelling::Stored), {}};
       if (const std::optional<Record>& row = update.after)
         entry.value =
             value.empty() ? jsonOf(*row) : storedText(*row, value, KeySpelling::AsWritten);
       return entry;
     };
-    return byKey(updatesOf(changes).map(entryOf)).to(writeTable(table).atLeastOnce(atLeastOnce));
+    return byKey(updatesOf(changes).map(entryOf))
+        .to(TableSink{table, TableFields{keyFieldsOf(changes), value,
+                                         formatOfTimes(Access::port(changes), env.config())}}
+                .atLeastOnce(atLeastOnce));
   }
 };
 OSPREY_FIELDS(UpsertTable, table, value, atLeastOnce);
@@ -124,7 +136,10 @@ OSPREY_FIELDS(LookUp, table, by, as, type, missing, refreshEvery);
 class LookUpBolt {
  public:
   explicit LookUpBolt(const LookUp& properties)
-      : properties_{properties}, cache_{properties.table, properties.refreshEvery} {}
+      : properties_{properties},
+        cache_{{properties.table,
+                TableFields{properties.by, properties.as ? Names{*properties.as} : Names{}}},
+               properties.refreshEvery} {}
 
   void configure(Configurer& configurer) { configurer.kind("LookUpProducer").uses(cache_); }
   void setup(const TaskContext& /*task*/) { decoder_ = jsonDecoder(schemaOf<Record>(), options_); }

@@ -87,6 +87,7 @@ struct EventTime : ValueFormats {
     const Port port = addEventTime<Record>(Access::port(records), timeOf, watermarks);
     env.offer("diverted", [port] { return Records{divertedFrom(port)}; });
     port.node().needsWholeSplits = options.timeZone.has_value();
+    if (timeZone) port.node().timeZone = timeZone;
     Records timed = usingFields(addBadRecords(env, port, options), {.reads = {field}});
     if (maxJump) {
       port.node().dropReason =

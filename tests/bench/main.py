@@ -18,6 +18,7 @@ import on_changelogs
 import on_files
 import on_flink
 import on_patterns
+import on_postgresql
 import recovery
 import throughput
 from programs import WORKLOADS, Programs
@@ -42,7 +43,7 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("binaries", type=Path, help=argparse.SUPPRESS)
     add("--only", choices=WORKLOADS, help="run one workload")
-    add("--records", type=positive, metavar="N", help="default: 20000000, 5000000 with --growth or --kafka, 10000000 with --files or as the keys of --state, 2000000 with --state disk, 200000000 with --cluster or --monitoring")
+    add("--records", type=positive, metavar="N", help="default: 20000000, 5000000 with --growth or --kafka, 10000000 with --files or as the keys of --state, 2000000 with --state disk, 1000000 with --postgresql, 200000 with --changelogs, 200000000 with --cluster or --monitoring")
     add("--rounds", type=positive, metavar="N", help="default: 5, or 3 with --growth, --latency, --recovery or --cluster, or 1 with --state")
     add("--flink-rounds", type=positive, metavar="N", default=1, help="Flink's rounds of the workloads (default: 1)")
     add("--seconds", type=positive, metavar="N", default=10, help="how long --latency measures (default: 10)")
@@ -63,7 +64,8 @@ def parse() -> argparse.Namespace:
     mode("--alerts", action="store_true", help="measure calls to a slow server, and the pause of osprey apply")
     mode("--changelogs", action="store_true", help="amend rows in small groups and in one large group")
     mode("--monitoring", action="store_true", help="run ads while its dashboard is asked, politely and greedily")
-    mode("--files", action="store_true", help="read CSV, JSON Lines and a log, beside DuckDB and Polars")
+    mode("--files", nargs="?", const=" ", metavar="WORD", help="read CSV, JSON Lines, a log and Parquet, or the jobs with this word, beside DuckDB and Polars")
+    mode("--postgresql", action="store_true", help="upsert rows, beside psql's COPY")
     mode("--kafka", action="store_true", help="count a topic by key, beside kcat reading it")
     mode("--cluster", action="store_true", help="run ads and keyed on a Flink cluster, as Osprey's jobs and as Java's")
     add("--baseline", type=Path, metavar="FILE", help="for --monitoring: the program `workloads` of another commit")
@@ -71,6 +73,8 @@ def parse() -> argparse.Namespace:
     if args.chart and (args.chart.is_dir() or not os.access(args.chart.parent, os.W_OK)):
         parser.error(f"--chart needs a file in a folder that can be written, not '{args.chart}'")
     args.workloads = [args.only] if args.only else ("ads", "keyed") if args.cluster else ("ads",) if args.monitoring else WORKLOADS
+    if args.postgresql or args.changelogs:
+        args.records = args.records or (1_000_000 if args.postgresql else 200_000)
     if args.state == "disk":  # with more keys, Flink with its defaults takes very long
         args.records = args.records or 2_000_000
     args.records = args.records or (5_000_000 if args.growth or args.kafka else 10_000_000 if args.files or args.state else 200_000_000 if args.cluster or args.monitoring else 20_000_000)
@@ -101,7 +105,9 @@ def main() -> None:
         elif args.growth:
             growth.compare(programs, args.workloads, args.records, args.rounds)
         elif args.files:
-            on_files.compare(args.binaries, Path(scratch), args.records, args.rounds)
+            on_files.compare(args.binaries, Path(scratch), args.records, args.rounds, args.files)
+        elif args.postgresql:
+            on_postgresql.compare(args.binaries, Path(scratch), args.records, args.rounds)
         elif args.state:
             parts = large_state.PARTS if args.state == "all" else [args.state]
             large_state.compare(args.binaries, Path(scratch), parts, args.records, args.contenders, args.rounds)
@@ -110,7 +116,7 @@ def main() -> None:
         elif args.alerts:
             on_alerts.compare(args.binaries, Path(scratch), args.rounds)
         elif args.changelogs:
-            on_changelogs.compare(args.binaries, Path(scratch))
+            on_changelogs.compare(args.binaries, Path(scratch), args.records)
         elif args.kafka:
             kafka.compare(args.binaries, args.records, args.rounds)
         elif args.cluster:

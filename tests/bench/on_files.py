@@ -30,6 +30,8 @@ WORKLOADS = (
     Workload("errors from JSON Lines, YAML", "errors", "requests", 0.5, ("duckdb",)),
     Workload("traffic from an access log, YAML", "traffic", "log", 0.5),
     Workload("CSV to JSON Lines, YAML", "convert", "ticks"),
+    Workload("totals from Parquet, C++", "totals", "ticks.parquet", 5, ("duckdb",), "stores"),
+    Workload("totals from Parquet, YAML", "totals", "ticks.parquet", 5, ("duckdb",)),
 )
 
 
@@ -40,9 +42,9 @@ def cost_of(command: Command) -> Cost:
     return Cost(float(result.fields.get("seconds", time.perf_counter() - start)), result.megabytes)
 
 
-def compare(binaries: Path, scratch: Path, records: int, rounds: int) -> None:
+def compare(binaries: Path, scratch: Path, records: int, rounds: int, only: str) -> None:
     peers = [str(peer_builds.python("duckdb", "polars")), "-B", str(FOLDER / "peers.py")]
-    for workload in WORKLOADS:
+    for workload in (each for each in WORKLOADS if only.lower() in each.title.lower()):
         source = scratch / workload.input
         if not source.exists():
             run([*peers, "make", workload.input, str(source), str(int(records * workload.share))])

@@ -9,11 +9,13 @@ using Strings = std::vector<std::string>;
 
 /// Stands for a client library that calls back.
 struct Directory {
-  static void find(const std::string& user,
-                   const std::function<void(std::optional<std::string>)>& callback) {
-    callback(user == "ann" ? std::optional{"ann@example.com"} : std::nullopt);
+  void find(const std::string& user,
+            const std::function<void(std::optional<std::string>)>& callback) const {
+    callback(addresses.contains(user) ? std::optional{addresses.at(user)} : std::nullopt);
   }
-} const directory;
+
+  std::map<std::string, std::string> addresses;
+} const directory{{{"ann", "ann@example.com"}}};
 
 TEST_CASE("the manual's asynchronous step") {
   osprey::Environment env;

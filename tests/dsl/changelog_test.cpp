@@ -61,7 +61,7 @@ TEST_CASE("a change to a large group takes few calls of the aggregator, and fewe
   std::size_t withTrie = 0;
   std::size_t withRemove = 0;
   Environment env{oneAtATime()};
-  const auto groups = ordersOf(env.generate(2 * rows, [](std::uint64_t index) {
+  const auto groups = ordersOf(env.generate(std::uint64_t{2} * rows, [](std::uint64_t index) {
                         return Order{static_cast<int>(index % rows), 0, index < rows ? 1.0 : 2.0};
                       })).regroup(&Order::group);
   const auto totals =

@@ -3,6 +3,7 @@
 import os
 import select
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -12,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("OSPREY_BUILD", ROOT / "build/release"))
 CXX = os.environ.get("CXX", "c++")
 TIMEOUT = 120
+sys.path.insert(0, str(ROOT / "build/wheels"))  # ./dev installs .ci/requirements.txt there
 
 
 def program(name):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import random
 import sqlite3
 import statistics
@@ -76,6 +77,8 @@ class Changelogs(PipelineCase):
             visits=step("aggregate", "timed", sessions="15s", count="n", allowedLateness="1h", accumulation="retracting"))
         refused = self.pipeline(**operators, sizes=step("aggregate", "visits", by="n", count="visits"), out=step("print", "sizes"))
         self.assertIn("latest with deleteWhen: retraction, and then regroup", self.osprey("run", refused, status=2))
+        other = self.pipeline(**operators, panes=step("latest", "visits", by="end", deleteWhen="n > 100"), rows=step("snapshot", "panes"), out=step("print", "rows"))
+        self.assertIn("deleteWhen: retraction", self.osprey("check", other, status=2))
         found = self.results(**operators, panes=step("latest", "visits", by=["start", "end"], deleteWhen="retraction"),
                              sizes=step("regroup", "panes", by="n", count="visits"), rows=step("snapshot", "sizes"))
         self.assertCountEqual(found, [{"n": 1, "visits": 2}, {"n": 3, "visits": 1}])
@@ -90,6 +93,38 @@ class Changelogs(PipelineCase):
             (join("orders", "customers", by=["a", "b"]), "by is [a, b], but the key of its second input is [id]"),
         ]:
             self.assertIn(cause, self.osprey("check", self.pipeline(**operators, last=last, **ends), status=2))
+        merged = self.pipeline(a=operators["ordersIn"], b=operators["customersIn"], last=step("latest", ["a", "b"], by="id"), **ends)
+        self.assertIn("merged streams have no order", self.osprey("check", merged, status=2))
+
+    def rows(self, name, text, by="id", **properties):
+        return {f"{name}In": step("readCsv", path=str(self.write(f"{name}.csv", text)), **properties), name: step("latest", f"{name}In", by=by)}
+
+    def test_sums_are_exact_at_any_parallelism(self):
+        chance = random.Random(1)
+        amounts = [chance.randrange(10**6) / 100 for _ in range(2000)] + [1e16, -1e16]
+        rows = self.rows("rows", "id,v\n" + "".join(f"{id},{amount}\n" for id, amount in enumerate(amounts)))
+        for tasks in 1, 3:
+            self.assertEqual(self.results("--parallelism", tasks, **rows, all=step("regroup", "rows", sum={"s": "v"}), end=step("snapshot", "all")), [{"s": math.fsum(amounts)}])
+
+    def test_rows_that_pass_do_not_fail_the_job(self):
+        operators = self.rows("orders", "id,cur,amount\n1,eur,5\n2,none,1\n") | self.rows("rates", "id,rate\n" + "".join(f"c{n},1\n" for n in range(20000)) + "eur,2\n")
+        found = self.results(**operators, both=join("orders", "rates", by="cur", type="left"), worth=step("mapValues", "both", compute={"eur": "amount * rate"}, select=["id", "eur"]), end=step("snapshot", "worth"))
+        self.assertCountEqual(found, [{"id": 1, "eur": 10}, {"id": 2, "eur": None}])
+        rows, ends = self.rows("rows", "id,v\n1,5\n2,1O\n2,10\n3,x\n"), dict(end=step("snapshot", "all"))
+        self.assertIn("With skipBadRecords", self.osprey("run", self.pipeline(**rows, all=step("regroup", "rows", sum={"s": "v"}), **ends, out=step("print", "end")), status=1))
+        self.assertEqual(self.results(**rows, all=step("regroup", "rows", sum={"s": "v"}, skipBadRecords=True), **ends), [{"s": 15}])
+
+    def test_a_value_that_is_the_same_key_is_still_an_update(self):
+        self.assertEqual([row["v"] for row in self.results(**self.rows("rows", "id,v\n1,2\n1,2.0\n1,2.0\n", asText="v"), all=step("updates", "rows"))], ["2", "2.0"])
+
+    def test_keys_and_flags_as_people_write_them(self):
+        rows = self.rows("rows", 'id,d\n"",no\n,0\na,\nb,0\nb,YES\n')
+        rows["rows"]["properties"]["deleteWhen"] = "d"
+        self.osprey("run", self.pipeline(**rows, out=step("upsertTable", "rows", table="t")))
+        with contextlib.closing(sqlite3.connect(self.folder / "osprey.db")) as stored:
+            self.assertCountEqual(stored.execute("SELECT key FROM t"), [("",), ("\\N",), ("a",)])
+        operators = self.rows("l", "x,y\n1,2\n", by=["x", "y"]) | self.rows("r", "x,y,v\n1,2,right\n2,1,wrong\n", by=["y", "x"])
+        self.assertEqual(self.results(**operators, both=join("l", "r"), end=step("snapshot", "both")), [{"x": 1, "y": 2, "v": "right"}])
 
     def test_the_sample_in_both_languages(self):
         self.assertEqual(self.lines("live_revenue", "--parallelism", 2), ["north 1 25", "south 2 47.5"])
@@ -111,6 +146,10 @@ class Records(PipelineCase):
             self.assertAlmostEqual(row["spread"], statistics.stdev(values))
             self.assertEqual((row["q"], row["kinds"]), ({"p50": statistics.median_low(values), "p99_9": max(values)}, len(set(values))))
             self.assertEqual([each["ms"] for each in row["slowest"]], sorted(values)[:-3:-1])
+
+    def test_a_day_is_in_the_zone_of_the_event_time(self):
+        found = self.results(read=self.source("in", [{"t": "2025-10-26 00:30"}]), timed=step("eventTime", "read", field="t", timeZone="Europe/Berlin"), daily=step("aggregate", "timed", calendar="day", count="n"))
+        self.assertEqual(found, [{"start": "2025-10-25T22:00:00Z", "end": "2025-10-26T23:00:00Z", "n": 1}])
 
     def test_as_of_join(self):
         operators = {}

@@ -45,8 +45,11 @@ class Package(Case):
         script = (self.folder / "moved/share/bash-completion/completions/osprey").read_text()
         self.assertEqual(self.call(self.folder / "moved/bin/osprey", "completion", "bash"), script)
 
+        convert = "operators: {in: {plugin: readCsv, properties: {path: %s}}, out: {plugin: writeParquet, input: in, properties: {path: %s}}}"
+        self.call(self.folder / "moved/bin/osprey", "run", self.write("job.yaml", convert % (ROOT / "samples/data/ticks.csv", self.folder / "ticks.parquet")))
+
         source = "tests/end_to_end/consumer/components.cpp"
-        build = self.configure(prefix, "-DCOMPONENTS=plugins;zookeeper", source=source, name="components")
+        build = self.configure(prefix, "-DCOMPONENTS=plugins;parquet;zookeeper", source=source, name="components")
         self.call("cmake", "--build", build)
         plan = self.call(build / "app", "--config", ROOT / "samples/login_bursts.yaml", "--print-dag")
         self.assertRegex(plan, r"(?s)bursts:WindowAggregateProducer.*table out\[int, int\]")
@@ -70,7 +73,7 @@ class Package(Case):
         self.call("dpkg-deb", "--extract", deb, self.folder / "root")
         [found] = self.folder.glob("root/**/osprey.pc")
         with mock.patch.dict(os.environ, PKG_CONFIG_PATH=str(found.parent)):
-            flags = self.call("pkg-config", "--cflags", "--libs", "osprey-kafka", "osprey-tables").split()
+            flags = self.call("pkg-config", "--cflags", "--libs", "osprey-avro", "osprey-parquet", "osprey-tables").split()
         self.call(CXX, "-std=c++20", ROOT / "samples/entities.cpp", "-o", self.folder / "app", *flags)
         self.assertIn("d 3 2\n", self.call(self.folder / "app", "--ui=0"))
         self.assertIn("<svg", self.call(self.folder / "app", "--print-dag=svg"))
@@ -111,13 +114,16 @@ class Package(Case):
         self.call(*git, "init", "--initial-branch=main")
         self.call(*git, "add", ".")
         self.call(*git, "commit", "--no-gpg-sign", "--message=Test")
-        options = [f"-DOSPREY_URL=file://{repository}", "-DCOMPONENTS=plugins;kafka;tables"]
-        # Outside CI, which lacks the time, this also tests that each source compiles alone.
-        options += ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=12"] if "CI" in os.environ else ["-DOSPREY_BUILD_COMMAND=ON"]
-        build = self.configure(*options, source="tests/end_to_end/consumer/components.cpp")
+        url = f"-DOSPREY_URL=file://{repository}"
+        if "CI" in os.environ:  # it has time only for the core, in a unity build
+            build = self.configure(url, "-DCOMPONENTS=core", "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0")
+            self.call("cmake", "--build", build, "--parallel", os.cpu_count(), "--target", "app")
+            self.assertIn("d 3 2\n", self.call(build / "app"))
+        else:
+            build = self.configure(url, "-DCOMPONENTS=plugins;kafka;tables", "-DOSPREY_BUILD_COMMAND=ON", source="tests/end_to_end/consumer/components.cpp")
+            self.call("cmake", "--build", build, "--parallel", os.cpu_count())
+            self.assertIn("bursts:WindowAggregateProducer", self.call(build / "app", "--config", ROOT / "samples/login_bursts.yaml", "--print-dag"))
         self.assertNotIn("word_count", self.call("ninja", "-C", build, "-t", "commands"), "a subproject builds no samples")
-        self.call("cmake", "--build", build, "--parallel", os.cpu_count())
-        self.assertIn("bursts:WindowAggregateProducer", self.call(build / "app", "--config", ROOT / "samples/login_bursts.yaml", "--print-dag"))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,11 @@ LOOPBACK = "127.0.0.1"
 TASK_MANAGERS = ("taskmanager-1", "taskmanager-2")
 SLOTS = 8
 OPENED = ("lang", "net", "io", "nio", "lang.reflect", "text", "time", "util", "util.concurrent", "util.concurrent.atomic")
+JOB_MANAGER = "org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntrypoint"
+
+
+def fetch_flink() -> None:
+    fetch_jars("Flink", HERE / "pom.xml", JARS, *([f"-Dflink.version={VERSION}"] if VERSION else []))
 
 
 class Cluster:
@@ -60,8 +65,7 @@ class Cluster:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=TIMEOUT) as answer:
             return json.load(answer)
 
-    def start(self, port: int = 0) -> None:
-        fetch_jars("Flink", HERE / "pom.xml", JARS, *([f"-Dflink.version={VERSION}"] if VERSION else []))
+    def configure(self, port: int = 0, more: dict[str, object] | None = None) -> None:
         rpc, rest = free_ports(2)
         shutil.rmtree(self.folder, ignore_errors=True)
         (self.folder / "tmp").mkdir(parents=True)
@@ -90,10 +94,15 @@ class Cluster:
             "taskmanager.memory.jvm-metaspace.size": "256m",
             "taskmanager.memory.jvm-overhead.min": "192m",
             "taskmanager.memory.jvm-overhead.max": "192m",
+            **(more or {}),
         }
         (self.folder / "config.yaml").write_text("".join(f"{key}: {value}\n" for key, value in settings.items()))
+
+    def start(self, port: int = 0) -> None:
+        fetch_flink()
+        self.configure(port)
         try:
-            self.launch("jobmanager", "org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntrypoint")
+            self.launch("jobmanager", JOB_MANAGER)
             # A TaskManager that finds nobody there waits 10 s before it tries again.
             self.wait(lambda: self.get("/config"))
             self.fill()
@@ -108,7 +117,7 @@ class Cluster:
                 self.launch(name, "org.apache.flink.runtime.taskexecutor.TaskManagerRunner")
         self.wait(lambda: self.get("/overview")["slots-total"] == SLOTS * len(TASK_MANAGERS))
 
-    def launch(self, name: str, main_class: str) -> None:
+    def launch(self, name: str, main_class: str, prefix: tuple[str, ...] = (), flags: tuple[str, ...] = ()) -> None:
         options = [
             f"-Xmx{self.heap}", "-XX:MaxDirectMemorySize=2g", "-XX:+UseParallelGC", *self.compiler, f"-Djava.io.tmpdir={self.folder / 'tmp'}",
             *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in OPENED),
@@ -117,7 +126,7 @@ class Cluster:
         ]
         with open(self.folder / f"{name}.out", "ab") as output:
             self.children[name] = subprocess.Popen(
-                ["java", *options, "-cp", f"{JARS}/*", main_class, "--configDir", self.folder],
+                [*prefix, "java", *options, "-cp", f"{JARS}/*", main_class, *flags, "--configDir", self.folder],
                 stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=self.folder, start_new_session=True,
             )
         (self.folder / f"{name}.pid").write_text(str(self.children[name].pid))

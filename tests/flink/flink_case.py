@@ -30,12 +30,15 @@ class OnFlink:
 
     def setUp(self):
         super().setUp()
-        self.cluster = shared_cluster()
+        self.cluster = self.make_cluster()
         self.cluster.fill()
         self.flink = ["--engine", "flink", *defined(url=self.cluster.url)]
         self.checkpointed = ["--checkpoint-dir", self.checkpoints, "-D", "osprey.checkpoint.interval=200ms",
                              "-D", "osprey.restart.delay=300ms", "-D", "osprey.restart.limit=100"]
         self.addCleanup(self.cancel_all)
+
+    def make_cluster(self):
+        return shared_cluster()
 
     def tearDown(self):
         self.cancel_all()

@@ -6,6 +6,7 @@ import functools
 import json
 
 from harness import TIMEOUT, Case, run
+from platform_servers import Postgres, Registry
 from servers import Kafka
 
 servers = contextlib.ExitStack()
@@ -15,6 +16,16 @@ atexit.register(servers.close)
 @functools.cache
 def broker():
     return servers.enter_context(Kafka())
+
+
+@functools.cache
+def database():
+    return servers.enter_context(Postgres())
+
+
+@functools.cache
+def registry():
+    return servers.enter_context(Registry())
 
 
 def defined(**keys):

@@ -1,4 +1,4 @@
-"""Runs a real Kafka broker and a real Redis server on loopback, each with a folder of its own."""
+"""Runs real servers on loopback, each with a folder of its own."""
 
 import shutil
 import socket
@@ -173,11 +173,12 @@ class Kafka(Server):
 class ZooKeeper(Server):
     """Debian's, on its own. It lets a session be as short as 400 ms."""
 
-    def __init__(self) -> None:
+    def __init__(self, host: str = "127.0.0.1") -> None:
         super().__init__()
+        self.host = host
         [self.port] = free_ports(1)
         settings = {
-            "clientPortAddress": "127.0.0.1",
+            "clientPortAddress": host,
             "clientPort": self.port,
             "dataDir": self.folder / "data",
             "tickTime": 200,
@@ -198,6 +199,6 @@ class ZooKeeper(Server):
             return False
 
     def ask(self, word: str) -> str:
-        with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:
+        with socket.create_connection((self.host, self.port), timeout=2) as connection:
             connection.sendall(word.encode())
             return connection.makefile().read()

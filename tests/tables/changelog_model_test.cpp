@@ -125,7 +125,7 @@ Rows replay(const std::vector<osprey::Update<Number, Row>>& updates) {
   std::size_t broken = 0;
   for (const auto& [key, before, after] : updates) {
     const auto held = rows.extract(key);
-    broken += before == after || before != (held ? std::optional{held.mapped()} : std::nullopt);
+    if (before == after || before != (held ? std::optional{held.mapped()} : std::nullopt)) ++broken;
     if (after) rows[key] = *after;
   }
   CHECK(broken == 0);

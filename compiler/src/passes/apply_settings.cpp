@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <osprey/config/error.hpp>
 #include <range/v3/view/reverse.hpp>
 
 #include "passes/overrides.hpp"
@@ -69,6 +70,13 @@ const Node& originOfKey(const Graph& graph, const Node& node) {
   return passesKeyOn ? originOfKey(graph, from) : from;
 }
 
+/// Whether streams are merged on the way to the node, and so arrive in no fixed order.
+bool getsMergedStreams(const Graph& graph, const Node& node) {
+  const std::vector<Edge> edges = graph.edgesInto(node.id);
+  if (edges.size() == 1) return getsMergedStreams(graph, graph.at(edges.front().from));
+  return !edges.empty() && std::ranges::none_of(edges, &Edge::input);
+}
+
 /// Finds the nodes that must run as one task so that a node downstream gets its records in order.
 /// Maps each to that downstream node.
 std::map<NodeId, const Node*> findOrdered(const Graph& graph) {
@@ -77,6 +85,12 @@ std::map<NodeId, const Node*> findOrdered(const Graph& graph) {
     if (!node.whyInOrder.empty()) ordered[node.id] = &node;
     if (node.needsKeyOrder && !hasEventTime(graph, node)) {
       const Node& origin = originOfKey(graph, node);
+      if (!origin.isOperator() && getsMergedStreams(graph, origin)) {
+        throw UsageError{fmt::format(
+            "{} keeps each key's last record, but merged streams have no order. Give them event "
+            "time, or processingTime to go by arrival, or read all the files with one source",
+            node.name)};
+      }
       for (const Edge& edge : graph.edgesInto(origin.id)) {
         if (!origin.isOperator() && !keepsKeyOrder(graph, graph.at(edge.from)))
           ordered[edge.from] = &node;

@@ -5,7 +5,7 @@
 
 #include <osprey/detail/core/event.hpp>
 
-#include "listing.hpp"
+#include "files/listing.hpp"
 
 namespace osprey::detail {
 namespace {
@@ -27,22 +27,20 @@ FileBytes::FileBytes(const std::string& path) : FileBytes{path, openInput(path)}
 }
 
 FileBytes::FileBytes(std::string path, SharedDescriptor file)
-    : path_{std::move(path)},
-      file_{std::move(file)},
-      inflater_{isCompressed(path_) ? std::make_unique<Inflater>(path_) : nullptr} {}
+    : path_{std::move(path)}, file_{std::move(file)}, decompressor_{decompressorFor(path_)} {}
 
 std::optional<bool> FileBytes::read(std::string& bytes) {
-  if (!inflater_) return readRaw(bytes);
-  while (inflater_->inflate(bytes, bytesPerRead) == 0) {
+  if (!decompressor_) return readRaw(bytes);
+  while (decompressor_->decompress(bytes, bytesPerRead) == 0) {
     std::string raw;
     const std::optional<bool> more = readRaw(raw);
     if (more != true) return more;
-    if (offset_ == raw.size() && !raw.starts_with('\x1F')) {  // a browser has unpacked it
-      inflater_.reset();
+    if (offset_ == raw.size() && !decompressor_->recognises(raw)) {  // a browser has unpacked it
+      decompressor_.reset();
       bytes += raw;
       break;
     }
-    inflater_->feed(std::move(raw));
+    decompressor_->feed(std::move(raw));
   }
   return true;
 }
@@ -64,7 +62,7 @@ std::optional<bool> FileBytes::readRaw(std::string& bytes) {
 }
 
 bool FileBytes::skip(std::uint64_t count) {
-  if (inflater_ || (!shared_ && lseek(descriptor(), static_cast<off_t>(count), SEEK_CUR) < 0))
+  if (decompressor_ || (!shared_ && lseek(descriptor(), static_cast<off_t>(count), SEEK_CUR) < 0))
     return false;
   offset_ += count;
   return true;

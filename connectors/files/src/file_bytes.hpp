@@ -5,7 +5,7 @@
 #include <optional>
 #include <osprey/detail/core/descriptor.hpp>
 
-#include "gzip.hpp"
+#include "compression.hpp"
 
 namespace osprey::detail {
 
@@ -22,7 +22,7 @@ class ByteSource {
   /// Skips bytes without reading them. Returns false if it cannot, as in a pipe or a compressed
   /// file.
   virtual bool skip(std::uint64_t count) = 0;
-  /// Whether the bytes so far end within a gzip member.
+  /// Whether the bytes so far end within a compressed member.
   [[nodiscard]] virtual bool cutShort() const = 0;
   [[nodiscard]] virtual int descriptor() const = 0;
 };
@@ -37,7 +37,9 @@ class FileBytes final : public ByteSource {
 
   std::optional<bool> read(std::string& bytes) override;
   bool skip(std::uint64_t count) override;
-  [[nodiscard]] bool cutShort() const override { return inflater_ && inflater_->withinMember(); }
+  [[nodiscard]] bool cutShort() const override {
+    return decompressor_ && decompressor_->withinMember();
+  }
   [[nodiscard]] int descriptor() const override { return file_->get(); }
 
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -51,7 +53,7 @@ class FileBytes final : public ByteSource {
   SharedDescriptor file_;
   bool shared_ = true;
   std::uint64_t offset_ = 0;
-  std::unique_ptr<Inflater> inflater_;
+  std::unique_ptr<Decompressor> decompressor_;
 };
 
 }  // namespace osprey::detail

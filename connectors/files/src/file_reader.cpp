@@ -3,7 +3,7 @@
 #include <osprey/detail/core/log.hpp>
 #include <osprey/detail/kit/bad_records.hpp>
 
-#include "listing.hpp"
+#include "files/listing.hpp"
 
 namespace osprey::detail {
 

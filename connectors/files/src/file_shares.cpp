@@ -1,11 +1,11 @@
-#include "file_shares.hpp"
+#include "files/file_shares.hpp"
 
 #include <fmt/format.h>
 
 #include <osprey/detail/core/log.hpp>
 
-#include "fingerprint.hpp"
-#include "listing.hpp"
+#include "files/fingerprint.hpp"
+#include "files/listing.hpp"
 
 namespace osprey::detail {
 namespace {
@@ -15,31 +15,27 @@ constexpr std::uint64_t inputSamplePages = 64;
 /// The shares that the tasks have of each file, by split.
 using Shares = std::map<std::uint64_t, std::vector<FileShare*>>;
 
-FileShare shareOf(const InputFile& file, std::uint64_t split, const ReadOptions& options,
+FileShare shareOf(const InputFile& file, std::uint64_t split, const BlockCounter& countBlocks,
                   const TaskContext& job) {
   FileShare share{split, file.path, file.regular, file.size};
   share.modified = file.modified;
   if (job.checkpointed() && file.regular) {
     share.fingerprint = fingerprintOf(file.path, file.size, inputSamplePages).value_or(0);
   }
-  // The meaning of a local time may depend on the time before it.
-  const bool staysWhole = isCompressed(file.path) || options.encoding ||
-                          dataflowOf(job).keepsSplitsWhole ||
-                          (options.timeZone && options.format != Format::Text);
-  if (file.size > 0 && !staysWhole) {
-    share.blocks = ((file.size - 1) / FileShare::blockBytes) + 1;
-  }
-  share.left = BlockQueue::all(share.blocks);
+  share.blocks = countBlocks(file);
+  if (dataflowOf(job).keepsSplitsWhole) share.blocks = std::min<std::uint64_t>(share.blocks, 1);
+  if (share.blocks > 0) share.left = BlockQueue::all(share.blocks);
   return share;
 }
 
-SourceState listForFirstRun(const ReadOptions& options, const TaskContext& job) {
+SourceState listForFirstRun(const ReadOptions& options, const BlockCounter& countBlocks,
+                            const TaskContext& job) {
   SourceState all;
   for (const std::string& path : options.paths) {
     const std::vector<InputFile> found = filesAt(path);
     if (found.empty()) refuseToRead(path, whyNoFiles(path));
     for (const InputFile& file : found)
-      all.files.push_back(shareOf(file, all.files.size(), options, job));
+      all.files.push_back(shareOf(file, all.files.size(), countBlocks, job));
   }
   return all;
 }
@@ -138,7 +134,7 @@ void refuseAnyChange(const Additions& additions, const Shares& shares) {
 }
 
 /// Gives the additions to the tasks, and says whether there were any.
-bool addWork(const Additions& additions, const ReadOptions& options,
+bool addWork(const Additions& additions, const BlockCounter& countBlocks,
              std::vector<SourceState>& tasks, const TaskContext& job) {
   if (additions.describe().empty()) return false;
   const Shares shares = sharesIn(tasks);
@@ -159,7 +155,7 @@ bool addWork(const Additions& additions, const ReadOptions& options,
   }
   std::uint64_t split = shares.rbegin()->first;
   for (const InputFile& file : additions.files)
-    tasks.front().files.push_back(shareOf(file, ++split, options, job));
+    tasks.front().files.push_back(shareOf(file, ++split, countBlocks, job));
   return true;
 }
 
@@ -205,20 +201,31 @@ std::vector<SourceState> redistribute(const Shares& shares, std::size_t tasks) {
 }  // namespace
 
 std::vector<SourceState> shareFiles(const ReadOptions& options, std::vector<SourceState> saved,
-                                    const TaskContext& job) {
+                                    const TaskContext& job, const BlockCounter& countBlocks) {
   const bool resumed = !saved.empty();
-  if (!resumed) saved.push_back(listForFirstRun(options, job));
+  if (!resumed) saved.push_back(listForFirstRun(options, countBlocks, job));
   Shares shares = sharesIn(saved);
   if (shares.empty()) throw Error{"it followed its files, and now reads them to their end"};
   if (resumed) {
     const Additions additions = matchSavedFiles(options, shares);
     if (hasFinished(job)) refuseAnyChange(additions, shares);
-    if (addWork(additions, options, saved, job)) shares = sharesIn(saved);
+    if (addWork(additions, countBlocks, saved, job)) shares = sharesIn(saved);
   }
   for (const auto& [split, taskShares] : shares) updatePassed(taskShares);
   // A task's watermarks stay valid only while it keeps its blocks, so blocks move only on a
   // rescale.
   return saved.size() == job.parallelism() ? saved : redistribute(shares, job.parallelism());
+}
+
+std::string changeSince(const std::vector<std::string>& paths, Timestamp time) {
+  for (const std::string& path : paths) {
+    for (const InputFile& file : filesAt(path)) {
+      if (!file.regular) return whyNotComparable(file.path);
+      if (std::max(file.modified, file.born) > time)
+        return fmt::format("'{}' has been written to", file.path);
+    }
+  }
+  return {};
 }
 
 std::string whyNotComparable(const std::string& pipe) {

@@ -1,4 +1,4 @@
-#include "fingerprint.hpp"
+#include "files/fingerprint.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

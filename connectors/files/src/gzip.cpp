@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-#include <osprey/detail/core/descriptor.hpp>
-
-#include "listing.hpp"
+#include "files/listing.hpp"
 
 namespace osprey::detail {
 namespace {
@@ -33,7 +30,7 @@ void Inflater::feed(std::string bytes) {
   stream_.avail_in = static_cast<uInt>(input_.size());
 }
 
-std::size_t Inflater::inflate(std::string& text, std::size_t most) {
+std::size_t Inflater::decompress(std::string& text, std::size_t most) {
   const std::size_t start = text.size();
   text.resize(start + most);
   stream_.next_out = zlibBytes(&text[start]);
@@ -93,33 +90,6 @@ std::string Deflater::run(std::string_view text, int flush) {
   } while (stream_.avail_out == 0);
   bytes.resize(bytes.size() - stream_.avail_out);
   return bytes;
-}
-
-GzipRepair planRepair(const std::string& path) {
-  constexpr std::size_t chunk = 1U << 16U;
-  constexpr std::size_t longestRest = 64U << 20U;
-  std::ifstream file{path, std::ios::binary};
-  Inflater inflater{path};
-  GzipRepair repair;
-  std::uint64_t textBytes = 0;
-  while (file) {
-    std::string bytes(chunk, '\0');
-    bytes.resize(file.read(bytes.data(), chunk).gcount());
-    inflater.feed(std::move(bytes));
-    while (const std::size_t count = inflater.inflate(repair.rest, chunk)) {
-      textBytes += count;
-      repair.endsWithinLine = !repair.rest.ends_with('\n');
-      const std::uint64_t pastCut = textBytes - inflater.cutPoint().textBytes;
-      if (pastCut < repair.rest.size() || pastCut > longestRest)
-        repair.rest.erase(0, pastCut > longestRest ? pastCut : repair.rest.size() - pastCut);
-    }
-  }
-  if (!file.eof()) refuseToRead(path, lastError().message());
-  repair.cut = inflater.cutPoint();
-  const std::uint64_t pastCut = textBytes - repair.cut.textBytes;
-  if (pastCut > repair.rest.size()) refuseToRead(path, "its compressed data is cut short");
-  repair.rest.erase(0, repair.rest.size() - pastCut);
-  return repair;
 }
 
 }  // namespace osprey::detail

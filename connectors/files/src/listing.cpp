@@ -1,4 +1,4 @@
-#include "listing.hpp"
+#include "files/listing.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

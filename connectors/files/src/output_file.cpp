@@ -7,7 +7,7 @@
 
 #include <osprey/detail/dsl/operators/print.hpp>
 
-#include "listing.hpp"
+#include "files/listing.hpp"
 #include "text_input.hpp"
 
 namespace osprey::detail {
@@ -49,7 +49,7 @@ OutputFile::OutputFile(std::string path, bool appends, Disk& disk,
 }
 
 OutputFile::~OutputFile() {
-  if (gzip_) std::ignore = disk_->write(descriptor_.get(), gzip_->finish());
+  if (compressor_) std::ignore = disk_->write(descriptor_.get(), compressor_->finish());
 }
 
 void OutputFile::begin() {
@@ -63,7 +63,7 @@ void OutputFile::completeExisting() {
     if (endsWithinLine(path_)) append("\n");
     return;
   }
-  const GzipRepair repair = planRepair(path_);
+  const CompressionRepair repair = planRepair(path_);
   if (ftruncate(descriptor_.get(), static_cast<off_t>(repair.cut.offset)) != 0) check(lastError());
   check(disk_->write(descriptor_.get(), repair.cut.ending));
   if (!repair.rest.empty()) append(repair.rest);
@@ -72,9 +72,9 @@ void OutputFile::completeExisting() {
 
 void OutputFile::append(std::string_view text) {
   synced_ = false;
-  if (isCompressed(path_) && !gzip_) gzip_ = std::make_unique<Deflater>();
-  check(gzip_ ? disk_->write(descriptor_.get(), gzip_->compress(text))
-              : disk_->write(descriptor_.get(), text));
+  if (!compressor_) compressor_ = compressorFor(path_);
+  check(compressor_ ? disk_->write(descriptor_.get(), compressor_->compress(text))
+                    : disk_->write(descriptor_.get(), text));
   // The disk then works beside the job, and a sync has little left to wait for. Only a sync reports
   // the errors.
   constexpr std::size_t bytesBetweenWritebacks = 8U << 20U;
@@ -93,10 +93,11 @@ bool OutputFile::write(std::string_view text) {
   return true;
 }
 
-// A gzip file may be several members in a row, and can be cut between two.
+// A compressed file may be several members in a row, and can be cut between two.
 std::uint64_t OutputFile::sync() {
   if (regular_ && appends_ && isCompressed(path_)) begin();  // a repair may change its last bytes
-  if (gzip_) check(disk_->write(descriptor_.get(), std::exchange(gzip_, nullptr)->finish()));
+  if (compressor_)
+    check(disk_->write(descriptor_.get(), std::exchange(compressor_, nullptr)->finish()));
   if (!regular_ || (!begun_ && !appends_)) return 0;
   // Some file systems report a full disk only now.
   if (!std::exchange(synced_, true)) check(disk_->sync(descriptor_.get()));

@@ -1,11 +1,11 @@
-// A file that is being written, through gzip if its name says so, or stdout.
+// A file that is being written, compressed if its name says so, or stdout.
 #pragma once
 
 #include <memory>
 #include <optional>
 #include <osprey/detail/core/disk.hpp>
 
-#include "gzip.hpp"
+#include "compression.hpp"
 
 namespace osprey::detail {
 
@@ -17,7 +17,7 @@ class OutputFile {
   /// this.
   OutputFile(std::string path, bool appends, Disk& disk, std::optional<std::uint64_t> length = {});
   OutputFile(OutputFile&&) noexcept = default;
-  /// Ends an open gzip member if it can, so that a job which fails leaves a file that gzip reads.
+  /// Ends an open compressed member if it can, so that a job which fails leaves a whole file.
   ~OutputFile();
 
   /// The first line of the file that is appended to, if it has one.
@@ -34,7 +34,7 @@ class OutputFile {
   void finish();
 
  private:
-  /// Makes what the file holds end in a whole line, and in a whole gzip member.
+  /// Makes what the file holds end in a whole line, and in a whole compressed member.
   void completeExisting();
   void append(std::string_view text);
   void check(std::error_code error) const;
@@ -50,7 +50,7 @@ class OutputFile {
   bool nameSynced_ = false;
   std::size_t notWrittenBack_ = 0;
   std::string firstLine_;
-  std::unique_ptr<Deflater> gzip_;  // while a member is open
+  std::unique_ptr<Compressor> compressor_;  // while a member is open
 };
 
 }  // namespace osprey::detail

@@ -8,9 +8,9 @@
 #include <osprey/detail/kit/read_options.hpp>
 
 #include "block_reader.hpp"
-#include "file_shares.hpp"
+#include "files/file_shares.hpp"
+#include "files/listing.hpp"
 #include "follow/follower.hpp"
-#include "listing.hpp"
 
 namespace osprey::detail {
 namespace {
@@ -22,16 +22,11 @@ bool isStored(const std::string& path) {
                                 : !std::filesystem::is_other(path, missing);
 }
 
-/// Describes how the input has changed since `time`, judged only by the times of its files.
-std::string changeSince(const std::vector<std::string>& paths, Timestamp time) {
-  for (const std::string& path : paths) {
-    for (const InputFile& file : filesAt(path)) {
-      if (!file.regular) return whyNotComparable(file.path);
-      if (std::max(file.modified, file.born) > time)
-        return fmt::format("'{}' has been written to", file.path);
-    }
-  }
-  return {};
+std::uint64_t countTextBlocks(const ReadOptions& options, const InputFile& file) {
+  // The meaning of a local time may depend on the time before it.
+  const bool staysWhole = isCompressed(file.path) || options.encoding ||
+                          (options.timeZone && options.format != Format::Text);
+  return file.size == 0 || staysWhole ? 1 : ((file.size - 1) / FileShare::blockBytes) + 1;
 }
 
 std::function<bool(std::string_view)> recordStartTest(const std::string& pattern, bool anyBytes) {
@@ -86,7 +81,8 @@ class FileSourceFactory final : public SourceFactory {
   std::vector<SourceState> shareOut(std::vector<SourceState> saved,
                                     const TaskContext& job) override {
     if (!decoding_.options.follows || isOnePipe())
-      return shareFiles(decoding_.options, std::move(saved), job);
+      return shareFiles(decoding_.options, std::move(saved), job,
+                        std::bind_front(countTextBlocks, decoding_.options));
     if (saved.empty()) return saved;
     if (!saved.front().follows) throw Error{"it read its files to their end, and now follows them"};
     if (hasFinished(job)) refuseNewLines(decoding_.options, saved.front());

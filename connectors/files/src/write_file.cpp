@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <osprey/detail/core/log.hpp>
 
-#include "fingerprint.hpp"
-#include "listing.hpp"
+#include "files/fingerprint.hpp"
+#include "files/listing.hpp"
 #include "sink_factories.hpp"
 
 namespace osprey::detail {
@@ -16,7 +16,7 @@ constexpr std::uint64_t outputSamplePages = 2;
 
 /// Such as `out.csv.20240314-093000`, or `out.csv.20240314-093000.gz` for `out.csv.gz`.
 std::string unusedNameBeside(std::string path) {
-  const std::string suffix = isCompressed(path) ? ".gz" : "";
+  const std::string suffix = isCompressed(path) ? path.substr(path.rfind('.')) : "";
   path.resize(path.size() - suffix.size());
   path += fmt::format(".{:%Y%m%d-%H%M%S}", fmt::gmtime(std::time(nullptr)));
   std::string name = path + suffix;
@@ -80,7 +80,7 @@ class FileSinkFactory final : public LineSinkFactory {
   std::vector<SinkState> shareOut(std::vector<SinkState> saved, const TaskContext& job) override {
     if (saved.empty() || saved.front().path.empty()) return {};
     SinkState& state = saved.front();
-    const bool same = state.path == absolutePath();
+    const bool same = state.path == absoluteOutputPath(options.path);
     if (state.length == 0
             ? same
             : fingerprintOf(options.path, state.length, outputSamplePages) == state.fingerprint) {
@@ -95,15 +95,15 @@ class FileSinkFactory final : public LineSinkFactory {
           fmt::format("its output '{}' no longer starts with the {} bytes that it had written",
                       options.path, state.length)};
     }
-    warnOfMove(state, job);
+    warnOfMove(options.path, state, job);
     return {};
   }
 
   std::unique_ptr<SinkWriter> open(const TaskContext& task, SinkState& state) override {
     std::optional<std::uint64_t> length;
     if (!state.path.empty() && (state.length > 0 || options.appends)) length = state.length;
-    const bool firstRun = std::exchange(state.path, absolutePath()).empty();
-    if (task.checkpointed()) lockOutput(task, O_WRONLY | O_CREAT);
+    const bool firstRun = std::exchange(state.path, absoluteOutputPath(options.path)).empty();
+    if (task.checkpointed()) lockOutput(options.path, task, O_WRONLY | O_CREAT);
     if (firstRun && !options.appends && dataflowOf(task).endless) keepOldOutput(task);
     const bool keepsAll = task.checkpointed() && !dataflowOf(task).replayable;
     OutputFile output{options.path, options.appends || (keepsAll && length), diskOf(task), length};
@@ -120,7 +120,7 @@ class FileSinkFactory final : public LineSinkFactory {
     const std::string aside = moveAside(options.path, diskOf(task));
     logInfo(fmt::format("{} starts afresh, so what '{}' held is now in '{}'", task.name(),
                         options.path, aside));
-    if (task.checkpointed()) lockOutput(task, O_WRONLY | O_CREAT);
+    if (task.checkpointed()) lockOutput(options.path, task, O_WRONLY | O_CREAT);
   }
 
   /// Keeps the bytes after the checkpoint's length. Another program wrote them, or they cannot be

@@ -3,7 +3,7 @@
 
 #include <osprey/detail/dsl/operators/print.hpp>
 
-#include "listing.hpp"
+#include "files/listing.hpp"
 #include "sink_factories.hpp"
 
 namespace osprey::detail {

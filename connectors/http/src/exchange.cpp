@@ -122,10 +122,12 @@ Outcome Exchange::retry(Response failed, Duration retryAfter, std::minstd_rand& 
   const Steady::time_point now = Steady::now();
   if (!firstFailure_) firstFailure_ = now;
   const Duration left = options_->retryFor - (now - *firstFailure_);
-  if (left <= Duration::zero() || retryAfter > left) {
+  if (options_->callerRetries || left <= Duration::zero() || retryAfter > left) {
     if (retryAfter > Duration::zero())
       failed.failure += ", and asks to wait for " + formatDuration(retryAfter);
-    failed.failure += fmt::format(" (retryFor is {})", formatDuration(options_->retryFor));
+    if (!options_->callerRetries)
+      failed.failure += fmt::format(" (retryFor is {})", formatDuration(options_->retryFor));
+    failed.isTemporary = true;
     return {.response = std::move(failed)};
   }
   // The jitter keeps requests that have failed together from coming back together.

@@ -9,7 +9,7 @@
 #include <osprey/detail/dsl/fields/value_text.hpp>
 #include <osprey/detail/values/text.hpp>
 
-#include "url.hpp"
+#include "http/url.hpp"
 
 namespace osprey::detail::http {
 namespace {

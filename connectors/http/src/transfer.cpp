@@ -68,7 +68,7 @@ void Transfer::addHeader(const std::string& line) {
   if (!headers_) headers_.reset(head);
 }
 
-void Transfer::setTrust(const HttpOptions& options) {
+void Transfer::setTrust(const HttpOptions& options) const {
   // libcurl does not read OpenSSL's variables by itself.
   // NOLINTBEGIN(concurrency-mt-unsafe): Osprey does not change the environment while a job runs
   const char* file = options.caFile ? options.caFile->c_str() : std::getenv("SSL_CERT_FILE");

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "http/request_template.hpp"
-#include "url.hpp"
+#include "http/url.hpp"
 
 namespace osprey::detail::http {
 
@@ -40,7 +40,7 @@ class Transfer {
   static std::size_t receive(char* bytes, std::size_t one, std::size_t size, void* self) noexcept;
   void addHeader(const std::string& line);
   void setHeaders(const Request& request, bool isHome);
-  void setTrust(const HttpOptions& options);
+  void setTrust(const HttpOptions& options) const;
 
   std::array<char, CURL_ERROR_SIZE> error_{};
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,

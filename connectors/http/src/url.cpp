@@ -1,4 +1,4 @@
-#include "url.hpp"
+#include "http/url.hpp"
 
 #include <arpa/inet.h>
 #include <fmt/format.h>

@@ -239,8 +239,8 @@ class HttpSinkOperator final : public TypedCallQueue<Post> {
 }  // namespace
 }  // namespace detail::http
 
-detail::Port detail::addHttpSink(const Port& input, HttpWriteOptions options, EncodeFunction encode,
-                                 std::string_view failureHint) {
+detail::Port detail::addHttpSink(const Port& input, const HttpWriteOptions& options,
+                                 EncodeFunction encode, std::string_view failureHint) {
   const bool canEncode = encode != nullptr;
   const Port port = addOperator<http::HttpSinkOperator>(
       input, Node::Role::Sink, http::sinkKind,

@@ -23,7 +23,7 @@ Offsets firstOffsetsFrom(const KafkaClient& client, const Fingerprints& fingerpr
     if (fingerprint.time >= 0) times[partition] = fingerprint.time + later;
   }
   Offsets found;
-  const auto list = makePartitionList(client.settings().topic, times);
+  const auto list = client.ids().listOf(times);
   if (times.empty() ||
       rd_kafka_offsets_for_times(client.handle(), list.get(), inMilliseconds(1s)) !=
           RD_KAFKA_RESP_ERR_NO_ERROR) {
@@ -31,7 +31,7 @@ Offsets firstOffsetsFrom(const KafkaClient& client, const Fingerprints& fingerpr
   }
   for (const rd_kafka_topic_partition_t& entry : entriesOf(*list)) {
     if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) continue;
-    found[entry.partition] =
+    found[client.ids().idOf(entry)] =
         entry.offset < 0 ? std::numeric_limits<std::int64_t>::max() : entry.offset;
   }
   return found;
@@ -41,8 +41,7 @@ Offsets firstOffsetsFrom(const KafkaClient& client, const Fingerprints& fingerpr
 /// Any request wakes it.
 void wakeFetchers(const KafkaClient& client, Offsets partitions) {
   for (auto& [partition, offset] : partitions) offset = RD_KAFKA_OFFSET_END;
-  rd_kafka_offsets_for_times(client.handle(),
-                             makePartitionList(client.settings().topic, partitions).get(),
+  rd_kafka_offsets_for_times(client.handle(), client.ids().listOf(partitions).get(),
                              inMilliseconds(500ms));
 }
 
@@ -59,17 +58,18 @@ FingerprintReader::FingerprintReader(const KafkaSettings& settings, std::functio
                {"fetch.wait.max.ms", "10"}}},
       queue_{rd_kafka_queue_get_consumer(client_.handle())} {}
 
-std::map<std::int32_t, std::optional<MessageFingerprint>> FingerprintReader::read(
+std::map<PartitionId, std::optional<MessageFingerprint>> FingerprintReader::read(
     Offsets offsets, std::optional<Duration> timeout) {
-  std::map<std::int32_t, std::optional<MessageFingerprint>> found;
+  std::map<PartitionId, std::optional<MessageFingerprint>> found;
   if (offsets.empty()) return found;
   const auto takeOne = [&](Duration wait) {
     const KafkaPtr<rd_kafka_message_t> first{
         rd_kafka_consume_queue(queue_.get(), inMilliseconds(wait))};
     if (!first || meansMissing(first->err)) return false;
-    if (offsets.erase(first->partition) == 0) return true;
-    client_.unassign(first->partition);
-    std::optional<MessageFingerprint>& fingerprint = found[first->partition];
+    const std::optional<PartitionId> partition = client_.ids().idOf(*first);
+    if (!partition || offsets.erase(*partition) == 0) return true;
+    client_.unassign(*partition);
+    std::optional<MessageFingerprint>& fingerprint = found[*partition];
     if (first->err == RD_KAFKA_RESP_ERR_NO_ERROR) fingerprint = fingerprintOf(*first);
     return true;
   };
@@ -91,11 +91,11 @@ std::map<std::int32_t, std::optional<MessageFingerprint>> FingerprintReader::rea
   return found;
 }
 
-std::map<std::int32_t, bool> FingerprintReader::findReplaced(const Fingerprints& fingerprints,
-                                                             std::optional<Duration> timeout) {
+std::map<PartitionId, bool> FingerprintReader::findReplaced(const Fingerprints& fingerprints,
+                                                            std::optional<Duration> timeout) {
   Offsets offsets;
   for (const auto& [partition, fingerprint] : fingerprints) offsets[partition] = fingerprint.offset;
-  std::map<std::int32_t, bool> replaced;
+  std::map<PartitionId, bool> replaced;
   for (const auto& [partition, found] : read(offsets, timeout)) {
     const MessageFingerprint& known = fingerprints.at(partition);
     replaced[partition] =
@@ -105,9 +105,10 @@ std::map<std::int32_t, bool> FingerprintReader::findReplaced(const Fingerprints&
   return replaced;
 }
 
-bool FingerprintReader::mayHaveRemoved(std::int32_t partition, std::int64_t offset) {
+bool FingerprintReader::mayHaveRemoved(PartitionId partition, std::int64_t offset) {
   return client_.offsetsAt({{partition, RD_KAFKA_OFFSET_BEGINNING}}).at(partition) > offset ||
-         topicConfig(client_, "cleanup.policy") != "delete";
+         topicConfig(client_, client_.ids().partitionOf(partition).topic, "cleanup.policy") !=
+             "delete";
 }
 
 Fingerprints FingerprintReader::unconfirmedByTime(Fingerprints fingerprints) {

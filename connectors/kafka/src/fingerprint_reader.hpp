@@ -14,7 +14,7 @@ inline MessageFingerprint fingerprintOf(const rd_kafka_message_t& message) {
 }
 
 /// Maps a partition to its fingerprint.
-using Fingerprints = std::map<std::int32_t, MessageFingerprint>;
+using Fingerprints = std::map<PartitionId, MessageFingerprint>;
 
 /// Has a client of its own, so that the messages it fetches cannot reach the job. Only one thread
 /// at a time may call it.
@@ -26,14 +26,14 @@ class FingerprintReader {
   /// Returns the fingerprint of the first message at or after each offset, or nothing if there is
   /// no such message. A partition that does not answer within `timeout` is left out. Without
   /// `timeout`, such a partition counts as an outage, and the call throws `Error` at the time-out.
-  std::map<std::int32_t, std::optional<MessageFingerprint>> read(Offsets offsets,
-                                                                 std::optional<Duration> timeout);
+  std::map<PartitionId, std::optional<MessageFingerprint>> read(Offsets offsets,
+                                                                std::optional<Duration> timeout);
 
   /// Returns, for each partition that answers, whether it has been replaced. That is so if the
   /// fingerprint's offset has another message, or a gap that retention and compaction cannot
   /// explain. `timeout` is as for `read`.
-  std::map<std::int32_t, bool> findReplaced(const Fingerprints& fingerprints,
-                                            std::optional<Duration> timeout);
+  std::map<PartitionId, bool> findReplaced(const Fingerprints& fingerprints,
+                                           std::optional<Duration> timeout);
 
   /// Returns the fingerprints that the brokers' time index does not confirm. It fetches no message.
   /// The index confirms every valid fingerprint of a partition whose timestamps ascend.
@@ -41,7 +41,7 @@ class FingerprintReader {
 
  private:
   /// Whether retention or compaction may have removed the message at `offset`.
-  bool mayHaveRemoved(std::int32_t partition, std::int64_t offset);
+  bool mayHaveRemoved(PartitionId partition, std::int64_t offset);
 
   KafkaClient client_;
   KafkaPtr<rd_kafka_queue_t> queue_;

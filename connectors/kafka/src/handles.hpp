@@ -34,17 +34,12 @@ struct KafkaDeleter {
 template <class T>
 using KafkaPtr = std::unique_ptr<T, KafkaDeleter>;
 
+/// See `PartitionIds`.
+using PartitionId = std::uint64_t;
+/// Maps a topic to the number of its partitions.
+using PartitionCounts = std::map<std::string, std::int32_t>;
 /// Maps a partition to an offset, or in a request to a timestamp.
-using Offsets = std::map<std::int32_t, std::int64_t>;
-
-inline KafkaPtr<rd_kafka_topic_partition_list_t> makePartitionList(const std::string& topic,
-                                                                   const Offsets& offsets) {
-  KafkaPtr<rd_kafka_topic_partition_list_t> list{rd_kafka_topic_partition_list_new(0)};
-  for (const auto& [partition, offset] : offsets) {
-    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
-  }
-  return list;
-}
+using Offsets = std::map<PartitionId, std::int64_t>;
 
 inline std::span<const rd_kafka_topic_partition_t> entriesOf(
     const rd_kafka_topic_partition_list_t& list) {

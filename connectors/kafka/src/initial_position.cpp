@@ -1,5 +1,9 @@
 #include "initial_position.hpp"
 
+#include <fmt/format.h>
+
+#include <osprey/detail/core/log.hpp>
+
 #include "fingerprint_reader.hpp"
 #include "offset_reset.hpp"
 #include "partition_discoverer.hpp"
@@ -42,14 +46,13 @@ void restartReplaced(TopicPosition& position, KafkaClient& client, const TaskCon
   };
   Fingerprints last;
   for (const auto& [split, at] : position.partitions) {
-    if (at.last) last[static_cast<std::int32_t>(split)] = *at.last;
+    if (at.last) last[split] = *at.last;
   }
   check(last);
   // The last message may itself have come from a topic that was re-created.
   Fingerprints verified;
   for (const auto& [split, at] : position.partitions) {
-    if (at.verified && at.verified != at.last)
-      verified[static_cast<std::int32_t>(split)] = *at.verified;
+    if (at.verified && at.verified != at.last) verified[split] = *at.verified;
   }
   check(verified);
   for (auto& [split, at] : position.partitions) {
@@ -62,8 +65,7 @@ void restartReplaced(TopicPosition& position, KafkaClient& client, const TaskCon
 void addFingerprints(TopicPosition& position, KafkaClient& client, const TaskContext& task) {
   Offsets missing;
   for (const auto& [split, at] : position.partitions) {
-    if (!at.verified && at.next > 0)
-      missing[static_cast<std::int32_t>(split)] = RD_KAFKA_OFFSET_BEGINNING;
+    if (!at.verified && at.next > 0) missing[split] = RD_KAFKA_OFFSET_BEGINNING;
   }
   Offsets before;
   for (const auto& [partition, first] : client.offsetsAt(missing)) {
@@ -81,16 +83,21 @@ void addFingerprints(TopicPosition& position, KafkaClient& client, const TaskCon
 
 void initializePosition(TopicPosition& position, KafkaClient& client, const TaskContext& task) {
   const KafkaSettings& settings = client.settings();
-  const std::int32_t count = client.partitionCount();
-  checkPartitionCount(position, count);
+  const PartitionCounts counts = client.partitionCounts();
+  for (const std::string& topic : position.topics) client.ids().idOf(topic, 0);
+  for (const auto& [topic, count] : counts) position.topics.insert(topic);
+  retireMissing(position, client, counts);
+  checkPartitionCounts(client, position, counts);
   const bool endsKept = std::exchange(position.bounded, settings.stopsAtEnd);
   restartReplaced(position, client, task);
-  const Offsets ends = client.offsetsAt(ownedPartitions(task, count, RD_KAFKA_OFFSET_END));
+  const Offsets ends = client.offsetsAt(ownedPartitions(client, task, counts, RD_KAFKA_OFFSET_END));
+  restoreRetired(position, client, task, ends);
   Offsets missing = ends;
   std::erase_if(missing,
                 [&](const auto& entry) { return position.partitions.contains(entry.first); });
   // A partition that was added while the job was down is read from its start.
-  const auto start = position.topic.empty() ? settings.start : KafkaStart::Earliest;
+  const auto start =
+      std::exchange(position.hasStarted, true) ? KafkaStart::Earliest : settings.start;
   for (const auto& [partition, offset] : firstOffsets(client, start, missing)) {
     position.partitions[partition] = {offset, endsKept ? std::optional{offset} : std::nullopt};
   }
@@ -99,13 +106,44 @@ void initializePosition(TopicPosition& position, KafkaClient& client, const Task
     stop = settings.stopsAtEnd ? std::optional{stop.value_or(end)} : std::nullopt;
   }
   addFingerprints(position, client, task);
-  position.topic = settings.topic;
+}
+
+std::vector<PartitionId> retireMissing(TopicPosition& position, const KafkaClient& client,
+                                       const PartitionCounts& counts) {
+  std::vector<PartitionId> missing;
+  std::set<std::string> topics;
+  for (const auto& [partition, at] : position.partitions) {
+    const std::string topic = client.ids().partitionOf(partition).topic;
+    if (counts.contains(topic)) continue;
+    missing.push_back(partition);
+    topics.insert(topic);
+  }
+  for (const PartitionId partition : missing)
+    position.retired.insert(position.partitions.extract(partition));
+  for (const std::string& topic : topics)
+    logWarning(fmt::format("the topic '{}' is gone, or is no longer among those to read", topic));
+  return missing;
+}
+
+void restoreRetired(TopicPosition& position, KafkaClient& client, const TaskContext& task,
+                    const Offsets& ends) {
+  Fingerprints fingerprints;
+  for (const auto& [partition, end] : ends) {
+    auto retired = position.retired.extract(partition);
+    if (retired.empty() || retired.mapped().next > end) continue;
+    if (retired.mapped().verified) fingerprints[partition] = *retired.mapped().verified;
+    position.partitions.insert(std::move(retired));
+  }
+  if (fingerprints.empty()) return;
+  FingerprintReader reader{client.settings(), [&task] { return task.jobFailed(); }};
+  for (const auto& [partition, replaced] : reader.findReplaced(fingerprints, std::nullopt)) {
+    if (replaced) position.partitions.erase(partition);
+  }
 }
 
 Offsets nextOffsets(const TopicPosition& position) {
   Offsets offsets;
-  for (const auto& [partition, at] : position.partitions)
-    offsets[static_cast<std::int32_t>(partition)] = at.next;
+  for (const auto& [partition, at] : position.partitions) offsets[partition] = at.next;
   return offsets;
 }
 

@@ -93,38 +93,67 @@ KafkaClient::KafkaClient(const KafkaSettings& settings, KafkaRole role,
   if (!handle_)
     throw UsageError{fmt::format("librdkafka refuses its properties: {}", reason.data())};
   std::ignore = conf.release();  // the handle has taken it
-  topic_.reset(rd_kafka_topic_new(handle(), settings.topic.c_str(), nullptr));
-  if (!topic_) {
-    throw UsageError{fmt::format("librdkafka refuses the properties of the topic: {}",
-                                 rd_kafka_err2str(rd_kafka_last_error()))};
-  }
+  if (!consumes) topic_ = openTopic(settings.topic);
+}
+
+KafkaPtr<rd_kafka_topic_t> KafkaClient::openTopic(const std::string& name) const {
+  KafkaPtr<rd_kafka_topic_t> opened{rd_kafka_topic_new(handle(), name.c_str(), nullptr)};
+  if (opened) return opened;
+  throw UsageError{fmt::format("librdkafka refuses the properties of the topic: {}",
+                               rd_kafka_err2str(rd_kafka_last_error()))};
 }
 
 std::string KafkaClient::property(const char* name) const {
   return getProperty(rd_kafka_conf(handle()), name);
 }
 
-std::int32_t KafkaClient::partitionCount() {
+PartitionCounts KafkaClient::partitionCounts() {
+  PartitionCounts counts = settings_->matchesPattern ? matchingTopics() : PartitionCounts{};
+  for (const std::string& name : settings_->topics) counts[name] = partitionCount(name);
+  hasConnected_ = true;
+  return counts;
+}
+
+PartitionCounts KafkaClient::matchingTopics() {
+  PartitionCounts counts;
+  retryPolicy_.retry([&](Duration wait) {
+    const rd_kafka_metadata_t* answer = nullptr;
+    check(rd_kafka_metadata(handle(), 1, nullptr, &answer, inMilliseconds(wait)), "*");
+    const KafkaPtr<const rd_kafka_metadata_t> metadata{answer};
+    counts.clear();
+    for (const auto& each :
+         std::span{metadata->topics, static_cast<std::size_t>(metadata->topic_cnt)}) {
+      if (each.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+          !settings_->matchesPattern(each.topic))
+        continue;
+      check(each.err, each.topic);
+      counts[each.topic] = each.partition_cnt;
+    }
+  });
+  return counts;
+}
+
+std::int32_t KafkaClient::partitionCount(const std::string& name) {
   // A topic that has just been created, perhaps by this request, takes a moment to appear. A broker
   // that has restarted may take longer to load its old topics.
   const Duration half = settings_->timeout / 2;
   const auto appearsBy = std::chrono::steady_clock::now() +
                          (hasConnected_ ? half : std::min<Duration>(half, std::chrono::seconds{3}));
   std::int32_t count = 0;
+  const KafkaPtr<rd_kafka_topic_t> asked = openTopic(name);
   retryPolicy_.retry([&](Duration wait) {
     const rd_kafka_metadata_t* answer = nullptr;
-    check(rd_kafka_metadata(handle(), 0, topic(), &answer, inMilliseconds(wait)));
+    check(rd_kafka_metadata(handle(), 0, asked.get(), &answer, inMilliseconds(wait)), name);
     const KafkaPtr<const rd_kafka_metadata_t> metadata{answer};
     const rd_kafka_resp_err_t status =
         metadata->topic_cnt == 0 ? RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART : metadata->topics->err;
     if (status == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART &&
-        std::chrono::steady_clock::now() > appearsBy) {
-      throw Error{fmt::format("{} has no topic '{}'", retryPolicy_.server, settings_->topic)};
+        (settings_->matchesPattern || std::chrono::steady_clock::now() > appearsBy)) {
+      throw MissingTopic{fmt::format("{} has no topic '{}'", retryPolicy_.server, name)};
     }
-    check(status);
+    check(status, name);
     count = metadata->topics->partition_cnt;
   });
-  hasConnected_ = true;
   return count;
 }
 
@@ -139,42 +168,44 @@ Offsets KafkaClient::committed(const Offsets& partitions) {
 }
 
 void KafkaClient::assign(const Offsets& partitions) const {
-  checkAssignment(
-      rd_kafka_incremental_assign(handle(), makePartitionList(settings_->topic, partitions).get()));
+  checkAssignment(rd_kafka_incremental_assign(handle(), ids().listOf(partitions).get()));
 }
 
-void KafkaClient::unassign(std::int32_t partition) const {
-  checkAssignment(rd_kafka_incremental_unassign(
-      handle(), makePartitionList(settings_->topic, {{partition, 0}}).get()));
+void KafkaClient::unassign(PartitionId partition) const {
+  checkAssignment(rd_kafka_incremental_unassign(handle(), ids().listOf({{partition, 0}}).get()));
 }
 
 Offsets KafkaClient::requestOffsets(OffsetRequest request, const Offsets& partitions) {
   Offsets answers;
   if (partitions.empty()) return answers;
   retryPolicy_.retry([&](Duration wait) {
-    const auto list = makePartitionList(settings_->topic, partitions);
-    const auto checkAnswer = [this](rd_kafka_resp_err_t status) {
-      if (status == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
-          status == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
-        partitionCount();  // throws if the topic is gone
-      }
-      check(status);
+    const auto list = ids().listOf(partitions);
+    const auto isUnknown = [](rd_kafka_resp_err_t status) {
+      return status == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
+             status == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
     };
-    checkAnswer(request(handle(), list.get(), inMilliseconds(wait)));
+    const rd_kafka_resp_err_t status = request(handle(), list.get(), inMilliseconds(wait));
+    std::string_view checked;
     for (const rd_kafka_topic_partition_t& entry : entriesOf(*list)) {
-      checkAnswer(entry.err);
-      answers[entry.partition] = entry.offset;
+      if ((isUnknown(status) || isUnknown(entry.err)) &&
+          std::exchange(checked, entry.topic) != entry.topic)
+        partitionCount(entry.topic);  // throws if the topic is gone
+    }
+    for (const rd_kafka_topic_partition_t& entry : entriesOf(*list)) {
+      check(status, entry.topic);
+      check(entry.err, entry.topic);
+      answers[ids().idOf(entry)] = entry.offset;
     }
   });
   return answers;
 }
 
-void KafkaClient::check(rd_kafka_resp_err_t status) {
+void KafkaClient::check(rd_kafka_resp_err_t status, std::string_view name) {
   if (status == RD_KAFKA_RESP_ERR_NO_ERROR) return;
   poll();
   if (!isRefusal(status)) throw Outage{explain(rd_kafka_err2str(status))};
   throw Error{fmt::format("{} refuses a request about the topic '{}': {}", retryPolicy_.server,
-                          settings_->topic, rd_kafka_err2str(status))};
+                          name, rd_kafka_err2str(status))};
 }
 
 void KafkaClient::poll(Duration wait) {

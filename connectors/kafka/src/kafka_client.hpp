@@ -1,4 +1,4 @@
-// One librdkafka handle for one topic, with the requests that it can send to the brokers.
+// One librdkafka handle, with the requests that it can send to the brokers.
 #pragma once
 
 #include <atomic>
@@ -18,6 +18,10 @@ bool isProperty(const std::string& name);
 std::string valueOfProperty(const KafkaProperties& properties, const std::string& name,
                             const std::string& fallback);
 
+struct MissingTopic : Error {
+  using Error::Error;
+};
+
 /// A request that fails is retried until the time-out, and then throws `Error`. Thread-safe.
 class KafkaClient {
  public:
@@ -30,14 +34,18 @@ class KafkaClient {
   ~KafkaClient() = default;
 
   [[nodiscard]] rd_kafka_t* handle() const { return handle_.get(); }
+  /// Only a producer has one.
   [[nodiscard]] rd_kafka_topic_t* topic() const { return topic_.get(); }
   [[nodiscard]] const KafkaSettings& settings() const { return *settings_; }
+  [[nodiscard]] PartitionIds& ids() const { return *settings_->ids; }
   [[nodiscard]] const RetryPolicy& retryPolicy() const { return retryPolicy_; }
   /// Returns the value of a librdkafka property that this client uses.
   [[nodiscard]] std::string property(const char* name) const;
   [[nodiscard]] std::int64_t number(const char* name) const { return std::stoll(property(name)); }
 
-  std::int32_t partitionCount();
+  /// Covers the topics of the settings, or those that match their pattern now. Throws
+  /// `MissingTopic`.
+  PartitionCounts partitionCounts();
   /// Returns the first offset of each partition at or after a time in milliseconds. The time may
   /// also be librdkafka's `BEGINNING` or `END`, where the end is that of committed data. For a time
   /// after the last message, the result is the constant `END`.
@@ -47,7 +55,7 @@ class KafkaClient {
 
   /// Makes a consumer start to fetch each partition at the given offset.
   void assign(const Offsets& partitions) const;
-  void unassign(std::int32_t partition) const;
+  void unassign(PartitionId partition) const;
 
   /// Runs librdkafka's callbacks. Throws `Error` if the first login has been refused.
   void poll(Duration wait = {});
@@ -66,9 +74,12 @@ class KafkaClient {
  private:
   using OffsetRequest = rd_kafka_resp_err_t (*)(rd_kafka_t*, rd_kafka_topic_partition_list_t*, int);
 
+  std::int32_t partitionCount(const std::string& name);
+  PartitionCounts matchingTopics();
+  [[nodiscard]] KafkaPtr<rd_kafka_topic_t> openTopic(const std::string& name) const;
   Offsets requestOffsets(OffsetRequest request, const Offsets& partitions);
   /// Throws `Outage` for an error that may be temporary, and `Error` for any other.
-  void check(rd_kafka_resp_err_t status);
+  void check(rd_kafka_resp_err_t status, std::string_view name);
   static void handleError(rd_kafka_t* handle, int code, const char* reason, void* client);
   static void handleDelivery(rd_kafka_t* handle, const rd_kafka_message_t* message, void* client);
   static void handleThrottle(rd_kafka_t* handle, const char* broker, std::int32_t id,

@@ -54,12 +54,12 @@ std::unique_ptr<KafkaClient> connectProducer(const KafkaSettings& settings, cons
       more.push_back({"batch.size", std::to_string(std::max<std::size_t>(*batchBytes, 1))});
     auto client = std::make_unique<KafkaClient>(
         settings, KafkaRole::Producer, [&task] { return task.jobFailed(); }, more);
-    client->partitionCount();
+    client->partitionCounts();
     return client;
   };
   std::unique_ptr<KafkaClient> client = connect();
   // Despite its name, this limits a whole batch.
-  batchBytes = parseExactly<std::size_t>(topicConfig(*client, "max.message.bytes"));
+  batchBytes = parseExactly<std::size_t>(topicConfig(*client, settings.topic, "max.message.bytes"));
   if (batchBytes && std::cmp_less(*batchBytes, client->number("batch.size"))) return connect();
   return client;
 }

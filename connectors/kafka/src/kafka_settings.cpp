@@ -1,6 +1,7 @@
 #include "kafka_settings.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <cerrno>
 #include <osprey/detail/core/settings.hpp>
@@ -14,21 +15,38 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void checkAddress(const TopicOptions& options) {
+void checkTopicName(const std::string& topic) {
   constexpr std::size_t longest = 249;
   const auto fits = [](char letter) {
     return isLetter(letter) || isDigit(letter) || letter == '.' || letter == '_' || letter == '-';
   };
-  if (options.topic.empty() || options.topic.size() > longest ||
-      !std::ranges::all_of(options.topic, fits)) {
+  if (topic.empty() || topic.size() > longest || !std::ranges::all_of(topic, fits)) {
     throw UsageError{
         fmt::format("{} is no Kafka topic: a name has 1 to {} letters, digits, dots, _ or -",
-                    quoteForMessage(options.topic), longest)};
+                    quoteForMessage(topic), longest)};
   }
+}
+
+void checkAddress(const TopicOptions& options) {
+  if (options.topics.empty() && !options.pattern) throw UsageError{"the list of topics is empty"};
+  std::ranges::for_each(options.topics, checkTopicName);
   if (trimmed(options.brokers).empty()) {
-    throw UsageError{
-        fmt::format("the topic '{}' has no brokers: give them as HOST:PORT", options.topic)};
+    throw UsageError{fmt::format("the topic '{}' has no brokers: give them as HOST:PORT",
+                                 options.pattern ? *options.pattern : options.topics.front())};
   }
+}
+
+/// Kafka's own topics start with two underscores, and match only a pattern that starts with one.
+std::function<bool(const std::string&)> topicMatcher(const std::string& pattern) {
+  const auto compiled = std::make_shared<const RE2>(pattern, RE2::Quiet);
+  if (!compiled->ok()) {
+    throw UsageError{fmt::format("the topic pattern {} is not a regular expression: {}",
+                                 quoteForMessage(pattern), compiled->error())};
+  }
+  return [compiled](const std::string& topic) {
+    return (!topic.starts_with("__") || compiled->pattern().starts_with('_')) &&
+           RE2::FullMatch(topic, *compiled);
+  };
 }
 
 std::variant<KafkaStart, Timestamp> readStart(const Setting& setting) {
@@ -138,15 +156,29 @@ KafkaProperties configuredFor(KafkaRole role, const Setting& section) {
   return properties;
 }
 
+RegistrySettings readRegistry(const Setting& section, Duration timeout) {
+  const Setting own = section.child("registry");
+  own.expectOnly(std::array<std::string, 4>{"url", "caFile", "headers", "register"});
+  RegistrySettings registry{.section = section.key(), .timeout = timeout};
+  if (const Setting url = own.child("url"); url.given()) registry.url = url.text();
+  if (const Setting file = own.child("caFile"); file.given()) registry.caFile = file.text();
+  if (const Setting flag = own.child("register"); flag.given()) registry.registers = flag.flag();
+  if (const Setting headers = own.child("headers"); headers.given()) {
+    for (const std::string& name : headers.names())
+      registry.headers[name] = headers.child(name).text();
+  }
+  return registry;
+}
+
 void checkKeys(const Setting& section) {
   for (const std::string& path : section.given() ? section.paths() : std::vector<std::string>{}) {
     if (!isProperty(path)) continue;
     throw UsageError{fmt::format("{0}: unknown key {1}.{2}; did you mean {1}.properties.{2}?",
                                  section.child(path).origin(), section.key(), path)};
   }
-  section.expectOnly(std::array<std::string, 9>{"properties", "consumer", "producer", "timeout",
-                                                "discovery", "start", "stopAtEnd", "unconfirmed",
-                                                "buffer"});
+  section.expectOnly(std::array<std::string, 10>{"properties", "consumer", "producer", "timeout",
+                                                 "discovery", "start", "stopAtEnd", "unconfirmed",
+                                                 "buffer", "registry"});
 }
 
 }  // namespace
@@ -154,7 +186,9 @@ void checkKeys(const Setting& section) {
 KafkaSettings readKafkaSettings(const TopicOptions& options, KafkaRole role, const Config& config) {
   checkAddress(options);
   KafkaSettings settings{options.section.value_or(std::string{kafkaSection}), options.brokers,
-                         options.topic};
+                         options.topics.size() == 1 ? options.topics.front() : ""};
+  settings.topics = options.topics;
+  if (options.pattern) settings.matchesPattern = topicMatcher(*options.pattern);
   const Setting section = ConfigAccess::at(config, settings.section);
   checkKeys(section);
   const auto read = [&]<class T>(const char* name, T& value, auto parse) {
@@ -171,6 +205,7 @@ KafkaSettings readKafkaSettings(const TopicOptions& options, KafkaRole role, con
   read("stopAtEnd", settings.stopsAtEnd, std::mem_fn(&Setting::flag));
   read("unconfirmed", settings.unconfirmed, readUnconfirmed);
   read("buffer", settings.buffer, std::mem_fn(&Setting::byteCount));
+  settings.registry = readRegistry(section, settings.timeout);
 
   // One configuration file may serve both sources and sinks, so the keys of both are checked.
   const bool consumes = role == KafkaRole::Consumer;

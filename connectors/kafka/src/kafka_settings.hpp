@@ -1,8 +1,11 @@
-// The checked settings of one topic, from the program's options and the configuration.
+// The checked settings of one source or sink, from the program's options and the configuration.
 #pragma once
 
 #include <osprey/config/config.hpp>
 #include <osprey/kafka/options.hpp>
+
+#include "kafka/registry_format.hpp"
+#include "partition_ids.hpp"
 
 namespace osprey::detail {
 
@@ -28,6 +31,7 @@ enum class OffsetReset : std::uint8_t { Error, Earliest, Latest };
 struct KafkaSettings {
   std::string section;
   std::string brokers;
+  /// It is empty for a source that has several topics or a pattern.
   std::string topic;
   Duration timeout{};
   Duration discovery{};
@@ -41,6 +45,12 @@ struct KafkaSettings {
   std::string transactionPrefix = "osprey";
   std::uint64_t buffer = 64U << 20U;
   KafkaProperties properties{};
+  RegistrySettings registry{};
+  /// The topics that must exist. A source with a pattern has none.
+  std::vector<std::string> topics{};
+  /// Only a source with a pattern has it.
+  std::function<bool(const std::string&)> matchesPattern{};
+  std::shared_ptr<PartitionIds> ids = std::make_shared<PartitionIds>(topic);
 };
 
 /// Throws `UsageError`.

@@ -19,6 +19,7 @@ std::optional<std::string_view> KafkaMessage::key() const {
 std::optional<std::string_view> KafkaMessage::value() const {
   return viewOf(message_->payload, message_->len);
 }
+std::string_view KafkaMessage::topic() const { return rd_kafka_topic_name(message_->rkt); }
 std::int32_t KafkaMessage::partition() const { return message_->partition; }
 std::int64_t KafkaMessage::offset() const { return message_->offset; }
 
@@ -44,11 +45,6 @@ Timestamp KafkaMessage::time() const {
     throw detail::DecodeError{"its time, {} ms after 1970, is beyond the year 2262", given.count()};
   }
   return Timestamp{given};
-}
-
-std::string_view detail::requireValue(const KafkaMessage& message) {
-  if (const auto value = message.value()) return *value;
-  throw DecodeError{"it is a tombstone, with no value: read a std::optional to take those"};
 }
 
 }  // namespace osprey

@@ -13,7 +13,7 @@ void OffsetCommitter::commit(const Offsets& offsets) {
   rd_kafka_queue_poll_callback(results_.get(), 0);
   if (offsets == sent_ || offsets.empty()) return;
   sent_ = offsets;
-  const auto list = makePartitionList(client_->settings().topic, offsets);
+  const auto list = client_->ids().listOf(offsets);
   const auto status = rd_kafka_commit_queue(client_->handle(), list.get(), results_.get(),
                                             handleCommitResult, this);
   status == RD_KAFKA_RESP_ERR_NO_ERROR ? void(++pending_) : fail(status);
@@ -43,9 +43,9 @@ void OffsetCommitter::fail(rd_kafka_resp_err_t status) {
   sent_.clear();  // so that the same offsets are tried again
   if (std::exchange(warned_, true)) return;
   logWarning(
-      fmt::format("cannot commit the offsets of '{}' to the group '{}', whose lag will look larger "
+      fmt::format("cannot commit the offsets to the group '{}', whose lag will look larger "
                   "than it is: {}",
-                  client_->settings().topic, client_->property("group.id"),
+                  client_->property("group.id"),
                   status == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ? "other consumers have joined it"
                                                                 : rd_kafka_err2str(status)));
 }

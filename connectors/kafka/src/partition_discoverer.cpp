@@ -4,10 +4,14 @@
 
 namespace osprey::detail {
 
-Offsets ownedPartitions(const TaskContext& task, std::int32_t count, std::int64_t offset) {
+Offsets ownedPartitions(const KafkaClient& client, const TaskContext& task,
+                        const PartitionCounts& counts, std::int64_t offset) {
   Offsets owned;
-  for (std::int32_t partition = 0; partition < count; ++partition) {
-    if (task.owns(partition)) owned[partition] = offset;
+  for (const auto& [topic, count] : counts) {
+    for (std::int32_t number = 0; number < count; ++number) {
+      if (const PartitionId id = client.ids().idOf(topic, number); task.owns(id))
+        owned[id] = offset;
+    }
   }
   return owned;
 }
@@ -33,6 +37,7 @@ void PartitionDiscoverer::run(const Event& closed, const Event& wakeup) {
   const Duration interval = client_->settings().discovery;
   const bool reportsEnds = dataflowOf(*task_).silenceIsWatched;
   const Duration longestWait = reportsEnds ? std::chrono::milliseconds{100} : interval;
+  std::optional<PartitionCounts> counts;
   for (Steady::time_point due = Steady::now() + interval;;) {
     waitReadable({closed.descriptor(), wakeRequested_.descriptor()},
                  std::min(due - Steady::now(), longestWait));
@@ -40,12 +45,20 @@ void PartitionDiscoverer::run(const Event& closed, const Event& wakeup) {
     wakeRequested_.reset();
     const bool refreshDue = Steady::now() >= due;
     client_->poll();
-    if (refreshDue || count_ == 0) count_ = client_->partitionCount();
-    // Any broker can give the count. Asking for the end offsets also tests each partition's leader.
-    EndOffsets ends{Steady::now(),
-                    client_->offsetsAt(ownedPartitions(*task_, count_, RD_KAFKA_OFFSET_END))};
+    if (refreshDue || !counts) counts = client_->partitionCounts();
+    // Any broker can give the counts. Asking for the end offsets also tests each partition's
+    // leader.
+    EndOffsets ends{Steady::now(), ownedPartitions(*client_, *task_, *counts, RD_KAFKA_OFFSET_END)};
+    try {
+      ends.offsets = client_->offsetsAt(ends.offsets);
+    } catch (const MissingTopic&) {
+      if (!client_->settings().matchesPattern) throw;
+      due = Steady::now();
+      continue;
+    }
+    const std::scoped_lock lock{mutex_};
+    if (refreshDue) refresh_ = {*counts, ends.offsets};
     if (reportsEnds) {
-      const std::scoped_lock lock{mutex_};
       ends_ = std::move(ends);
       wakeup.set();
     }
@@ -69,11 +82,12 @@ void PartitionDiscoverer::noteTaken(std::size_t messages, std::size_t bytes) {
   wakeRequested_.set();
 }
 
-std::optional<std::int32_t> PartitionDiscoverer::takePartitionCount() {
+std::optional<PartitionDiscoverer::Refresh> PartitionDiscoverer::takeRefresh() {
   if (failed_) std::rethrow_exception(failure_);
   if (!refreshed_) return std::nullopt;
+  const std::scoped_lock lock{mutex_};
   refreshed_ = false;
-  return count_;
+  return std::exchange(refresh_, std::nullopt);
 }
 
 }  // namespace osprey::detail

@@ -1,5 +1,5 @@
-// Refreshes a topic's metadata at intervals, on a thread of its own. It finds new partitions, and
-// notices lost brokers, for which librdkafka's consumer would wait for ever.
+// Refreshes the metadata at intervals, on a thread of its own. It finds new topics and partitions,
+// and notices lost brokers, for which librdkafka's consumer would wait for ever.
 #pragma once
 
 #include <osprey/core/task_context.hpp>
@@ -10,8 +10,9 @@
 
 namespace osprey::detail {
 
-/// Returns the partitions below `count` that the task owns, each mapped to `offset`.
-Offsets ownedPartitions(const TaskContext& task, std::int32_t count, std::int64_t offset);
+/// Returns the partitions that the task owns, each mapped to `offset`.
+Offsets ownedPartitions(const KafkaClient& client, const TaskContext& task,
+                        const PartitionCounts& counts, std::int64_t offset);
 
 /// Only the task's thread may call it.
 class PartitionDiscoverer {
@@ -22,14 +23,20 @@ class PartitionDiscoverer {
     Offsets offsets;
   };
 
+  struct Refresh {
+    PartitionCounts counts;
+    /// The end of each of the task's partitions.
+    Offsets ends;
+  };
+
   /// Sets `wakeup` after each refresh, and stops when `closed` is set. The arguments must outlive
   /// it.
   PartitionDiscoverer(KafkaClient& client, const TaskContext& task, const Event& wakeup,
                       const Event& closed);
 
-  /// Returns the partition count if there has been a refresh since the last call. Rethrows the
+  /// Returns the latest refresh if there has been one since the last call. Rethrows the
   /// exception of a refresh that failed.
-  std::optional<std::int32_t> takePartitionCount();
+  std::optional<Refresh> takeRefresh();
 
   /// Returns the latest ends, if there are new ones. They are fetched ten times a second, but only
   /// if an `eventTime` acts on the source's silence.
@@ -53,10 +60,10 @@ class PartitionDiscoverer {
   Event wakeRequested_;
 
   std::atomic<bool> refreshed_ = false;
-  std::atomic<std::int32_t> count_ = 0;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
-  std::mutex mutex_;  // guards `ends_`
+  std::mutex mutex_;  // guards the next two
+  std::optional<Refresh> refresh_;
   std::optional<EndOffsets> ends_;
   std::jthread thread_;
 };

@@ -1,32 +1,17 @@
-#include <osprey/detail/dsl/state/part_state.hpp>
-#include <osprey/detail/kit/formats/message_decoder.hpp>
+#include <fmt/ranges.h>
+
 #include <osprey/detail/kit/read_options.hpp>
-#include <osprey/detail/values/text.hpp>
 #include <osprey/kafka/read_kafka.hpp>
 
 #include "topic_reader.hpp"
 
 namespace osprey::detail {
 
-void decodeKey(const KafkaMessage& message, const Schema& schema, void* key) {
-  static const ReadOptions options;
-  thread_local std::map<const Schema*, std::unique_ptr<Decoder>> decoders;
-  std::unique_ptr<Decoder>& decoder = decoders[&schema];
-  if (!decoder) decoder = textOrJsonDecoder(schema, options);
-  const std::optional<std::string_view> text = message.key();
-  if (!text) throw DecodeError{"it has no key, which a changelog needs"};
-  try {
-    if (!decoder->decode(*text, key)) throw DecodeError{"is empty"};
-  } catch (const DecodeError& error) {
-    throw DecodeError{"its key {} cannot be read: {}", quoteForMessage(*text), error.describe()};
-  }
-}
-
 void AnyKafkaSpout::configure(Configurer& configurer) {
   resolveReadOptions(options_, configurer.config());
-  const RecordDecoder refusesWrongFormat{options_, decoding_};
   KafkaSettings settings =
       readKafkaSettings(options_.kafka, KafkaRole::Consumer, configurer.config());
+  const RecordDecoder refusesWrongFormat{options_, decoding_, settings.registry};
   settings.start = options_.start.value_or(settings.start);
   settings.stopsAtEnd = options_.stopsAtEnd.value_or(settings.stopsAtEnd);
 
@@ -39,26 +24,39 @@ void AnyKafkaSpout::configure(Configurer& configurer) {
 
 std::vector<TopicPosition> AnyKafkaSpout::shareOut(std::vector<TopicPosition> saved,
                                                    const TaskContext& job) const {
-  std::vector<Splits<PartitionPosition>> partitions;
+  if (saved.empty()) return saved;
+  TopicPosition all;
   for (TopicPosition& position : saved) {
-    if (position.topic != settings_->topic) {
-      throw Error{fmt::format("it read the topic '{}', and now reads '{}'", position.topic,
-                              settings_->topic)};
-    }
-    partitions.push_back(std::move(position.partitions));
+    if (!position.topic.empty()) position.topics.insert(all.topic = position.topic);
+    all.bounded |= position.bounded;
+    all.topics.merge(position.topics);
   }
-  const bool bounded = std::ranges::any_of(saved, &TopicPosition::bounded);
-  std::vector<TopicPosition> shared;
-  for (auto& share : redistributeSplits(std::move(partitions), job.parallelism())) {
-    shared.push_back({settings_->topic, std::move(share), bounded});
+  all.hasStarted = true;
+  const auto isStillRead = [this](const std::string& topic) {
+    return settings_->matchesPattern ? settings_->matchesPattern(topic)
+                                     : std::ranges::count(settings_->topics, topic) > 0;
+  };
+  if (!all.topics.empty() && std::ranges::none_of(all.topics, isStillRead)) {
+    throw Error{fmt::format(
+        "it read the topic '{}', and now reads '{}'", fmt::join(all.topics, "', '"),
+        options_.kafka.pattern.value_or(fmt::to_string(fmt::join(settings_->topics, "', '"))))};
+  }
+  std::vector<TopicPosition> shared(job.parallelism(), all);
+  for (TopicPosition& position : saved) {
+    for (const auto splits : {&TopicPosition::partitions, &TopicPosition::retired}) {
+      for (auto& [split, at] : position.*splits)
+        (shared[split % shared.size()].*splits).emplace(split, std::move(at));
+    }
   }
   return shared;
 }
 
 void AnyKafkaSpout::setup(const TaskContext& task) {
   options_.usedFields = dataflowOf(task).usedFields;
-  reader_ =
-      std::make_shared<TopicReader>(*settings_, RecordDecoder{options_, decoding_}, task, state);
+  RegistrySettings registry = settings_->registry;
+  registry.givesUp = [&task] { return task.jobFailed(); };
+  reader_ = std::make_shared<TopicReader>(
+      *settings_, std::make_unique<RecordDecoder>(options_, decoding_, registry), task, state);
 }
 
 void AnyKafkaSpout::skipToPresent() { reader_->skipToPresent(); }

@@ -2,7 +2,8 @@
 
 namespace osprey::detail {
 
-std::string topicConfig(const KafkaClient& client, std::string_view name) {
+std::string topicConfig(const KafkaClient& client, const std::string& topicName,
+                        std::string_view name) {
   const int wait =
       inMilliseconds(std::min<Duration>(client.settings().timeout, std::chrono::seconds{3}));
   const KafkaPtr<rd_kafka_queue_t> answers{rd_kafka_queue_new(client.handle())};
@@ -11,7 +12,7 @@ std::string topicConfig(const KafkaClient& client, std::string_view name) {
   std::array<char, 128> ignored{};
   rd_kafka_AdminOptions_set_request_timeout(options.get(), wait, ignored.data(), ignored.size());
   const KafkaPtr<rd_kafka_ConfigResource_t> topic{
-      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, client.settings().topic.c_str())};
+      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topicName.c_str())};
   std::array asked{topic.get()};
   rd_kafka_DescribeConfigs(client.handle(), asked.data(), asked.size(), options.get(),
                            answers.get());

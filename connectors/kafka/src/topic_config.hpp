@@ -7,6 +7,7 @@ namespace osprey::detail {
 
 /// Returns one of the topic's settings, such as `cleanup.policy`. The result is empty if the
 /// brokers do not report it, as when an ACL does not allow `DescribeConfigs`.
-std::string topicConfig(const KafkaClient& client, std::string_view name);
+std::string topicConfig(const KafkaClient& client, const std::string& topicName,
+                        std::string_view name);
 
 }  // namespace osprey::detail

@@ -24,15 +24,18 @@ bool isPermanent(rd_kafka_resp_err_t status) {
 
 }  // namespace
 
-TopicReader::TopicReader(const KafkaSettings& settings, RecordDecoder decoder,
+TopicReader::TopicReader(KafkaSettings settings, std::unique_ptr<RecordDecoder> decoder,
                          const TaskContext& task, TopicPosition& position)
     : task_{&task},
       position_{&position},
+      settings_{std::move(settings)},
       decoder_{std::move(decoder)},
-      client_{settings, KafkaRole::Consumer,
+      client_{settings_, KafkaRole::Consumer,
               [this] { return task_->jobFailed() || closed_.isSet(); }},
       queue_{rd_kafka_queue_get_consumer(client_.handle())},
       group_{client_} {
+  if (!position.hasStarted) position.topic = settings_.topic;
+  settings_.ids = std::make_shared<PartitionIds>(position.topic);
   initializePosition(position, client_, task);
   static constexpr std::uint64_t one = 1;
   rd_kafka_queue_io_event_enable(queue_.get(), wakeup_.descriptor(), &one, sizeof one);
@@ -88,22 +91,24 @@ std::chrono::steady_clock::time_point TopicReader::caughtUpAt() {
 }
 
 void TopicReader::open(RecordOutput& output, const Offsets& partitions) {
-  const std::string& topic = position_->topic;
   std::vector<std::uint64_t> splits;
   for (const auto& [partition, offset] : partitions) {
     PartitionPosition& at = position_->partitions[partition];
     at.next = offset;
-    open_[partition] = {&at, fmt::format("{}, partition {}", topic, partition)};
+    const auto [topic, number] = client_.ids().partitionOf(partition);
+    open_[partition] = {&at, fmt::format("{}, partition {}", topic, number)};
     splits.push_back(partition);
   }
   output.openSplits(splits);
-  for (const std::uint64_t split : splits)
-    output.nameSplit(split, fmt::format("partition {} of {}", split, topic));
+  for (const std::uint64_t split : splits) {
+    const auto [topic, number] = client_.ids().partitionOf(split);
+    output.nameSplit(split, fmt::format("partition {} of {}", number, topic));
+  }
   client_.assign(partitions);
   for (const auto& [partition, offset] : partitions) closeIfEnded(output, partition);
 }
 
-void TopicReader::closeIfEnded(RecordOutput& output, std::int32_t partition) {
+void TopicReader::closeIfEnded(RecordOutput& output, PartitionId partition) {
   const PartitionPosition& at = *open_.at(partition).position;
   if (!at.end || at.next < *at.end) return;
   open_.erase(partition);
@@ -111,16 +116,17 @@ void TopicReader::closeIfEnded(RecordOutput& output, std::int32_t partition) {
   client_.unassign(partition);
 }
 
-void TopicReader::reopen(RecordOutput& output, std::int32_t partition) {
+void TopicReader::reopen(RecordOutput& output, PartitionId partition) {
   client_.unassign(partition);
   client_.assign({{partition, open_.at(partition).position->next}});
   closeIfEnded(output, partition);
 }
 
 void TopicReader::restartReplaced(RecordOutput& output) {
-  for (const std::int32_t partition : verifier_->takeReplaced()) {
+  for (const PartitionId partition : verifier_->takeReplaced()) {
     resetReplaced(client_, partition, position_->partitions[partition]);
-    std::erase_if(fetched_, [&](const auto& message) { return message->partition == partition; });
+    std::erase_if(fetched_,
+                  [&](const auto& message) { return client_.ids().idOf(*message) == partition; });
     if (open_.contains(partition)) reopen(output, partition);
   }
 }
@@ -131,15 +137,35 @@ bool TopicReader::hasMessagesToEmit(RecordOutput& output) {
 }
 
 void TopicReader::applyDiscovery(RecordOutput& output) {
-  const std::optional<std::int32_t> count = discoverer_->takePartitionCount();
-  if (!count) return;
-  checkPartitionCount(*position_, *count);
+  const std::optional<PartitionDiscoverer::Refresh> refresh = discoverer_->takeRefresh();
+  if (!refresh) return;
+  closeDeleted(output, refresh->counts);
+  refreshedEnds_ = refresh->ends;
+  checkPartitionCounts(client_, *position_, refresh->counts);
   verifier_->checkIfDue();
   if (!task_->checkpointed()) acknowledge(*position_);
-  if (client_.settings().stopsAtEnd) return;
-  Offsets added = ownedPartitions(*task_, *count, RD_KAFKA_OFFSET_BEGINNING);
+  if (settings_.stopsAtEnd) return;
+  Offsets added = refresh->ends;
   std::erase_if(added, [&](const auto& entry) { return open_.contains(entry.first); });
-  if (!added.empty()) open(output, client_.offsetsAt(added));
+  if (added.empty()) return;
+  for (const auto& [topic, count] : refresh->counts) position_->topics.insert(topic);
+  restoreRetired(*position_, client_, *task_, added);
+  for (auto& [partition, offset] : added) offset = RD_KAFKA_OFFSET_BEGINNING;
+  added = client_.offsetsAt(added);
+  for (auto& [partition, offset] : added) {
+    if (position_->partitions.contains(partition)) offset = position_->partitions[partition].next;
+  }
+  open(output, added);
+}
+
+void TopicReader::closeDeleted(RecordOutput& output, const PartitionCounts& counts) {
+  for (const PartitionId partition : retireMissing(*position_, client_, counts)) {
+    if (open_.erase(partition) == 0) continue;
+    const PartitionPosition& at = position_->retired[partition];
+    acceptDeletion(client_, partition, at, at.end.value_or(refreshedEnds_[partition]));
+    output.endSplit(partition);
+    client_.unassign(partition);
+  }
 }
 
 bool TopicReader::fetch() {
@@ -152,43 +178,45 @@ bool TopicReader::fetch() {
 }
 
 void TopicReader::handleMessage(RecordOutput& output, const rd_kafka_message_t& message) {
-  const auto found = open_.find(message.partition);
-  OpenPartition* const partition = found == open_.end() ? nullptr : &found->second;
-  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) return handleEvent(output, message, partition);
-  if (partition == nullptr) return;  // it was fetched before its partition ended
+  const std::optional<PartitionId> id = client_.ids().idOf(message);
+  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) return handleEvent(output, message, id);
+  const auto found = id ? open_.find(*id) : open_.end();
+  if (found == open_.end()) return;  // it was fetched before its partition ended
 
-  PartitionPosition& at = *partition->position;
+  const auto& [split, partition] = *found;
+  PartitionPosition& at = *partition.position;
   const std::int64_t end = at.end.value_or(std::numeric_limits<std::int64_t>::max());
   if (message.offset < end) {
-    output.enterSplit(message.partition);
-    decoder_.emitRecord(output, KafkaMessage{message}, partition->name, at.previousTimes);
+    output.enterSplit(split);
+    decoder_->emitRecord(output, KafkaMessage{message}, partition.name, at.previousTimes);
     at.last = fingerprintOf(message);
     if (!at.verified) at.verified = at.last;
   }
   at.next = std::min(message.offset + 1, end);
-  if (at.next == end) closeIfEnded(output, message.partition);
+  if (at.next == end) closeIfEnded(output, split);
 }
 
 void TopicReader::handleEvent(RecordOutput& output, const rd_kafka_message_t& event,
-                              OpenPartition* partition) {
+                              std::optional<PartitionId> id) {
+  const auto found = id ? open_.find(*id) : open_.end();
   // A corrupt batch may have been fetched from beyond the end of a partition that has ended.
-  if (partition == nullptr && event.err == RD_KAFKA_RESP_ERR__BAD_MSG && event.partition >= 0)
-    return;
+  if (id && found == open_.end() && event.err == RD_KAFKA_RESP_ERR__BAD_MSG) return;
   if (isPermanent(event.err)) {
-    throw Error{fmt::format("cannot read {}: {}",
-                            partition == nullptr ? position_->topic : partition->name,
+    const std::string topic = event.rkt != nullptr ? rd_kafka_topic_name(event.rkt) : "Kafka";
+    throw Error{fmt::format("cannot read {}: {}", found == open_.end() ? topic : found->second.name,
                             rd_kafka_message_errstr(&event))};
   }
-  if (partition == nullptr) return;
-  PartitionPosition& at = *partition->position;
+  if (found == open_.end()) return;
+  const PartitionId partition = found->first;
+  PartitionPosition& at = *found->second.position;
   if (event.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
-    resetOutOfRange(client_, event.partition, at);
-    reopen(output, event.partition);
+    resetOutOfRange(client_, partition, at);
+    reopen(output, partition);
   } else if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
     // Control records and aborted messages have offsets too, so the end may be beyond `at.next`.
     at.next = std::min(event.offset, at.end.value_or(event.offset));
-    if (at.end && at.next < *at.end) resetEnd(client_, event.partition, at);
-    closeIfEnded(output, event.partition);
+    if (at.end && at.next < *at.end) resetEnd(client_, partition, at);
+    closeIfEnded(output, partition);
   }
 }
 

@@ -1,4 +1,4 @@
-// Reads one task's partitions of a topic. They are assigned by number, so the consumer joins no
+// Reads one task's partitions. They are assigned by number, so the consumer joins no
 // group, and no rebalance can move a partition between two checkpoints.
 #pragma once
 
@@ -13,8 +13,8 @@ namespace osprey::detail {
 class TopicReader {
  public:
   /// Continues from `position` and keeps it up to date. The arguments must outlive the reader.
-  TopicReader(const KafkaSettings& settings, RecordDecoder decoder, const TaskContext& task,
-              TopicPosition& position);
+  TopicReader(KafkaSettings settings, std::unique_ptr<RecordDecoder> decoder,
+              const TaskContext& task, TopicPosition& position);
   TopicReader(const TopicReader&) = delete;
   TopicReader& operator=(const TopicReader&) = delete;
   ~TopicReader();
@@ -31,32 +31,37 @@ class TopicReader {
   /// A partition that has not reached its end offset.
   struct OpenPartition {
     PartitionPosition* position;
+    /// For a bad record.
     std::string name;
   };
 
   void open(RecordOutput& output, const Offsets& partitions);
-  void closeIfEnded(RecordOutput& output, std::int32_t partition);
+  void closeIfEnded(RecordOutput& output, PartitionId partition);
   [[nodiscard]] bool hasEnded() const { return open_.empty() && client_.settings().stopsAtEnd; }
   void applyDiscovery(RecordOutput& output);
+  void closeDeleted(RecordOutput& output, const PartitionCounts& counts);
   /// Fetches the partition from its position, which has been reset.
-  void reopen(RecordOutput& output, std::int32_t partition);
+  void reopen(RecordOutput& output, PartitionId partition);
   void restartReplaced(RecordOutput& output);
   /// Fills `fetched_` if it is empty, and returns whether it has messages.
   bool fetch();
   bool hasMessagesToEmit(RecordOutput& output);
   void handleMessage(RecordOutput& output, const rd_kafka_message_t& message);
-  void handleEvent(RecordOutput& output, const rd_kafka_message_t& event, OpenPartition* partition);
+  void handleEvent(RecordOutput& output, const rd_kafka_message_t& event,
+                   std::optional<PartitionId> id);
 
   const TaskContext* task_;
   TopicPosition* position_;
-  RecordDecoder decoder_;
+  KafkaSettings settings_;
+  std::unique_ptr<RecordDecoder> decoder_;
   Event wakeup_;
   Event closed_;
   KafkaClient client_;
   KafkaPtr<rd_kafka_queue_t> queue_;
   OffsetCommitter group_;
   std::vector<KafkaPtr<rd_kafka_message_t>> fetched_;
-  std::map<std::int32_t, OpenPartition> open_;
+  std::map<PartitionId, OpenPartition> open_;
+  Offsets refreshedEnds_;
   std::optional<PartitionDiscoverer::EndOffsets> ends_;  // which the task has not reached yet
   std::chrono::steady_clock::time_point caughtUpAt_{};
   // The first call of `next` creates these two.

@@ -38,9 +38,8 @@ void TopicVerifier::checkIfDue() {
 void TopicVerifier::start(bool awaited) {
   if (thread_.joinable()) return;
   check_ = {.awaited = awaited};
-  for (const auto& [split, at] : position_->partitions) {
+  for (const auto& [partition, at] : position_->partitions) {
     if (!at.verified || (at.end && at.next >= *at.end)) continue;
-    const auto partition = static_cast<std::int32_t>(split);
     check_.verified[partition] = *at.verified;
     check_.last[partition] = at.last.value_or(*at.verified);
   }
@@ -78,13 +77,14 @@ void TopicVerifier::run() {
         now + std::clamp<Duration>(20 * (now - began), shortestValidity, longestValidity);
 }
 
-std::vector<std::int32_t> TopicVerifier::takeReplaced() {
-  std::vector<std::int32_t> replaced;
+std::vector<PartitionId> TopicVerifier::takeReplaced() {
+  std::vector<PartitionId> replaced;
   if (!ended_) return replaced;
   thread_.join();
   ended_ = false;
   if (check_.failure) std::rethrow_exception(check_.failure);
   for (const auto& [partition, isReplaced] : check_.replaced) {
+    if (!position_->partitions.contains(partition)) continue;  // its topic has been deleted since
     PartitionPosition& at = position_->partitions.at(partition);
     if (at.verified != check_.verified.at(partition)) continue;  // its offset has been reset since
     if (isReplaced) {

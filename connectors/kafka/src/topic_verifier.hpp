@@ -26,7 +26,7 @@ class TopicVerifier {
   /// Starts a check, unless the last one is recent.
   void checkIfDue();
   /// Applies the result of a finished check, and returns the partitions that have been replaced.
-  std::vector<std::int32_t> takeReplaced();
+  std::vector<PartitionId> takeReplaced();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -39,7 +39,7 @@ class TopicVerifier {
     /// start.
     bool awaited = false;
 
-    std::map<std::int32_t, bool> replaced{};
+    std::map<PartitionId, bool> replaced{};
     Clock::time_point validUntil{};
     std::exception_ptr failure{};
   };

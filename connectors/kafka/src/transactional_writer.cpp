@@ -52,6 +52,7 @@ std::size_t TransactionalWriter::countCommitted(const KafkaCommittable& committa
                                                 EarlierAttempt earlier) {
   KafkaSettings originalSettings = *settings_;
   originalSettings.topic = committable.topic;
+  originalSettings.ids = std::make_shared<PartitionIds>(committable.topic);
   KafkaClient group{originalSettings,
                     KafkaRole::Consumer,
                     [this] { return task_->jobFailed(); },
@@ -93,8 +94,8 @@ std::size_t TransactionalWriter::sendTransaction(const KafkaCommittable& committ
   producer_->drain();
   producer_->awaitQuota();
 
-  const auto marker = makePartitionList(
-      committable.topic, {{0, committable.before + static_cast<std::int64_t>(done)}});
+  const auto marker = PartitionIds{committable.topic}.listOf(
+      {{0, committable.before + static_cast<std::int64_t>(done)}});
   const KafkaPtr<rd_kafka_consumer_group_metadata_t> group{
       rd_kafka_consumer_group_metadata_new(transactionalId_.c_str())};
   callWithRetries([&](rd_kafka_t* handle, int milliseconds) {

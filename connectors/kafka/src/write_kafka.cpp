@@ -67,13 +67,15 @@ class TopicWriter {
 };
 
 void AnyKafkaSink::configure(Configurer& configurer) {
-  if (!encode) {
+  if (!encode && !options_.kafka.registryFormat) {
     throw UsageError{
         "writeKafka cannot write this type in that format: JSON needs OSPREY_FIELDS, text() a type "
         "that prints, and binary() one that is encodable"};
   }
   settings_ = std::make_shared<KafkaSettings>(
       readKafkaSettings(options_.kafka, KafkaRole::Producer, configurer.config()));
+  if (const auto& format = options_.kafka.registryFormat)
+    format->encoder(settings_->registry, type_, settings_->topic);  // refuses what it cannot write
   configurer.kind("WriteKafkaProducer");
   if (options_.eager)
     configurer.promises(Guarantee::AtLeastOnce, "it does not wait for a checkpoint");
@@ -83,6 +85,19 @@ void AnyKafkaSink::setup(const TaskContext& task) {
   const bool eager =
       options_.eager || !task.checkpointed() || task.guarantee() == Guarantee::AtLeastOnce;
   writer_ = std::make_shared<TopicWriter>(*settings_, task, eager);
+  if (!options_.kafka.registryFormat) return;
+  RegistrySettings registry = settings_->registry;
+  registry.givesUp = [&task] { return task.jobFailed(); };
+  encode = [topic = settings_->topic,
+            own = options_.kafka.registryFormat->encoder(registry, type_, settings_->topic)](
+               std::string& out, const void* record) {
+    try {
+      own(out, record);
+    } catch (const DecodeError& error) {
+      throw Error{
+          fmt::format("cannot write a record to the topic '{}': {}", topic, error.describe())};
+    }
+  };
 }
 
 void AnyKafkaSink::send(OutgoingMessage message) {

@@ -74,6 +74,13 @@ void resolveReadOptions(ReadOptions& options, const Config& config) {
   if (options.separator) checkSeparator(*options.separator);
 }
 
+std::string_view renamedMember(std::string_view name, const ReadOptions& options) {
+  for (const auto& [written, field] : options.renames) {
+    if (sameName(written, name)) return field;
+  }
+  return name;
+}
+
 bool staysText(std::string_view field, const ReadOptions& options) {
   return std::ranges::any_of(options.textFields,
                              [&](const std::string& name) { return sameName(name, field); });

@@ -37,11 +37,16 @@ struct StoredTable::Connection {
   }
 };
 
-StoredTable::StoredTable(std::string name, ColumnType key, ColumnType value)
-    : name_{std::move(name)}, key_{key}, value_{value} {}
+StoredTable::StoredTable(std::string name, ColumnType key, ColumnType value,
+                         std::optional<TableFields> fields)
+    : name_{std::move(name)}, key_{key}, value_{value}, fields_{std::move(fields)} {}
 
 StoredTable::StoredTable(const StoredTable& other)
-    : name_{other.name_}, key_{other.key_}, value_{other.value_}, location_{other.location_} {}
+    : name_{other.name_},
+      key_{other.key_},
+      value_{other.value_},
+      fields_{other.fields_},
+      location_{other.location_} {}
 
 StoredTable::StoredTable(StoredTable&& other) noexcept = default;
 StoredTable::~StoredTable() = default;
@@ -52,6 +57,7 @@ StoredTable& StoredTable::operator=(StoredTable other) noexcept {
   name_ = std::move(other.name_);
   key_ = other.key_;
   value_ = other.value_;
+  fields_ = std::move(other.fields_);
   return *this;
 }
 
@@ -83,7 +89,9 @@ StoredTable::Connection& StoredTable::connection() const {
   const TableLocation& location = *location_;
   connection_ = std::make_unique<Connection>(Connection{
       .store = location.redis ? openRedis(location, *location.redis, name_)
-                              : openSqlite(location, name_),
+               : location.postgres
+                   ? openPostgres(location, name_, {key_.schema, value_.schema, fields_})
+                   : openSqlite(location, name_),
       .keys = textOrJsonDecoder(*key_.schema, storedValueOptions()),
       .values = textOrJsonDecoder(*value_.schema, storedValueOptions()),
       .where = fmt::format("the table {} of {}", quoteForMessage(name_), location_->description)});

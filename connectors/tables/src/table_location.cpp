@@ -7,6 +7,8 @@
 #include <osprey/detail/values/text.hpp>
 #include <regex>
 
+#include "table_store.hpp"
+
 namespace osprey::detail {
 namespace {
 
@@ -52,7 +54,9 @@ RedisAddress readRedisAddress(const Setting& store) {
   std::smatch parts;
   if (text.size() > longest || !std::regex_match(text, parts, url) ||
       (parts[5].matched && std::stoi(parts[5]) > 65535)) {
-    store.refuse("the path of a SQLite file, or redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]");
+    store.refuse(
+        "the path of a SQLite file, postgresql://..., or "
+        "redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]");
   }
   RedisAddress address{.host = parts[3].str() + parts[4].str(),
                        .user = unescaped(parts[1]),
@@ -79,6 +83,20 @@ TableLocation locateTable(const std::string& name, const Config& config) {
   const Setting store = own.given() ? own : section.child("store");
   const std::string text = own.given() ? own.text() : config.get(store.key(), "osprey.db");
   const std::string password = config.get(section.child("password").key(), "");
+  if (text.starts_with("postgresql://") || text.starts_with("postgres://")) {
+    constexpr std::size_t longestInPostgres = 63;
+    const std::optional<std::string> description = describePostgres(text);
+    if (!description)
+      store.refuse(
+          "postgresql://[USER[:PASSWORD]@][HOST][:PORT][/DATABASE][?OPTIONS], with @ and / in a "
+          "password as %40 and %2F");
+    if (name.size() > longestInPostgres)
+      throw UsageError{fmt::format("a table is named {}: PostgreSQL allows {} bytes",
+                                   quoteForMessage(name), longestInPostgres)};
+    location.postgres = {text, password};
+    location.description = *description;
+    return location;
+  }
   if (looksLikeAddress(text)) {
     RedisAddress& redis = location.redis.emplace(readRedisAddress(store));
     if (redis.password.empty()) redis.password = password;

@@ -17,12 +17,19 @@ struct RedisAddress {
   std::string password{};
 };
 
+struct PostgresAddress {
+  std::string url;
+  /// For a URL that has none.
+  std::string password;
+};
+
 struct TableLocation {
   /// The location as messages show it, without the password.
   std::string description;
   Duration timeout;
-  /// If this is empty, the table is in the SQLite file `file`, whose path is absolute.
+  /// If these two are empty, the table is in the SQLite file `file`, whose path is absolute.
   std::optional<RedisAddress> redis{};
+  std::optional<PostgresAddress> postgres{};
   std::string file{};
   /// Whether to use a Redis server that may evict the table.
   bool allowsEviction = false;

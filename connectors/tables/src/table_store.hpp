@@ -7,6 +7,13 @@
 
 namespace osprey::detail {
 
+/// What a store needs in order to give each field a column.
+struct TableShape {
+  const Schema* key;
+  const Schema* value;
+  std::optional<TableFields> fields;
+};
+
 class TableStore {
  public:
   using Visit = std::function<void(const std::string& key, const std::string& value)>;
@@ -23,5 +30,11 @@ class TableStore {
 std::unique_ptr<TableStore> openSqlite(const TableLocation& location, const std::string& table);
 std::unique_ptr<TableStore> openRedis(const TableLocation& location, const RedisAddress& address,
                                       const std::string& table);
+std::unique_ptr<TableStore> openPostgres(const TableLocation& location, const std::string& table,
+                                         const TableShape& shape);
+
+/// Returns the server as messages show it, or nothing if the URL is not valid. Throws `UsageError`
+/// in a build without PostgreSQL.
+std::optional<std::string> describePostgres(const std::string& url);
 
 }  // namespace osprey::detail

@@ -13,7 +13,7 @@
 namespace osprey::detail {
 namespace {
 
-/// Each option is one or two sizes, which are 0 if it is not set.
+/// Each option is one or two sizes, which are 0 if it is not set. The rest is the declared type.
 std::string bytesOfFormat(const ValueFormat& format) {
   std::string bytes;
   Writer writer{bytes};
@@ -26,6 +26,7 @@ std::string bytesOfFormat(const ValueFormat& format) {
     writer.writeSize(text.value_or("").size());
     writer.writeBytes(text.value_or(""));
   }
+  writer.writeBytes(format.declaredType.value_or(""));
   return bytes;
 }
 
@@ -42,6 +43,7 @@ ValueFormat formatOfBytes(std::string_view bytes) {
   for (auto* text : {&format.timeFormat, &format.timeZone}) {
     if (const std::uint64_t size = reader.readSize()) text->emplace(reader.readBytes(size));
   }
+  if (reader.remaining() > 0) format.declaredType = reader.readBytes(reader.remaining());
   return format;
 }
 

@@ -95,9 +95,12 @@ struct DistinctCounts {
 };
 
 struct Regroup : MeasureProperties {
+  std::optional<bool> skipBadRecords{};
+
   static void describe(Description<Regroup>& plugin) {
     plugin.help("Makes a changelog of the measures of a changelog's rows, by another key");
     describeMeasures(plugin);
+    plugin.property(&Regroup::skipBadRecords, "Leave out a row that cannot be used, and go on");
   }
 
   RowChanges build(PluginContext& env, const RowChanges& changes) const {
@@ -105,6 +108,7 @@ struct Regroup : MeasureProperties {
     std::vector<Measure> merged = all;
     DistinctCounts distinct;
     for (Measure& measure : merged) {
+      measure.isExact = measure.readsNumbers() && !measure.hasSketch();
       if (measure.function != Measure::Function::CountDistinct) continue;
       distinct.fields.emplace_back(env.id(), measure.field);
       measure.function = Measure::Function::Count;  // this holds its place
@@ -116,8 +120,15 @@ struct Regroup : MeasureProperties {
       for (FieldFinder& find : fields) appendKeyValue(key, find(row), scratch);
       return key;
     };
-    const auto results = rowsOf(changes).regroup(groupOf).running(
-        MeasuresOfRows{env.id(), merged, optionsOfStep({}, {}, env.config())}, distinct);
+    const ReadOptions options = optionsOfStep({}, skipBadRecords, env.config());
+    const MeasuresOfRows measures{env.id(), merged, options};
+    *measures.toleratesText = options.skipsBadRecords.value_or(false);
+    const auto check = [own = measures](const std::string& /*key*/, Record& row) mutable {
+      own.check(row);
+      return true;
+    };
+    const auto results =
+        changeEachRow(rowsOf(changes), check, options).regroup(groupOf).running(measures, distinct);
     Access::port(results).node().stateSettings = describeState(all);
     const auto makeRow = [rowOf = RowOfResults{*this, all}, names = countDistinct](
                              const std::string& key, auto& both) mutable {
@@ -137,7 +148,7 @@ struct Regroup : MeasureProperties {
     return all;
   }
 };
-OSPREY_FIELDS(Regroup, by, OSPREY_DETAIL_MEASURES);
+OSPREY_FIELDS(Regroup, by, OSPREY_DETAIL_MEASURES, skipBadRecords);
 
 }  // namespace
 

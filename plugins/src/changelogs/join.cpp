@@ -31,6 +31,9 @@ struct JoinChangelogs {
 
   RowChanges build(PluginContext& env, const RowChanges& left, const RowChanges& right) const {
     const Names key = keyFieldsOf(left);
+    if (const Names other = keyFieldsOf(right);
+        by.empty() && key != other && std::ranges::is_permutation(key, other))
+      return JoinChangelogs{other, type, prefix}.build(env, left, right);
     const JoinKeys fields{by.empty() ? key : by, keyFieldsOf(right), prefix};
     if (fields.by.size() != fields.rightBy.size()) {
       throw UsageError{fmt::format("{} is [{}], but the key of its second input is [{}]",
@@ -48,7 +51,7 @@ struct JoinChangelogs {
     const auto pairs = by.empty() ? rowsOf(left).leftJoin(rowsOf(right))
                                   : rowsOf(left).leftJoin(rowsOf(right), foreignKeyOf);
     Access::port(pairs).node().stateSettings =
-        fmt::format("{}, joined {}", describeKey(key), describeKey(fields.by));
+        fmt::format("{}, {} joined {}", describeKey(key), type, describeKey(fields.by));
     const auto merge = [fields, *this](const std::string& own,
                                        auto& pair) -> std::optional<Record> {
       auto& [row, partner] = pair;

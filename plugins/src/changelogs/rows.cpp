@@ -1,10 +1,15 @@
 #include "changelogs/rows.hpp"
 
+#include <bit>
+#include <osprey/detail/core/log.hpp>
+
 namespace osprey::detail::builtin {
 
 Rows rowsOf(const RowChanges& changes) {
   const Port& port = Access::port(changes);
-  if (!port.key()) throw UsageError{"changelogs cannot be merged: merge the records before latest"};
+  if (!port.key())
+    throw UsageError{
+        "changelogs cannot be merged: give the records event time, and merge them before latest"};
   return {port, port};
 }
 
@@ -30,13 +35,21 @@ Record recordOfKey(const Names& names, std::string_view key) {
   return record;
 }
 
-Rows changeEachRow(const Rows& rows, std::function<bool(const std::string&, Record&)> change) {
-  auto apply = [own = std::move(change)](const std::string& key, Record& row) {
+Rows changeEachRow(const Rows& rows, std::function<bool(const std::string&, Record&)> change,
+                   const ReadOptions& options) {
+  auto apply = [own = std::move(change), skips = options.skipsBadRecords.value_or(false),
+                skipped = std::uint64_t{}](const std::string& key, Record& row) mutable {
     try {
-      return own(key, row) ? std::optional{std::move(row)} : std::nullopt;
+      if (own(key, row)) return std::optional{std::move(row)};
     } catch (const DecodeError& error) {
-      throw Error{badRecordOf({}, row, error).message};
+      const std::string message = badRecordOf({}, row, error).message;
+      if (!skips)
+        throw Error{message + ". With skipBadRecords, the row is left out until it changes"};
+      if (std::has_single_bit(++skipped))
+        logWarning(fmt::format("leaving out a row, which is number {} in this task: {}", skipped,
+                               message));
     }
+    return std::optional<Record>{};
   };
   return changeRows<Record>(rows, "MapValuesProducer", std::move(apply));
 }

@@ -20,12 +20,19 @@ Names keyFieldsOf(const RowChanges& changes);
 /// Like `groupByFields`, but with no fields it still groups by key, as a changelog must be.
 KeyedStreamProducer<std::string, Record> groupForChangelog(const Records& records, const Names& by);
 
+/// Whether the key is written as `nullKey`.
+inline bool isNullKey(const Record& key) {
+  return valuesOf(key).size() == 1 && valuesOf(key).front().isNull();
+}
+
 /// Returns the key's fields as a record.
 Record recordOfKey(const Names& names, std::string_view key);
 
 /// Changes each row in place, and deletes it if `change(key, row)` returns false. Each task has a
-/// copy of `change`. If that throws `DecodeError`, the job fails.
-Rows changeEachRow(const Rows& rows, std::function<bool(const std::string&, Record&)> change);
+/// copy of `change`. If that throws `DecodeError`, the job fails, unless `options` skip bad
+/// records. The row is then deleted.
+Rows changeEachRow(const Rows& rows, std::function<bool(const std::string&, Record&)> change,
+                   const ReadOptions& options = {});
 
 /// Returns the changes that make a difference, each with the row that it replaces.
 StreamProducer<Update<std::string, Record>> updatesOf(const RowChanges& changes);

@@ -12,6 +12,36 @@ lua::Formats formatsFor(const Port& input, const ReadOptions& options) {
   return {{}, options, zoneOf(Records{input}, options)};
 }
 
+/// Reads the result as a boolean field is read. To Lua, `0` and `no` would be true.
+bool flagOf(lua::Expression& test, const Record& record) {
+  const std::string text = plainText(test.valueFor(record, nullptr));
+  try {
+    return !text.empty() && readBool(trimmed(text));
+  } catch (DecodeError& error) {
+    error.prependColumn("deleteWhen");
+    error.value = text;
+    throw;
+  }
+}
+
+/// As in SQL, what is computed from a null is null. A left join gives such rows for a moment, even
+/// if each row has a partner in the end.
+Value valueOrNull(lua::Expression& expression, const Record& row) {
+  try {
+    return expression.valueFor(row, nullptr);
+  } catch (const lua::NilError&) {
+    return {};
+  }
+}
+
+bool holds(lua::Expression& condition, const Record& row) {
+  try {
+    return condition.isTrueFor(row);
+  } catch (const lua::NilError&) {
+    return false;
+  }
+}
+
 struct Latest {
   Names by{};
   std::optional<std::string> deleteWhen{};
@@ -29,17 +59,19 @@ struct Latest {
 
   RowChanges build(PluginContext& env, const Records& records) const {
     const ReadOptions options = optionsOfStep({}, skipBadRecords, env.config());
-    auto isDelete = [test = lua::Expression{deleteWhen.value_or("false"), env.id(),
-                                            formatsFor(Access::port(records), options)},
-                     isGiven = deleteWhen.has_value()](const Record& record) mutable {
-      return isGiven && test.isTrueFor(record);
+    lua::Expression test{deleteWhen.value_or("false"), env.id(),
+                         formatsFor(Access::port(records), options)};
+    const Names tested = test.fields().value_or(Names{"retraction"});
+    auto isDelete = [test, isGiven = deleteWhen.has_value()](const Record& record) mutable {
+      return isGiven && flagOf(test, record);
     };
     const Rows rows =
         groupByFields(checkRecords(env, records, by, options, isDelete), by).latest(isDelete);
     Node& node = Access::port(rows).node();
     node.stateSettings = describeKey(by);
-    node.time.handlesRetractions = deleteWhen.has_value();
-    node.time.storesPanes = node.time.needsWholePanes = std::ranges::count(by, "start") > 0;
+    node.time.handlesRetractions = std::ranges::count(tested, "retraction") > 0;
+    node.time.storesPanes = node.time.needsWholePanes =
+        std::ranges::count(by, "start") + std::ranges::count(by, "end") > 0;
     return changesOf(rows, by);
   }
 };
@@ -54,10 +86,9 @@ struct RowMapper {
   RecordBuilder builder{};
 
   bool operator()(const std::string& /*key*/, Record& row) {
-    if (where && !where->isTrueFor(row)) return false;
+    if (where && !holds(*where, row)) return false;
     values.clear();
-    for (lua::Expression& expression : expressions)
-      values.push_back(expression.valueFor(row, nullptr));
+    for (lua::Expression& expression : expressions) values.push_back(valueOrNull(expression, row));
     if (!values.empty()) setFields(row, computed, values, builder);
     if (kept.empty()) return true;
     builder.start();
@@ -71,6 +102,7 @@ struct MapValues {
   std::optional<std::string> where{};
   NameMap compute{};
   Names select{};
+  std::optional<bool> skipBadRecords{};
 
   static void describe(Description<MapValues>& plugin) {
     plugin.help("Filters the rows of a changelog, and computes and selects their fields");
@@ -81,12 +113,14 @@ struct MapValues {
           for (const auto& [name, expression] : given) lua::checkExpression(expression);
         });
     plugin.property(&MapValues::select, "Last, keep only these fields");
+    plugin.property(&MapValues::skipBadRecords, "Leave out a row that cannot be used, and go on");
   }
 
   RowChanges build(PluginContext& env, const RowChanges& changes) const {
     if (!where && compute.empty() && select.empty())
       throw UsageError{"give where, compute or select"};
-    const auto formats = formatsFor(Access::port(changes), optionsOfStep({}, {}, env.config()));
+    const ReadOptions options = optionsOfStep({}, skipBadRecords, env.config());
+    const auto formats = formatsFor(Access::port(changes), options);
     RowMapper mapper;
     if (where) mapper.where.emplace(*where, env.id(), formats);
     for (const auto& [name, text] : compute) {
@@ -97,10 +131,10 @@ struct MapValues {
       if (std::ranges::count(mapper.kept, name, &FieldFinder::name) == 0)
         mapper.kept.emplace_back(env.id(), name);
     }
-    return changesOf(changeEachRow(rowsOf(changes), mapper), keyFieldsOf(changes));
+    return changesOf(changeEachRow(rowsOf(changes), mapper, options), keyFieldsOf(changes));
   }
 };
-OSPREY_FIELDS(MapValues, where, compute, select);
+OSPREY_FIELDS(MapValues, where, compute, select, skipBadRecords);
 
 struct Updates {
   std::string change = "change";

@@ -77,11 +77,11 @@ class Expression::Evaluator {
   [[noreturn]] void refuse(std::string_view message) const {
     const bool isAboutNull = message.find(" nil") != std::string_view::npos &&
                              message.find("to call") == std::string_view::npos;
-    throw DecodeError{
-        "the expression {} fails: {}{}", quoteForMessage(source_->text), message,
-        isAboutNull
-            ? ". A field that is empty or missing is nil, and coalesce(field, 0) replaces that"
-            : ""};
+    const DecodeError error{"the expression {} fails: {}", quoteForMessage(source_->text), message};
+    if (!isAboutNull) throw DecodeError{error};
+    throw NilError{DecodeError{
+        "{}. A field that is empty or missing is nil, and coalesce(field, 0) replaces that",
+        error.what()}};
   }
 
  private:

@@ -1,6 +1,8 @@
 // A Lua expression over the fields of a `Record`. docs/expressions.md describes the language.
 #pragma once
 
+#include <osprey/kit/decode_error.hpp>
+
 #include "fields.hpp"
 #include "lua/translation.hpp"
 
@@ -15,6 +17,11 @@ struct Formats {
   ValueFormat defaults;
   /// The zone of a time in a string, unless the expression's fields name one.
   std::optional<std::string> zone;
+};
+
+/// An evaluation has failed because it used a nil, as in `nil * 2`.
+struct NilError : DecodeError {
+  explicit NilError(DecodeError error) : DecodeError{std::move(error)} {}
 };
 
 /// Only one thread may call it. A copy has a Lua state of its own. An evaluation that fails throws

@@ -48,7 +48,10 @@ std::error_code Disk::lockOutput(const std::string& path, int openFlags) {
   if (!output || fstat(output.get(), &status) != 0) return lastError();
   const std::scoped_lock lock{mutex_};
   if (locks_.contains({status.st_dev, status.st_ino})) return {};
-  const std::error_code error = takeLock(output.get());
+  const auto deadline = std::chrono::steady_clock::now() + lockWait_.load();
+  std::error_code error = takeLock(output.get());
+  while (error == std::errc::device_or_resource_busy && std::chrono::steady_clock::now() < deadline)
+    error = takeLock(output.get());
   if (!error) locks_[{status.st_dev, status.st_ino}] = std::move(output);
   return error;
 }

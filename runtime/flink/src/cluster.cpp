@@ -24,24 +24,44 @@ std::string_view reasonFor(HttpFailure failure) {
   return failure == NoTls ? "it does not speak TLS" : "the connection has broken or timed out";
 }
 
+/// A password may have a comma, so only one before a scheme separates two addresses.
+std::vector<Url> addressesIn(std::string_view list) {
+  std::vector<Url> addresses;
+  do {
+    const std::size_t end = std::min({list.find(",http"), list.find(", http"), list.size()});
+    Url& address = addresses.emplace_back(Url::parse(std::string{list.substr(0, end)}));
+    // The user may give the address of a page of the web interface, which has "/#/" in it.
+    address.path.erase(address.path.find_last_not_of('/') + 1);
+    if (!address.isValid()) {
+      throw UsageError{fmt::format(
+          "osprey.flink.url: expected an address such as http://localhost:8081, found '{}'",
+          address.text())};
+    }
+    list.remove_prefix(std::min(list.find("http", end), list.size()));
+  } while (!list.empty());
+  return addresses;
+}
+
 }  // namespace
 
 Cluster::Cluster(const FlinkSettings& settings)
-    : configured_{Url::parse(settings.url)}, client_{settings.timeout} {
-  // The user may give the address of a page of the web interface, which has "/#/" in it.
-  configured_.path.erase(configured_.path.find_last_not_of('/') + 1);
+    : addresses_{addressesIn(settings.url)},
+      configured_{addresses_.front()},
+      url_{configured_.text()},
+      patience_{addresses_.size() > 1 ? settings.timeout / 4 : settings.timeout},
+      client_{settings.timeout} {}
+
+void Cluster::moveOn() {
+  std::ranges::rotate(addresses_, addresses_.begin() + 1);
+  configured_ = addresses_.front();
   url_ = configured_.text();
-  if (!configured_.isValid()) {
-    throw UsageError{fmt::format(
-        "osprey.flink.url: expected an address such as http://localhost:8081, found '{}'", url_)};
-  }
 }
 
 std::string Cluster::call(const std::string& path, const HttpRequest& request) {
   // A server that redirects may close the connection before it has read a request's body. So a
   // request with no body finds the final address first.
   const std::string probe = "/config";
-  while (true) {
+  for (std::size_t untried = addresses_.size();;) {
     if (!base_ && path != probe) call(probe, {});
     Url target = std::exchange(base_, std::nullopt).value_or(configured_);
     const bool wasRedirected = target.text() != url_;
@@ -51,6 +71,10 @@ std::string Cluster::call(const std::string& path, const HttpRequest& request) {
     const bool unsent = response.failure == HttpFailure::CannotConnect ||
                         response.failure == HttpFailure::ConnectTimeout;
     if (unsent && wasRedirected) continue;
+    if (response.failure != HttpFailure::None && --untried > 0 && (unsent || request.idempotent)) {
+      moveOn();
+      continue;
+    }
 
     if (response.failure == HttpFailure::None && response.status <= 500) {
       base_ = configured_;
@@ -70,7 +94,8 @@ HttpResponse Cluster::sendFollowingRedirects(Url& target, HttpRequest request) {
     const bool trusted = configured_.sharesCredentialsWith(target);
     target.user = trusted ? configured_.user : "";
     target.password = trusted ? configured_.password : "";
-    HttpResponse response = client_.send(target, request);
+    HttpResponse response =
+        client_.send(target, request, request.idempotent ? std::optional{patience_} : std::nullopt);
     if (!isRedirect(response)) return response;
 
     Url next = target.resolve(response.location);

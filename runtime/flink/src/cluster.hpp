@@ -18,13 +18,14 @@ class RestError : public Error {
 
 /// A call throws `RestError` if Flink reports an error, and `Error` for any other failure. Calls
 /// follow redirects. Later calls go directly to the last address, for as long as it responds.
+/// The setting may list several JobManagers. A call goes to the next if one cannot be reached.
 /// Only one thread may use an object, except for `interrupt`.
 class Cluster {
  public:
   /// Throws `UsageError` if the URL is not valid.
   explicit Cluster(const FlinkSettings& settings);
 
-  /// The configured URL, without the user and the password.
+  /// The configured URL that is in use, without the user and the password.
   [[nodiscard]] const std::string& url() const { return url_; }
 
   Json get(const std::string& path);
@@ -47,6 +48,11 @@ class Cluster {
   [[nodiscard]] std::string describeServer() const;
   [[nodiscard]] Json parse(const std::string& body) const;
 
+  /// Makes the next JobManager the one in use.
+  void moveOn();
+
+  /// The one in use is first.
+  std::vector<Url> addresses_;
   Url configured_;
   std::string url_;
   /// A call's path is appended to this: `configured_`, or the address that it has redirected to.
@@ -54,6 +60,8 @@ class Cluster {
   std::optional<Url> base_;
   /// Where the latest request went.
   Url lastTarget_;
+  /// For a request that can be repeated. With several JobManagers, it leaves time to try another.
+  Duration patience_;
   HttpClient client_;
 };
 

@@ -121,7 +121,8 @@ class FlinkJob final : public SupervisedJob {
 
   /// Reports the cause of each restart. The cluster's exception history is a few seconds behind.
   void reportRestarts() {
-    if (restartsReported_ >= session_->status().restarts) return;
+    const LauncherSession::Status status = session_->status();
+    if (restartsReported_ + status.failovers >= status.restarts) return;
     const Json history = cluster_.get(path("/exceptions?maxExceptions=100")).at("exceptionHistory");
     const Json& newestFirst = history.at("entries");
     for (auto entry = newestFirst.rbegin(); entry != newestFirst.rend(); ++entry) {

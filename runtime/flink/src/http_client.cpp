@@ -62,7 +62,8 @@ HttpClient::~HttpClient() {
   guard.discard();
 }
 
-HttpResponse HttpClient::send(const Url& url, const HttpRequest& request) {
+HttpResponse HttpClient::send(const Url& url, const HttpRequest& request,
+                              std::optional<Duration> timeout) {
   CURL* easy = easy_.get();
   setConnectionOptions(url);
   curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request.method);
@@ -97,7 +98,7 @@ HttpResponse HttpClient::send(const Url& url, const HttpRequest& request) {
   curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, appendReceived);
   curl_easy_setopt(easy, CURLOPT_HEADERDATA, &responseHeaders);
 
-  response.failure = transfer();
+  response.failure = transfer(timeout.value_or(timeout_));
   curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &response.status);
   curl_header* location = nullptr;
   if (curl_easy_header(easy, "Location", 0, CURLH_HEADER, -1, &location) == CURLHE_OK)
@@ -128,7 +129,7 @@ void HttpClient::setConnectionOptions(const Url& url) {
   // NOLINTEND(concurrency-mt-unsafe)
 }
 
-HttpResponse::Failure HttpClient::transfer() {
+HttpResponse::Failure HttpClient::transfer(Duration timeout) {
   using Steady = std::chrono::steady_clock;
   constexpr int pollMilliseconds = 100;
   const NoWriteSignals guard;
@@ -143,7 +144,7 @@ HttpResponse::Failure HttpClient::transfer() {
     long bytesSent = 0;
     curl_easy_getinfo(easy_.get(), CURLINFO_REQUEST_SIZE, &bytesSent);
     if (readySockets > 0 || bytesSent == 0) lastActive = Steady::now();
-    if (Steady::now() - lastActive > timeout_) break;
+    if (Steady::now() - lastActive > timeout) break;
   }
   int queued = 0;
   const CURLMsg* done = curl_multi_info_read(multi, &queued);

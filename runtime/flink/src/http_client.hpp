@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <osprey/detail/core/settings.hpp>
 
 #include "url.hpp"
@@ -51,14 +52,15 @@ class HttpClient {
   ~HttpClient();
 
   /// Uses basic authentication if `url` has a user.
-  HttpResponse send(const Url& url, const HttpRequest& request);
+  HttpResponse send(const Url& url, const HttpRequest& request,
+                    std::optional<Duration> timeout = {});
   /// Makes the current request and all later ones fail. Any thread may call it.
   void interrupt();
 
  private:
   void setConnectionOptions(const Url& url);
   /// Runs the request that `easy_` has been set up for.
-  HttpResponse::Failure transfer();
+  HttpResponse::Failure transfer(Duration timeout);
 
   Duration timeout_;
   std::atomic<bool> interrupted_ = false;

@@ -107,6 +107,7 @@ void JobCoordinator::startTasks() {
   const CheckpointSettings& settings = job_->settings.checkpoint;
   const bool restoredByFlink = restoredState_.has_value();
   const bool restarted = restoredState_ && restoredState_->run == run_;
+  if (restarted) job_->disk->waitForLocks(job_->settings.flink.timeout);
   const bool fromSavepoint = !restarted && startKind_ >= StartKind::Savepoint;
   const auto onWarning = [this](const std::string& warning) {
     job_->settings.flink.detached

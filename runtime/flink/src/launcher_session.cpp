@@ -62,7 +62,12 @@ void LauncherSession::onAttempt(std::uint64_t attempt) {
   const auto restartsIn = [](std::uint64_t number) { return static_cast<std::uint32_t>(number); };
   const bool sameJobManager = attempt >> 32U == attempt_ >> 32U;
   status_.restarts += restartsIn(attempt) - (sameJobManager ? restartsIn(attempt_) : 0);
-  if (attempt_ != 0 && !sameJobManager) ++status_.restarts;
+  if (attempt_ != 0 && !sameJobManager) {
+    ++status_.restarts;
+    ++status_.failovers;
+    logWarning(status_.warnings.emplace_back(
+        "another JobManager has taken over; the job has gone back to its checkpoint"));
+  }
   if (std::exchange(stopSent_, false)) onRestart_();
   failRequests("the job has restarted");
   status_.jobEnded = false;

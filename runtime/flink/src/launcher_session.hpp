@@ -14,6 +14,8 @@ class LauncherSession {
  public:
   struct Status {
     std::uint64_t restarts = 0;
+    /// The restarts that came from a change of JobManager.
+    std::uint64_t failovers = 0;
     std::uint64_t checkpoints = 0;
     std::vector<std::string> warnings;
     /// Whether the coordinator has reported that all tasks have ended.

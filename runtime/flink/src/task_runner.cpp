@@ -74,6 +74,7 @@ void TaskRunner::onMessage(JobMessage message) {
 }
 
 void TaskRunner::start(JobMessage message) {
+  if (message.number == 1) job_->disk->waitForLocks(job_->settings.flink.timeout);
   for (std::size_t place = 0; place < message.snapshots.size() && message.number == 1; ++place) {
     TaskSnapshot& saved = message.snapshots[place];
     restored_.keyedAt(place).moveTo(saved.state);

@@ -31,12 +31,14 @@ INPUTS = {
         "FORMAT csv, HEADER false, QUOTE '', DELIMITER '\t'",
     ),
 }
+INPUTS["ticks.parquet"] = (INPUTS["ticks"][0].replace("strftime(moment, '%Y-%m-%dT%H:%M:%S.%gZ')", "moment").replace("hash(i, 2) % 899 + 1", "(hash(i, 2) % 899 + 1)::BIGINT"), "FORMAT parquet")
 PATTERN = r'^(\S+) \S+ \S+ \[([^\]]+)\] "(\S+) \S+ \S+" (\d+) (\d+)'
 # What is compared of each query's result.
 COMPARED = {
     "candles": "symbol, open::DOUBLE, high::DOUBLE, low::DOUBLE, close::DOUBLE, volume::BIGINT",
     "errors": "service, errors::BIGINT, slowest::BIGINT",
     "traffic": "status::BIGINT, requests::BIGINT, bytes::BIGINT",
+    "totals": "symbol, volume::BIGINT, high::DOUBLE",
     "convert": "symbol, price::DOUBLE, volume::BIGINT",
 }
 
@@ -53,6 +55,7 @@ def sql(query: str, path: str) -> str:
             WHERE http.status >= 400 GROUP BY ALL""",
         "traffic": f"""FROM {groups} SELECT code::INT AS status, date_trunc('minute', strptime(time, '%d/%b/%Y:%H:%M:%S %z')::TIMESTAMP),
             count() AS requests, sum(size::BIGINT) AS bytes GROUP BY ALL""",
+        "totals": f"FROM '{path}' SELECT symbol, sum(volume) AS volume, max(price) AS high GROUP BY ALL",
         "convert": f"FROM {ticks} WHERE volume >= 100",
     }[query]
 

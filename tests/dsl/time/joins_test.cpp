@@ -108,7 +108,7 @@ TEST_CASE("an interval join drops what is late, and frees what can have no partn
   inlet.push({5, nullptr});
   waitUntil([&] { return job.metrics().at("join").recordsDropped == 2; });
   CHECK(job.metrics().at("join").recordsOut == 0);
-  CHECK(contains(job.metrics().warnings.at(0), "that were older than the watermark"));
+  CHECK(contains(job.metrics().warnings.at(0), "older than the watermark"));
 }
 
 }  // namespace joins_test

@@ -20,7 +20,9 @@ bool sortByName(std::span<Candidate*> files) {
     dated &= name && name->day > 0;
   }
   if (!counted && !dated) return false;
-  const auto plainName = [](const Candidate* file) { return withoutGzip(namePart(file->path)); };
+  const auto plainName = [](const Candidate* file) {
+    return withoutCompression(namePart(file->path));
+  };
   // logrotate gives the newest file the lowest number, and log4j the highest.
   const auto [lowest, highest] = std::ranges::minmax(files, naturallyBefore, plainName);
   const bool lowestIsNewer = lowest->compressed() == highest->compressed()
@@ -66,8 +68,8 @@ bool Candidate::isCopyOf(const Candidate& source) const {
   const Probe start = probe(ContentDigest::window);
   if (start.digest.length == 0) return compressed() ? start.cutShort : size == 0;
   if (!source.startsWith(start.digest)) return false;
-  // gzip is still compressing the source, so decompressing the rest would prove nothing more.
-  if (!source.deleted && withoutGzip(path) == source.path) return true;
+  // The source is still being compressed, so decompressing the rest would prove nothing more.
+  if (!source.deleted && withoutCompression(path) == source.path) return true;
   return source.startsWith(probe(LogContent::all).digest);
 }
 

@@ -4,7 +4,7 @@
 #include <osprey/config/error.hpp>
 
 #include "file_bytes.hpp"
-#include "listing.hpp"
+#include "files/listing.hpp"
 
 namespace osprey::detail::follow {
 

@@ -165,7 +165,7 @@ class SurveyBuilder {
 
   /// Returns the log that a file belongs to, judged by its name, and whether that is ambiguous.
   [[nodiscard]] std::pair<std::string, bool> logOf(const std::string& path, bool listed) const {
-    const std::string plain{withoutGzip(path)};
+    const std::string plain{withoutCompression(path)};
     for (const std::string& own : {path, plain}) {
       if (knownLogs_.contains(own)) return {own, false};
     }

@@ -96,7 +96,7 @@ bool FolderWatcher::belongsToLog(const std::string& path) const {
   const auto isLog = [this](const std::string& log) {
     return logs_.contains(log) || patterns_->match(log);
   };
-  if (isLog(path) || isLog(std::string{withoutGzip(path)})) return true;
+  if (isLog(path) || isLog(std::string{withoutCompression(path)})) return true;
   const std::optional<RotatedName> rotated = parseRotatedName(namePart(path));
   return rotated && isLog(std::string{folderPart(path)} + rotated->log);
 }

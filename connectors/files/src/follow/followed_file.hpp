@@ -41,7 +41,7 @@ class FollowedFile {
   [[nodiscard]] bool quietFor(Duration time) const;
   /// Whether the file has not grown, been renamed or been deleted for `time`.
   [[nodiscard]] bool unchangedFor(Duration time) const { return Steady::now() - changed_ >= time; }
-  /// Whether the file ends in the middle of a record or of a gzip member.
+  /// Whether the file ends in the middle of a record or of a compressed member.
   [[nodiscard]] bool endsWithinRecord() const;
   [[nodiscard]] bool cutShort() const { return content_ && content_->cutShort(); }
 

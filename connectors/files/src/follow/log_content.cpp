@@ -5,7 +5,7 @@
 #include <osprey/core/bytes.hpp>
 #include <osprey/detail/values/text.hpp>
 
-#include "listing.hpp"
+#include "files/listing.hpp"
 
 namespace osprey::detail::follow {
 namespace {

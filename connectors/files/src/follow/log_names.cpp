@@ -5,7 +5,7 @@
 #include <osprey/detail/values/numbers.hpp>
 #include <osprey/detail/values/text.hpp>
 
-#include "listing.hpp"
+#include "files/listing.hpp"
 
 namespace osprey::detail::follow {
 namespace {
@@ -58,14 +58,14 @@ std::optional<RotatedName> withoutStamp(std::string_view stem, std::string_view 
 }  // namespace
 
 std::optional<RotatedName> parseRotatedName(std::string_view name) {
-  name = withoutGzip(name);
+  name = withoutCompression(name);
   if (std::optional<RotatedName> rotated = withoutStamp(name, {})) return rotated;
   const std::size_t dot = name.rfind('.');
   if (dot == std::string_view::npos) return std::nullopt;
   return withoutStamp(name.substr(0, dot), name.substr(dot));
 }
 
-std::string_view withoutGzip(std::string_view path) {
+std::string_view withoutCompression(std::string_view path) {
   return isCompressed(path) ? path.substr(0, path.rfind('.')) : path;
 }
 
@@ -75,7 +75,7 @@ std::string_view namePart(std::string_view path) { return path.substr(path.rfind
 
 std::string namingScheme(std::string_view path) {
   std::string scheme;
-  for (const char letter : withoutGzip(namePart(path))) {
+  for (const char letter : withoutCompression(namePart(path))) {
     if (!isDigit(letter) || !scheme.ends_with('0')) scheme += isDigit(letter) ? '0' : letter;
   }
   return scheme;

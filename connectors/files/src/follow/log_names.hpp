@@ -10,7 +10,7 @@ namespace osprey::detail::follow {
 /// A name with a number or a date in it, such as `app.log.1`, `app.log-20240314.gz` or
 /// `app-2024-03-14-1.log`.
 struct RotatedName {
-  /// The name without the number or date and without `.gz`, such as `app.log`.
+  /// The name without the number or date and without `.gz` or `.zst`, such as `app.log`.
   std::string log;
   /// The number, if the name has no date.
   std::optional<std::uint64_t> counter{};
@@ -22,13 +22,13 @@ struct RotatedName {
 
 std::optional<RotatedName> parseRotatedName(std::string_view name);
 
-std::string_view withoutGzip(std::string_view path);
+std::string_view withoutCompression(std::string_view path);
 /// Returns the folder with its final slash, or an empty string.
 std::string_view folderPart(std::string_view path);
 std::string_view namePart(std::string_view path);
 
-/// Returns the name without `.gz`, and with `0` in place of each number. Files that are named by
-/// the same scheme give the same result.
+/// Returns the name without `.gz` or `.zst`, and with `0` in place of each number. Files that are
+/// named by the same scheme give the same result.
 std::string namingScheme(std::string_view path);
 
 /// Compares the numbers within two names by their values.

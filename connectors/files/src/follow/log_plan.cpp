@@ -18,7 +18,7 @@ bool isItself(const FollowedFile& file, const Candidate& other) {
 /// Whether `file` seems to be the compressed `source`, judged by name or time alone.
 bool looksCompressedFrom(const Candidate& file, const Candidate& source) {
   return file.compressed() && !source.compressed() &&
-         (withoutGzip(file.path) == source.path ||
+         (withoutCompression(file.path) == source.path ||
           (source.deleted && file.modified == source.modified));
 }
 
@@ -26,7 +26,7 @@ bool looksCompressedFrom(const Candidate& file, const Candidate& source) {
 bool couldBeRenamedTo(const FollowedFile& file, const Candidate& other) {
   const std::optional<RotatedName> name = parseRotatedName(namePart(file.path()));
   return file.path() == file.log() || !name || name->counter ||
-         withoutGzip(namePart(file.path())) == withoutGzip(namePart(other.path));
+         withoutCompression(namePart(file.path())) == withoutCompression(namePart(other.path));
 }
 
 class Planner {

@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
+#include "files/listing.hpp"
 #include "follow/log_names.hpp"
 #include "follow/migration.hpp"
-#include "listing.hpp"
 #include "part_files.hpp"
 
 namespace osprey::detail::follow {
@@ -61,7 +61,7 @@ std::string rotationGroupOf(std::string_view path) {
   if (const std::optional<PartName> part = parsePartName(name))
     return fmt::format("{}/{}", folderPart(path), part->number);
   const std::optional<RotatedName> rotated = parseRotatedName(name);
-  return rotated && !rotated->ambiguous ? rotated->log : std::string{withoutGzip(name)};
+  return rotated && !rotated->ambiguous ? rotated->log : std::string{withoutCompression(name)};
 }
 
 /// Stops reading the logs that the source's earlier paths named, and that its paths now leave out.
@@ -149,7 +149,7 @@ class LogScanner::Scan {
   void findMissedTargets(const Candidate& target) {
     const auto isEarlierTarget = [&, scheme = namingScheme(target.path)](std::string_view path) {
       return folderPart(path) == folderPart(target.path) && namingScheme(path) == scheme &&
-             naturallyBefore(withoutGzip(path), target.path);
+             naturallyBefore(withoutCompression(path), target.path);
     };
     if (!unlistedLogs_) {
       unlistedLogs_.emplace();
@@ -163,7 +163,8 @@ class LogScanner::Scan {
     }
     if (last.empty()) return;
     for (Candidate& file : candidates_)
-      file.wasListed |= isEarlierTarget(file.path) && naturallyBefore(last, withoutGzip(file.path));
+      file.wasListed |=
+          isEarlierTarget(file.path) && naturallyBefore(last, withoutCompression(file.path));
   }
 
   void groupByLog() {

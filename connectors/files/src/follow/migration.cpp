@@ -2,20 +2,20 @@
 
 #include <set>
 
+#include "files/listing.hpp"
 #include "follow/log_content.hpp"
 #include "follow/log_names.hpp"
-#include "listing.hpp"
 
 namespace osprey::detail::follow {
 namespace {
 
 std::string firstContentOf(const FollowedFileV1& file) {
   constexpr std::size_t enough = 1U << 16U;
-  if (!isCompressed(file.path) || !file.firstBytes.starts_with('\x1F')) return file.firstBytes;
-  Inflater inflater{file.path};
-  inflater.feed(file.firstBytes);
+  if (!file.path.ends_with(".gz") || !file.firstBytes.starts_with('\x1F')) return file.firstBytes;
+  const std::unique_ptr<Decompressor> gzip = decompressorFor(file.path);
+  gzip->feed(file.firstBytes);
   std::string content;
-  inflater.inflate(content, enough);
+  gzip->decompress(content, enough);
   return content;
 }
 

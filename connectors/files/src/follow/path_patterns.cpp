@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "files/listing.hpp"
 #include "follow/log_names.hpp"
-#include "listing.hpp"
 
 namespace osprey::detail::follow {
 

@@ -16,6 +16,8 @@ struct Response {
   std::string failure{};
   /// The server may have acted on a request that must not be repeated.
   bool isInDoubt = false;
+  /// The failure may pass, but the time for retries is over.
+  bool isTemporary = false;
 };
 
 class Client {

@@ -25,6 +25,9 @@ void refuseOtherKinds(std::string_view head, const ReadOptions& options) {
   }
   if (head.starts_with("\x1F\x8B"))
     throw DecodeError{"it is compressed: end its name in .gz, or pipe it through zcat"};
+  if (head.starts_with("\x28\xB5\x2F\xFD"))
+    throw DecodeError{"it is compressed: end its name in .zst, or pipe it through zstdcat"};
+  if (head.starts_with("PAR1\x15")) throw DecodeError{"it is Parquet: read it with readParquet"};
   if (head.starts_with("PK\x03\x04") || head.starts_with("\xD0\xCF\x11\xE0")) {
     throw DecodeError{
         "it is a spreadsheet or an archive, not text: export it as CSV, or unpack it"};

@@ -6,13 +6,6 @@
 
 namespace osprey::detail {
 
-std::string_view renamedMember(std::string_view name, const ReadOptions& options) {
-  for (const auto& [written, field] : options.renames) {
-    if (sameName(written, name)) return field;
-  }
-  return name;
-}
-
 JsonRecordReader::JsonRecordReader(const ReadOptions& options, PreviousTimes& previous)
     : options_{&options}, previous_{&previous}, format_{idOfFormat(options)}, localTimes_{options} {
   if (options.usedFields && options.renames.empty() && options.textFields.empty())

@@ -4,12 +4,9 @@
 #include <deque>
 #include <osprey/detail/dsl/fields/nested.hpp>
 #include <osprey/detail/kit/local_times.hpp>
-#include <osprey/kit/options.hpp>
+#include <osprey/detail/kit/read_options.hpp>
 
 namespace osprey::detail {
-
-/// Returns the name of the field that a member at the top level fills, by the option `rename`.
-std::string_view renamedMember(std::string_view name, const ReadOptions& options);
 
 class JsonRecordReader {
  public:

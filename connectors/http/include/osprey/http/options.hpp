@@ -15,6 +15,8 @@ struct HttpOptions {
   Duration timeout = std::chrono::seconds{30};
   Duration retryFor = std::chrono::minutes{5};
   std::optional<std::string> caFile{};
+  /// Each request is tried only once.
+  bool callerRetries = false;
 };
 
 struct HttpWriteOptions : HttpOptions {

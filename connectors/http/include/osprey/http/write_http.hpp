@@ -19,7 +19,7 @@ namespace detail {
 
 /// `encode` is empty if the record type cannot be written as JSON. `failureHint` ends the error for
 /// a request that has failed, and must be a literal.
-Port addHttpSink(const Port& input, HttpWriteOptions options, EncodeFunction encode,
+Port addHttpSink(const Port& input, const HttpWriteOptions& options, EncodeFunction encode,
                  std::string_view failureHint);
 
 }  // namespace detail

@@ -61,6 +61,8 @@ class KafkaMessage {
   /// Returns the timestamp, or the epoch if the message has none. Throws if the time is beyond the
   /// year 2262, which makes the message a bad record.
   [[nodiscard]] Timestamp time() const;
+  /// Returns the topic that the message was read from.
+  [[nodiscard]] std::string_view topic() const;
   /// Returns the partition that the message was read from.
   [[nodiscard]] std::int32_t partition() const;
   /// Returns the message's offset in its partition.

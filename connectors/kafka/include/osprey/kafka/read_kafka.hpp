@@ -1,4 +1,4 @@
-// Reads a topic. Each partition is a split, and its offset is in the checkpoint.
+// Reads topics. Each partition is a split, and its offset is in the checkpoint.
 #pragma once
 
 #include <osprey/detail/dsl/changelogs/changelog_operator.hpp>
@@ -6,6 +6,7 @@
 #include <osprey/dsl/splits.hpp>
 #include <osprey/kafka/message.hpp>
 #include <osprey/kafka/options.hpp>
+#include <set>
 
 namespace osprey {
 namespace detail {
@@ -35,28 +36,36 @@ struct PartitionPosition {
 OSPREY_FIELDS(PartitionPosition, next, end, last, verified, previousTimes);
 
 struct TopicPosition {
-  /// Empty until the job has chosen where to start.
+  /// The topic whose splits are the numbers of its partitions. It is empty unless the job started
+  /// with just one.
   std::string topic{};
   Splits<PartitionPosition> partitions{};
   /// Whether the job has chosen the offsets at which it stops.
   bool bounded = false;
+  /// Whether the job has chosen where to start.
+  bool hasStarted = false;
+  /// All that the job has read.
+  std::set<std::string> topics{};
+  /// The partitions of topics that have been deleted or left out, and may come back.
+  Splits<PartitionPosition> retired{};
 };
-OSPREY_FIELDS(TopicPosition, topic, partitions, bounded);
+OSPREY_FIELDS(TopicPosition, topic, partitions, bounded, hasStarted, topics, retired);
 
-/// How a message becomes a record: by the user's own function, or else by the format.
-struct KafkaDecoding {
-  std::function<void(const KafkaMessage& message, void* record)> custom{};
-  MessageType payload{};
-  bool (*fill)(const KafkaMessage& message, Decoder& payload, void* record) = nullptr;
+/// Decodes the parts of one message. Each call throws `DecodeError`.
+class MessageParts {
+ public:
+  /// It is false for a tombstone, and for Debezium's event of a delete.
+  virtual bool hasValue() = 0;
+  virtual void readValue(void* value) = 0;
+  /// Reads a key as `writeKafka` writes it, or by the schema that it names.
+  virtual void readKey(const Schema& schema, void* key) = 0;
+
+ protected:
+  ~MessageParts() = default;
 };
-
-/// Throws `DecodeError` for a tombstone.
-std::string_view requireValue(const KafkaMessage& message);
-/// Reads a key as `writeKafka` writes it. Throws `DecodeError`, also if the message has none.
-void decodeKey(const KafkaMessage& message, const Schema& schema, void* key);
 
 template <class T>
-bool fillFromMessage(const KafkaMessage& message, Decoder& payload, void* erased) {
+void fillFromMessage(const KafkaMessage& message, MessageParts& parts, void* erased) {
   T& record = as<T>(erased);
   if constexpr (isInstance<T, KafkaRecord>) {
     record.key = message.key();
@@ -64,16 +73,28 @@ bool fillFromMessage(const KafkaMessage& message, Decoder& payload, void* erased
     record.time = message.time();
     record.partition = message.partition();
     record.offset = message.offset();
-    return fillFromMessage<decltype(record.value)>(message, payload, &record.value);
+    fillFromMessage<decltype(record.value)>(message, parts, &record.value);
   } else if constexpr (isInstance<T, Upsert>) {
-    decodeKey(message, schemaOf<decltype(record.key)>(), &record.key);
-    return fillFromMessage<decltype(record.value)>(message, payload, &record.value);
+    parts.readKey(schemaOf<decltype(record.key)>(), &record.key);
+    fillFromMessage<decltype(record.value)>(message, parts, &record.value);
   } else if constexpr (Optional<T>) {
-    return !message.value() || payload.decode(requireValue(message), &record.emplace());
+    if (parts.hasValue())
+      fillFromMessage<typename T::value_type>(message, parts, &record.emplace());
   } else {
-    return payload.decode(requireValue(message), &record);
+    parts.readValue(&record);
   }
 }
+
+/// How a message becomes a record: by the user's own function, or else by the format.
+struct KafkaDecoding {
+  using Custom = std::function<void(const KafkaMessage& message, void* value)>;
+
+  Custom custom{};
+  MessageType payload{};
+  PayloadType registryPayload{};
+  std::function<void(const KafkaMessage& message, MessageParts& parts, void* record)> fill{};
+  bool isDebezium = false;
+};
 
 struct KafkaSettings;
 
@@ -129,7 +150,7 @@ struct KafkaChangelogSource {
 
 }  // namespace detail
 
-/// A source that reads a Kafka topic. Make one with `readKafka`, and pass it to
+/// A source that reads Kafka topics. Make one with `readKafka`, and pass it to
 /// `Environment::from`. Each option returns a changed copy.
 template <class T>
 class KafkaSource
@@ -171,37 +192,86 @@ class KafkaSource
   template <class K = std::string>
   [[nodiscard]] detail::KafkaChangelogSource<K, T> changelog() const {
     using Change = detail::Upsert<K, T>;
-    detail::KafkaDecoding decoding{
-        {}, detail::messageTypeOf<detail::Payload<T>>(), detail::fillFromMessage<Change>};
+    detail::KafkaDecoding decoding = decodingInto<Change>();
     if (custom_) {
-      decoding.custom = [custom = custom_](const KafkaMessage& message, void* record) {
+      decoding.fill = [](const KafkaMessage&, detail::MessageParts& parts, void* record) {
         auto& change = detail::as<Change>(record);
-        detail::decodeKey(message, detail::schemaOf<K>(), &change.key);
-        if (message.value()) custom(message, &change.value.emplace());
+        parts.readKey(detail::schemaOf<K>(), &change.key);
+        if (parts.hasValue()) parts.readValue(&change.value.emplace());
       };
     }
     return {{this->options(), std::move(decoding)}};
   }
 
+  /// Reads Debezium's events, in JSON or Avro, as the `Changelog<K, T>` of a database table. `T` is
+  /// a row. `K` is a struct with the columns of the primary key, or the type of its only column.
+  /// Call it after the other options.
+  template <class K>
+  [[nodiscard]] detail::KafkaChangelogSource<K, T> debezium() const {
+    detail::KafkaDecoding decoding = decodingInto<detail::Upsert<K, T>>();
+    decoding.isDebezium = true;
+    return {{this->options(), std::move(decoding)}};
+  }
+
   /// Returns the spout. `Environment::from` calls this.
   [[nodiscard]] detail::KafkaSpout<T> spout() const {
-    return {this->options(),
-            {custom_, detail::messageTypeOf<detail::Payload<T>>(), detail::fillFromMessage<T>}};
+    detail::KafkaDecoding decoding = decodingInto<T>();
+    if (custom_) {
+      decoding.fill = [](const KafkaMessage&, detail::MessageParts& parts, void* record) {
+        parts.readValue(record);
+      };
+    }
+    return {this->options(), std::move(decoding)};
   }
 
  private:
-  decltype(detail::KafkaDecoding::custom) custom_;
+  template <class Output>
+  [[nodiscard]] detail::KafkaDecoding decodingInto() const {
+    using Payload = detail::Payload<T>;
+    return {custom_, detail::messageTypeOf<Payload>(), detail::payloadTypeOf<Payload>(),
+            detail::fillFromMessage<Output>};
+  }
+
+  detail::KafkaDecoding::Custom custom_;
 };
+
+namespace detail {
+
+template <class T>
+KafkaSource<T> kafkaSourceOf(TopicOptions topics) {
+  KafkaReadOptions options;
+  options.kafka = std::move(topics);
+  options.format = defaultFormat<Payload<T>>;
+  return KafkaSource<T>{std::move(options)};
+}
+
+}  // namespace detail
 
 /// Returns a source that reads `topic` as records of type `T`. `brokers` is `host:port`, or several
 /// of those separated by commas. Nothing is opened until the job starts. A wrong topic name or
 /// setting refuses the job with `UsageError`.
 template <class T = std::string>
 [[nodiscard]] KafkaSource<T> readKafka(std::string brokers, std::string topic) {
-  detail::KafkaReadOptions options;
-  options.kafka = {std::move(brokers), std::move(topic)};
-  options.format = detail::defaultFormat<detail::Payload<T>>;
-  return KafkaSource<T>{std::move(options)};
+  return detail::kafkaSourceOf<T>({std::move(brokers), {std::move(topic)}});
+}
+
+/// Returns a source that reads several topics, all of which must exist.
+template <class T = std::string>
+[[nodiscard]] KafkaSource<T> readKafka(std::string brokers, std::vector<std::string> topics) {
+  return detail::kafkaSourceOf<T>({std::move(brokers), std::move(topics)});
+}
+
+/// The same, for topics in braces. Two names would otherwise be taken for the ends of one string.
+template <class T = std::string>
+[[nodiscard]] KafkaSource<T> readKafka(std::string brokers,
+                                       std::initializer_list<std::string> topics) {
+  return readKafka<T>(std::move(brokers), std::vector(topics));
+}
+
+/// Returns a source that reads every topic whose name matches, also one that is created later.
+template <class T = std::string>
+[[nodiscard]] KafkaSource<T> readKafka(const std::string& brokers, const TopicPattern& pattern) {
+  return detail::kafkaSourceOf<T>({.brokers = brokers, .pattern = pattern.expression});
 }
 
 }  // namespace osprey

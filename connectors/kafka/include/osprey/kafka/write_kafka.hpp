@@ -37,8 +37,8 @@ class TopicWriter;
 class AnyKafkaSink {
  public:
   /// `payload` is empty if the record type cannot be written in the chosen format.
-  AnyKafkaSink(KafkaWriteOptions options, EncodeFunction payload)
-      : encode{std::move(payload)}, options_{std::move(options)} {}
+  AnyKafkaSink(KafkaWriteOptions options, EncodeFunction payload, PayloadType type)
+      : encode{std::move(payload)}, options_{std::move(options)}, type_{type} {}
 
   void configure(Configurer& configurer);
   void setup(const TaskContext& task);
@@ -55,6 +55,7 @@ class AnyKafkaSink {
 
  private:
   KafkaWriteOptions options_;
+  PayloadType type_;
   std::shared_ptr<const KafkaSettings> settings_;
   std::shared_ptr<TopicWriter> writer_;  // made by `setup`, so each task has its own
 };
@@ -91,7 +92,8 @@ class KafkaSinkOf : public AnyKafkaSink {
  public:
   KafkaSinkOf(const KafkaWriteOptions& options, KeyOf keyOf)
       : AnyKafkaSink{options,
-                     encoderFor<Payload<T>>(options.format.value_or(defaultFormat<Payload<T>>))},
+                     encoderFor<Payload<T>>(options.format.value_or(defaultFormat<Payload<T>>)),
+                     payloadTypeOf<Payload<T>>()},
         keyOf_(std::move(keyOf)) {}
 
   void write(T record) {
@@ -172,7 +174,7 @@ class KafkaSink
 /// job starts. A wrong topic name, format or setting refuses the job with `UsageError`.
 [[nodiscard]] inline KafkaSink<> writeKafka(std::string brokers, std::string topic) {
   detail::KafkaWriteOptions options;
-  options.kafka = {std::move(brokers), std::move(topic)};
+  options.kafka = {std::move(brokers), {std::move(topic)}};
   return {std::move(options), {}};
 }
 

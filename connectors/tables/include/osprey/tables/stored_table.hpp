@@ -4,6 +4,7 @@
 #include <map>
 #include <osprey/detail/dsl/records/form.hpp>
 #include <osprey/detail/kit/schema_of.hpp>
+#include <osprey/detail/values/value_format.hpp>
 #include <osprey/dsl/parts.hpp>
 
 namespace osprey::detail {
@@ -46,6 +47,15 @@ ColumnType writtenColumnOf() {
   return columnOf<T>();
 }
 
+/// The names of the fields that a pipeline stores as a key and as a value. One field is stored as
+/// its plain text, and several as a JSON object. A value with no names is a whole record.
+struct TableFields {
+  std::vector<std::string> key;
+  std::vector<std::string> value;
+  /// How the times in those fields are written.
+  ValueFormat format{};
+};
+
 struct TableLocation;
 
 /// Connects when it is first used. Each copy has a connection of its own, and only one thread at a
@@ -55,7 +65,8 @@ class StoredTable {
   /// Decodes the current entry into a default-constructed key and value.
   using Fill = std::function<void(void* key, void* value)>;
 
-  StoredTable(std::string name, ColumnType key, ColumnType value);
+  StoredTable(std::string name, ColumnType key, ColumnType value,
+              std::optional<TableFields> fields = {});
   StoredTable(const StoredTable& other);
   StoredTable(StoredTable&& other) noexcept;
   StoredTable& operator=(StoredTable other) noexcept;
@@ -83,6 +94,7 @@ class StoredTable {
   std::string name_;
   ColumnType key_;
   ColumnType value_;
+  std::optional<TableFields> fields_;
   std::shared_ptr<const TableLocation> location_;
   mutable std::unique_ptr<Connection> connection_;
 };

@@ -5,8 +5,8 @@
 
 namespace osprey {
 
-/// A handle to a key-value table in SQLite or Redis. Only one thread at a time may call it, and
-/// each copy has its own connection. A call throws `Error` if the store fails.
+/// A handle to a key-value table in SQLite, Redis or PostgreSQL. Only one thread at a time may call
+/// it, and each copy has its own connection. A call throws `Error` if the store fails.
 template <class K, class V>
 class Table {
  public:
@@ -21,6 +21,11 @@ class Table {
   /// Makes a table for use outside a job. The first read or write creates the table if it does not
   /// exist. Throws `UsageError` if the name or a setting is wrong.
   Table(std::string name, const Config& config) : Table{std::move(name)} { table_.locate(config); }
+
+  /// The built-in plugins call this, so that PostgreSQL can give each field a column.
+  Table(std::string name, detail::TableFields fields)
+      : table_{std::move(name), detail::writtenColumnOf<K>(), detail::columnOf<V>(),
+               std::move(fields)} {}
 
   /// Declares the table to the job. `Configurer::uses` calls this. Throws `UsageError` if the name
   /// or a setting is wrong.

@@ -34,14 +34,17 @@ struct TableSinkOf {
                 "osprey: writeTable needs a stream of KeyValue or Pane, as count, reduce and "
                 "aggregate give; map any other record to osprey::KeyValue{key, value}");
 
-  TableSinkOf(const std::string& /*name*/, bool /*eager*/) {}
+  TableSinkOf(const std::string& /*name*/, bool /*eager*/,
+              const std::optional<TableFields>& /*fields*/) {}
   static void write(const T& /*record*/) {}
 };
 
 template <class K, class V>
 struct TableSinkOf<KeyValue<K, V>> : AnyTableSink {
-  TableSinkOf(std::string name, bool eager)
-      : AnyTableSink{{std::move(name), writtenColumnOf<K>(), writtenColumnOf<V>()}, eager} {}
+  TableSinkOf(std::string name, bool eager, std::optional<TableFields> fields)
+      : AnyTableSink{
+            {std::move(name), writtenColumnOf<K>(), writtenColumnOf<V>(), std::move(fields)},
+            eager} {}
 
   void write(const KeyValue<K, V>& entry) { table.addChange(changes, &entry.key, &entry.value); }
 };
@@ -57,8 +60,9 @@ struct TableSinkOf<Upsert<K, V>> : TableSinkOf<KeyValue<K, V>> {
 
 template <class K, class R>
 struct TableSinkOf<Pane<K, R>> : AnyTableSink {
-  TableSinkOf(std::string name, bool eager)
-      : AnyTableSink{{std::move(name), writtenColumnOf<PaneKey<K>>(), writtenColumnOf<R>()},
+  TableSinkOf(std::string name, bool eager, std::optional<TableFields> fields)
+      : AnyTableSink{{std::move(name), writtenColumnOf<PaneKey<K>>(), writtenColumnOf<R>(),
+                      std::move(fields)},
                      eager} {}
 
   void configure(Configurer& configurer) {
@@ -80,8 +84,10 @@ class TableSink {
   /// `Changelog::to` accepts it.
   static constexpr bool takesUpserts = true;
 
-  /// Makes a sink for the table that is called `name`, as `writeTable` does.
-  explicit TableSink(std::string name) : name_{std::move(name)} {}
+  /// Makes a sink for the table that is called `name`, as `writeTable` does. Only the built-in
+  /// plugins give `fields`.
+  explicit TableSink(std::string name, std::optional<detail::TableFields> fields = {})
+      : name_{std::move(name)}, fields_{std::move(fields)} {}
 
   /// Returns a sink that writes results as they come, and not at the next checkpoint. After a
   /// failure, the table may show an older value again during the replay.
@@ -94,11 +100,12 @@ class TableSink {
   /// Returns the sink for records of type `T`. `StreamProducer::to` calls this.
   template <class T>
   [[nodiscard]] detail::TableSinkOf<T> sink() const {
-    return {name_, eager_};
+    return {name_, eager_, fields_};
   }
 
  private:
   std::string name_;
+  std::optional<detail::TableFields> fields_;
   bool eager_ = false;
 };
 

@@ -18,6 +18,9 @@ ReadOptions optionsForFormat(Format format);
 /// wrong.
 void resolveReadOptions(ReadOptions& options, const Config& config);
 
+/// Returns the name of the field that a member at the top level fills, by the option `rename`.
+std::string_view renamedMember(std::string_view name, const ReadOptions& options);
+
 /// Whether `asText` names the field.
 bool staysText(std::string_view field, const ReadOptions& options);
 

@@ -14,9 +14,23 @@ consteval bool checkRow() {
   return false;
 }
 
+template <class T>
+struct HasOwnCodec {
+  static constexpr Verdict verdict = HasCodec<T> ? Verdict::Found : Verdict::SearchShownParts;
+};
+
+/// A `Codec` may make one key of values that differ, as `2` and `2.0` are in a `Record`.
 template <class V>
 bool isSameRow(const V& one, const V& other) {
-  return SameKey<V>{}(one, other);
+  if constexpr (findWithin<HasOwnCodec, V>()) {
+    thread_local std::array<std::string, 2> bytes;
+    for (std::string& each : bytes) each.clear();
+    Writer{bytes[0]}.write(one);
+    Writer{bytes[1]}.write(other);
+    return bytes[0] == bytes[1];
+  } else {
+    return SameKey<V>{}(one, other);
+  }
 }
 
 template <class K, class V>

@@ -63,7 +63,7 @@ class SubscribeOperator final : public ChangelogOperator<K, F, Upsert<K, V>> {
   void subscribe(const Hashed<K>& key, const std::optional<F>& foreignKey) {
     Outlet& outlet = *this->wiring.outlets[1];
     if (const auto* const known = this->states.peek(key)) {
-      if (foreignKey && isSameRow(known->value, *foreignKey)) return;
+      if (foreignKey && SameKey<F>{}(known->value, *foreignKey)) return;
       emit<Subscription<K, F>>(outlet, Subscription<K, F>{known->value, *key, true});
       this->states.erase(key);
     }
@@ -156,7 +156,7 @@ class PairOperator final
  private:
   static auto findAnswer(State& state, const F& foreignKey) {
     return std::ranges::find_if(
-        state.answers, [&](const auto& answer) { return isSameRow(answer.first, foreignKey); });
+        state.answers, [&](const auto& answer) { return SameKey<F>{}(answer.first, foreignKey); });
   }
 
   // These two return whether the pair may have changed.
@@ -171,7 +171,7 @@ class PairOperator final
     if (answer.ends) return false;
     state.answers.emplace_back(answer.foreignKey, std::move(answer.partner));
     return state.row && state.row->foreignKey &&
-           isSameRow(*state.row->foreignKey, answer.foreignKey);
+           SameKey<F>{}(*state.row->foreignKey, answer.foreignKey);
   }
 
   void send(const K& key, State& state) {

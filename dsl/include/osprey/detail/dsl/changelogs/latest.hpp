@@ -63,8 +63,9 @@ class PaneChangesOperator final : public Operator {
     const std::span<Pane<K, R>> panes = batch.records<Pane<K, R>>();
     std::size_t next = 0;
     forEachRecord<Pane<K, R>>(batch, wiring_, [&](Pane<K, R>& pane) {
-      const bool isReplaced = ++next < panes.size() && panes[next].window == pane.window &&
-                              isSameRow(panes[next].key, pane.key);
+      ++next;
+      const bool isReplaced = next < panes.size() && panes[next].window == pane.window &&
+                              SameKey<K>{}(panes[next].key, pane.key);
       if (pane.retraction && isReplaced) return;
       Upsert<PaneKey<K>, Pane<K, R>> change{{pane.key, pane.window}, {}};
       if (!pane.retraction) change.value = std::move(pane);

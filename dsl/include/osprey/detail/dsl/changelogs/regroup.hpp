@@ -40,7 +40,7 @@ class RegroupOperator final : public ChangelogOperator<K, std::pair<G, V>, Upser
     auto* const known = this->states.find(key);
     if (known == nullptr) {
       this->states.add(key, {change.group, row});
-    } else if (auto& [group, held] = known->value; isSameRow(group, change.group)) {
+    } else if (auto& [group, held] = known->value; SameKey<G>{}(group, change.group)) {
       if (isSameRow(held, row)) return;
       change.out = std::exchange(held, row);
     } else {

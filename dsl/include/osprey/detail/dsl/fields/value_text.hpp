@@ -5,6 +5,10 @@
 
 namespace osprey::detail {
 
+/// How a changelog's key of one null is spelt outside the job, where it must differ from empty
+/// text.
+inline constexpr std::string_view nullKey = "\\N";
+
 std::string_view convertToText(const Value& value, std::string& scratch);
 
 /// Whether the value's own text is its `plainText`.

@@ -63,7 +63,8 @@ class AsOfJoinOperator final : public Operator {
     if (auto* const known = latest_.find(recordKey)) {
       known->value = {time, std::move(record)};
     } else {
-      const K key = *recordKey;  // it may be within the record
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it may be within the record
+      const K key = *recordKey;
       latest_.add(key, {time, std::move(record)});
     }
   }
@@ -96,7 +97,7 @@ auto KeyedStreamProducer<K, T>::asOfJoin(const Other& other, std::optional<Durat
       node.needsWholeSplits = true;  // the later of two records with one time counts
       node.time = {
           .needs = detail::TimeUse::Needs::Times, .needsCompleteInput = true, .accumulates = true};
-      node.dropReason = "that were older than the watermark";
+      node.dropReason = "older than the watermark";
       if (maxAge) node.addArgumentError(detail::durationError("the greatest age", *maxAge, {}));
       return StreamProducer<Row>{port};
     }

@@ -160,7 +160,7 @@ auto KeyedStreamProducer<K, T>::intervalJoin(const Other& other, Duration lower,
       node.time.needs = detail::TimeUse::Needs::Times;
       node.time.accumulates = true;
       node.time.needsCompleteInput = true;
-      node.dropReason = "that were older than the watermark";
+      node.dropReason = "older than the watermark";
       node.addArgumentError(detail::durationError("the upper bound", upper, lower));
       return StreamProducer<Joined<K, T, R>>{port};
     }

@@ -57,7 +57,7 @@ struct SendPairs {
 template <class Row, class Send, class K, class L, class R, class W>
 StreamProducer<Row> addCoGroup(const KeyedStreamProducer<K, L>& left,
                                const KeyedStreamProducer<K, R>& right, std::string_view kind,
-                               W window) {
+                               W window) {  // NOLINT(performance-unnecessary-value-param)
   using A = CoGroup<L, R>;
   const Port port = addOperator<WindowOperator<K, W, WatermarkTrigger, A, Send, L, R>, Row, bool>(
       Access::port(left), Node::Role::Step, kind,

@@ -21,6 +21,9 @@ struct ValueFormat {
   std::optional<Duration> durationUnit{};
   /// The decimal mark that is assumed in `1.234` or `1,234`, if `decimalMark` gives none.
   char defaultDecimalMark = '.';
+  /// The type that an input such as Parquet has given a value, as in `decimal(10,2)`. An output
+  /// with types gives it the same.
+  std::optional<std::string> declaredType{};
 
   [[nodiscard]] char likelyDecimalMark() const { return decimalMark.value_or(defaultDecimalMark); }
   /// Takes each option that is set in `other`.

@@ -2,6 +2,8 @@
 // test can replace the operations.
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <osprey/detail/core/descriptor.hpp>
@@ -26,10 +28,14 @@ class Disk {
 
   /// Locks a file or a folder against other jobs, as `takeLock` does, unless this job has the lock.
   std::error_code lockOutput(const std::string& path, int openFlags);
+  /// Makes `lockOutput` try again for this long. A task that has been cut off from its cluster
+  /// keeps its locks until it notices.
+  void waitForLocks(std::chrono::nanoseconds limit) { lockWait_ = limit; }
   /// Lets another job, or another plan of this one, write the outputs.
   void unlockOutputs();
 
  private:
+  std::atomic<std::chrono::nanoseconds> lockWait_{};
   std::mutex mutex_;                                                     // guards `locks_`
   std::map<std::pair<std::uint64_t, std::uint64_t>, Descriptor> locks_;  // by device and inode
 };

@@ -8,7 +8,9 @@ namespace osprey::detail {
 
 inline constexpr std::string_view standardStream = "-";
 
-inline bool isCompressed(std::string_view path) { return path.ends_with(".gz"); }
+inline bool isCompressed(std::string_view path) {
+  return path.ends_with(".gz") || path.ends_with(".zst");
+}
 
 struct InputFile {
   std::string path;

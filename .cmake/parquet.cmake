@@ -1,0 +1,28 @@
+# What osprey::parquet needs: Apache Arrow, from the system or from Apache's wheel `pyarrow`. The
+# wheel's libraries are installed with Osprey.
+set(OSPREY_ARROW_DIR "" CACHE PATH "The folder of the Python package pyarrow, if the system has no Arrow")
+set(osprey_parquet_needs "Apache Arrow 22 or later with Parquet, or OSPREY_ARROW_DIR")
+set(osprey_arrow_dir ${OSPREY_ARROW_DIR})
+if(NOT osprey_arrow_dir)
+  cmake_path(SET osprey_arrow_dir NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../osprey)
+endif()
+file(GLOB osprey_arrow_libraries ${osprey_arrow_dir}/libparquet.so.* ${osprey_arrow_dir}/libarrow.so.*)
+if(NOT TARGET OspreyArrow::parquet)
+  add_library(OspreyArrow::parquet INTERFACE IMPORTED GLOBAL)
+endif()
+
+if(osprey_arrow_libraries)
+  pkg_check_modules(OspreyTls QUIET IMPORTED_TARGET openssl)
+  set(osprey_parquet_FOUND ${OspreyTls_FOUND})
+  # The wheel exports its own copies of OpenSSL and simdjson. The system's must come before them.
+  set(osprey_first_libraries -Wl,--push-state,--no-as-needed,-lssl,-lcrypto,-lsimdjson,--pop-state)
+  set_property(TARGET OspreyArrow::parquet PROPERTY INTERFACE_LINK_OPTIONS ${osprey_first_libraries})
+  set_property(TARGET OspreyArrow::parquet PROPERTY INTERFACE_LINK_LIBRARIES ${osprey_arrow_libraries})
+  if(OSPREY_ARROW_DIR)
+    set_property(TARGET OspreyArrow::parquet PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${OSPREY_ARROW_DIR}/include)
+  endif()
+else()
+  pkg_check_modules(OspreyParquet QUIET IMPORTED_TARGET GLOBAL parquet>=22)
+  set(osprey_parquet_FOUND ${OspreyParquet_FOUND})
+  set_property(TARGET OspreyArrow::parquet PROPERTY INTERFACE_LINK_LIBRARIES $<TARGET_NAME_IF_EXISTS:PkgConfig::OspreyParquet>)
+endif()
