@@ -4,6 +4,7 @@
 
 #include <boost/container/small_vector.hpp>
 #include <deque>
+#include <osprey/detail/kit/within_field.hpp>
 #include <osprey/kit/decode_error.hpp>
 
 #include "datum/data_type.hpp"
@@ -107,17 +108,6 @@ class DatumTree {
   std::size_t depth_ = 0;
   std::size_t bytes_ = 0;
 };
-
-/// Adds the child's name to any `DecodeError` that `work` throws.
-template <class Name, class Work>
-void withinField(const Name& name, Work work) {
-  try {
-    work();
-  } catch (DecodeError& error) {
-    error.prependColumn(fmt::to_string(name));
-    throw;
-  }
-}
 
 /// Returns `_0`, `_1` and so on. These name the parts of a tuple and the alternatives of a variant.
 std::string positionalName(std::size_t index);

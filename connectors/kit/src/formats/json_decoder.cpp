@@ -1,5 +1,6 @@
 #include <osprey/detail/kit/formats/json.hpp>
 #include <osprey/detail/kit/scalars.hpp>
+#include <osprey/detail/kit/within_field.hpp>
 #include <osprey/detail/values/text.hpp>
 #include <osprey/kit/decode_error.hpp>
 
@@ -14,17 +15,6 @@ void expectObject(const JsonToken& token) {
 
 void expectArray(const JsonToken& token) {
   if (token.kind != JsonToken::Kind::Array) throw DecodeError{"is not an array"};
-}
-
-/// Adds the child's name to any `DecodeError` that `work` throws.
-template <class Name, class Work>
-void inChild(const Name& name, Work work) {
-  try {
-    work();
-  } catch (DecodeError& error) {
-    error.prependColumn(fmt::to_string(name));
-    throw;
-  }
 }
 
 /// The decimal mark of JSON's own numbers is always a point.
@@ -108,7 +98,7 @@ class JsonDecoder final : public Decoder {
       throw DecodeError{"does not have {} items", schema.children.size()};
     std::size_t i = 0;
     array.forEachItem([&](const JsonToken& item) {
-      inChild(i, [&] { read(item, schema.child(i), schema.emplace(tuple, i)); });
+      withinField(i, [&] { read(item, schema.child(i), schema.emplace(tuple, i)); });
       ++i;
     });
   }
@@ -122,7 +112,7 @@ class JsonDecoder final : public Decoder {
           strings_.read(stringOf(name), schema.child(0), key);
           read(member, schema.child(1), value);
         };
-        inChild(name.text, [&] { schema.add(container, std::ref(fill)); });
+        withinField(name.text, [&] { schema.add(container, std::ref(fill)); });
       });
     }
     std::size_t i = 0;
@@ -136,7 +126,7 @@ class JsonDecoder final : public Decoder {
         read(*key, schema.child(0), first);
         read(key[key->length], schema.child(1), second);
       };
-      inChild(i++, [&] { schema.add(container, std::ref(fill)); });
+      withinField(i++, [&] { schema.add(container, std::ref(fill)); });
     });
   }
 
@@ -155,7 +145,7 @@ class JsonDecoder final : public Decoder {
     for (std::size_t i = 0; i < schema.children.size(); ++i) {
       field_ = (outer * 1021) + i + 1;
       const Schema& child = schema.child(i);
-      inChild(schema.children[i].name, [&] {
+      withinField(schema.children[i].name, [&] {
         if (const JsonToken* member = findMember(object, schema, i, outermost)) {
           read(*member, child, schema.emplace(whole, i));
         } else if (child.kind != Kind::Optional && !child.holdsNothing()) {
