@@ -158,7 +158,9 @@ TEST_CASE("the sources pause while calls are slow") {
   osprey::Job job = env.start();
   CHECK_REFUSED(job.wait(), "no result");
   CHECK(calls.started == 100);
-  CHECK(job.metrics().at("numbers").recordsOut < 5000);
+  // The source may fill its channel before it sees the backlog. Without the pause, the step would
+  // take 65,536 records before it blocks.
+  CHECK(job.metrics().at("numbers").recordsOut < 65'536);
 }
 
 TEST_CASE("a checkpoint does not wait for calls, and a resumed job makes them again") {

@@ -33,8 +33,8 @@ class PostgresCase(PipelineCase):
 
 class Structs(PostgresCase):
     def test_the_suite_of_tables(self):
-        """Without the cases that store a NUL, bytes that are not UTF-8 or nanoseconds, which its columns cannot hold."""
-        left_out = "--test-case-exclude=*with any bytes,names and keys stay text,*after a NUL*,*that of format 1"
+        """Without the case that reads a struct as one text, since each field is a column here."""
+        left_out = "--test-case-exclude=*that of format 1"
         result = run("osprey_tests", "--source-file=*/tests/tables/any_store*", left_out, env={**os.environ, "OSPREY_TEST_STORE": self.server.url})
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
@@ -50,7 +50,7 @@ class Structs(PostgresCase):
         order = dict(id=1, customer="ann", amount=0.1 + 0.2, placed="2024-03-14T09:30:00Z", note="a\0b'); --")
         self.write("orders.jsonl", everything.as_lines([order, order | dict(id=2, note=None)]))
         self.platform("postgresql")
-        self.assertCountEqual(self.server.rows("TABLE orders"), [(1, "ann", 0.3, "2024-03-14T09:30:00", "a\\x00b'); --", 9), (2, "ann", 0.3, "2024-03-14T09:30:00", None, 5)])
+        self.assertCountEqual(self.server.rows("TABLE orders"), [(1, "ann", 0.3, "2024-03-14T09:30:00", "a\ufdd000b'); --", 9), (2, "ann", 0.3, "2024-03-14T09:30:00", None, 5)])
         self.write("orders.jsonl", everything.as_lines([order | dict(customer="anna")]))
         for change, cause in ("", "value too long for type character varying(3)"), ("ALTER TABLE orders DROP note", "no column for the field 'note'"), ("ALTER TABLE orders DROP CONSTRAINT orders_pkey", "no primary key"):
             self.server.run(change)
@@ -64,6 +64,13 @@ class Records(PostgresCase):
         self.assertEqual(self.columns('"my ""table""; --"'), {"id": "numeric", "n": "numeric", "at": "timestamp with time zone", odd: "jsonb"})
         self.put([{"id": "007", "n": "n/a", "later": True}, {"id": 7, "n": 2.5}], table=table, by="id")
         self.assertCountEqual(self.server.rows('SELECT id, n, later FROM "my ""table""; --"'), [("1", "1", None), ("007", "n/a", True), ("7", "2.5", None)])
+
+    def test_every_text_and_name_comes_back(self):
+        rows = [{"id": text, "xmin": text, "xmin_": 1, "doc": {"a": text}} for text in ["a\0", "a\\x00", "a\\u0000", "a\ufdd000", "a\ufdd022", "C:\\xfer"]]
+        self.put(rows, by="id")
+        self.assertIn(("C:\\xfer", 1), self.server.rows("SELECT xmin_, xmin__ FROM t"))
+        ids = self.source("ids", [{"id": row["id"]} for row in rows])
+        self.assertEqual(self.results(*self.store, read=ids, found=step("lookUp", "read", table="t", by="id")), rows)
 
     def test_a_changelog_with_nulls_in_its_key(self):
         rows = [{"a": a, "b": b, "n": n} for a, b, n in [(1, None, 1), (None, None, 2), (1, "x", 3), (1, None, 4), (None, None, 0)]]

@@ -92,6 +92,27 @@ class Avro(RegistryCase):
         self.assertCountEqual(self.decoded("large-orders"), [
             dict(id=1, customer="ann", amount=150.1, placed=datetime.fromtimestamp(1, timezone.utc), note=None), dict(id=2**40, customer="bob", amount=200.5, placed=PLACED, note="é")])
 
+    def test_a_given_schema_resolves_as_in_fastavro(self):
+        def kind(*symbols, **more):
+            return {"type": {"type": "enum", "name": "K", "symbols": symbols, **more}, "aliases": []}
+
+        writer = record(old={"type": "array", "items": "string"}, id="int", leg=record("Leg", size="int", side="string"), kind=kind("A", "B", "C"))
+        reader = json.loads(json.dumps(record(id="long", leg=record("Leg", side="string"), kind=kind("B", "A", default="A"), unit={"type": "string", "default": "kg"})))
+        messages = [self.encoded(writer, dict(old=["x"], id=id, leg=dict(size=1, side="buy"), kind=symbol)) for id, symbol in enumerate("ABC")]
+        self.send(messages)
+        self.assertEqual(self.read(schema=json.dumps(reader)), [fastavro.schemaless_reader(io.BytesIO(message[5:]), writer, reader) for message in messages])
+        [refusal] = self.bad_records(schema=json.dumps(record(kind=kind("A", "B"))))
+        self.assertRegex(refusal, "'kind'.* is C, and the enum K")
+
+    def test_debezium_events_with_keys_in_avro(self):
+        row = record("Value", id="int", amount=MONEY, day={"type": "int", "connect.name": "io.debezium.time.Date"})
+        envelope, key = record("Envelope", before=["null", row], after=["null", "Value"], op="string"), record("Key", id="int")
+        for op, id, amount in ("r", 1, "1.50"), ("c", 2, "2.00"), ("u", 1, "-3.25"), ("d", 2, None):
+            fastavro.schemaless_writer(body := io.BytesIO(), key, {"id": id})
+            value = self.encoded(envelope, dict(before=None, after=amount and dict(id=id, amount=Decimal(amount), day=19796), op=op))
+            self.kafka.kcat("-P", "-t", self.topic, "-p", 0, "-K", "|||", "-D", "###", given=frame(self.register(key, subject=f"{self.topic}-key")) + body.getvalue() + b"|||" + value)
+        self.assertEqual(self.results(*self.flags, read=self.on_topic("readDebezium", by="id"), rows=step("snapshot", "read")), [{"id": 1, "amount": -3.25, "day": "2024-03-14"}])
+
     def test_every_kind_of_field_comes_back(self):
         rows = everything.rows()
         self.platform("copy", "-", self.topic, input=everything.as_lines(rows))

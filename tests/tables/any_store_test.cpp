@@ -1,4 +1,4 @@
-// These run on SQLite, and again on Redis under tests/services.
+// These run on SQLite, and again on Redis and PostgreSQL under tests/services.
 #include <rapidcheck.h>
 
 #include <osprey/tables.hpp>
@@ -86,6 +86,15 @@ TEST_CASE_FIXTURE(Store, "arrays of char that differ after a NUL are different k
   for (const auto& [key, value] : contentOf(nested)) CHECK(entries.at(value) == key.first);
   CHECK(contentOf(nested).size() == entries.size());
   CHECK(Texts{"bare", config}.get("a") == "ok");
+}
+
+TEST_CASE_FIXTURE(Store, "a window with no bounds is a key and a value") {
+  const osprey::TimeWindow always{osprey::Timestamp::min(), osprey::Timestamp::max()};
+  using Key = osprey::PaneKey<std::string>;
+  Table<Key, osprey::Timestamp> table{"unbounded", config};
+  table.put({"a", always}, always.end);
+  CHECK(table.get({"a", always}) == always.end);
+  CHECK(contentOf(table) == std::map<Key, osprey::Timestamp>{{{"a", always}, always.end}});
 }
 
 TEST_CASE_FIXTURE(Store, "the stored text is that of format 1") {

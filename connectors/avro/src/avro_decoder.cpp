@@ -35,11 +35,13 @@ class AvroDecoder {
     for (const AvroField& field : record.fields) {
       Datum datum{.format = field.format, .name = field.name};
       if (!field.aliases.empty()) datum.alias = field.aliases.front();
+      const std::size_t before = tree_->size();
       withinField(field.name, [&] {
         if (field.isAdded && field.defaultValue)
           return AvroDecoder{*field.defaultValue, *tree_}.decode(*field.type, datum);
         decode(*field.type, datum);
       });
+      if (field.isIgnored) tree_->ignoreFrom(before);
     }
   }
 
@@ -71,11 +73,20 @@ class AvroDecoder {
           type.kind == Float ? wordAt<float>(take(4).data()) : wordAt<double>(take(8).data());
     } else if (type.kind == Enum) {
       datum.kind = DataKind::Text;
-      datum.text = type.symbols[readIndex(type.symbols.size(), "enum")];
+      datum.text = readSymbol(type);
     } else if (type.kind != Null) {
       datum.kind = type.kind == String ? DataKind::Text : DataKind::Bytes;
       datum.text = take(type.kind == Fixed ? static_cast<std::int64_t>(type.size) : readLong());
     }
+  }
+
+  std::string_view readSymbol(const AvroType& type) {
+    const std::string& symbol = type.symbols[readIndex(type.symbols.size(), "enum")];
+    const AvroType* const reader = type.readAs;
+    if (reader == nullptr || std::ranges::count(reader->symbols, symbol) > 0) return symbol;
+    if (reader->defaultSymbol) return *reader->defaultSymbol;
+    throw DecodeError{"is {}, and the enum {} of the given schema has neither that nor a default",
+                      symbol, reader->name};
   }
 
   std::int64_t readLong() {

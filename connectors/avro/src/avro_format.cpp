@@ -52,7 +52,7 @@ class AvroParser final : public MessageParser {
     AvroType& writer = schemas->front().root();
     if (!readerSchema_.empty()) {
       schemas->emplace_back().parse(readerSchema_);
-      resolveAgainst(writer, schemas->back().root());
+      resolveAgainst(writer, schemas->back().root(), WriterOnly::Dropped);
     } else if (versions_ > 0) {
       for (const RegisteredSchema& version :
            registry_.newestVersions(subjectOfValues(key_.second), versions_)) {
@@ -60,7 +60,7 @@ class AvroParser final : public MessageParser {
         parseRegistered(schemas->emplace_back(), version, registry_);
         // A topic may have records of several types.
         if (schemas->back().root().name == writer.name)
-          resolveAgainst(writer, schemas->back().root());
+          resolveAgainst(writer, schemas->back().root(), WriterOnly::Kept);
       }
     }
     for (AvroField& field : writer.fields) {

@@ -8,6 +8,8 @@ namespace {
 
 class Resolver {
  public:
+  explicit Resolver(WriterOnly writerOnly) : drops_{writerOnly == WriterOnly::Dropped} {}
+
   void resolve(AvroType& writer, AvroType& reader) {
     using enum AvroType::Kind;
     if (!visited_.emplace(&writer, &reader).second) return;
@@ -20,6 +22,8 @@ class Resolver {
       }
     } else if (writer.kind == reader.kind) {
       if (!writer.children.empty()) resolve(*writer.children.front(), *reader.children.front());
+      if (drops_ && writer.kind == Enum) writer.readAs = &reader;
+      for (AvroField& field : writer.fields) field.isIgnored = drops_;
       for (AvroField& field : reader.fields) resolveField(writer, field);
     }
   }
@@ -38,11 +42,13 @@ class Resolver {
       if (wanted.defaultValue) writer.fields.emplace_back(wanted).isAdded = true;
       return;
     }
+    found->isIgnored = false;
     if (std::ranges::count(wanted.aliases, found->name) > 0)
       found->aliases.insert(found->aliases.begin(), std::exchange(found->name, wanted.name));
     if (!found->isAdded) resolve(*found->type, *wanted.type);
   }
 
+  bool drops_;
   std::set<std::pair<const AvroType*, const AvroType*>> visited_;
 };
 
@@ -55,6 +61,8 @@ AvroType& withoutNull(AvroType& type) {
   return hasOneValue ? **std::ranges::find_if_not(type.children, isNull) : type;
 }
 
-void resolveAgainst(AvroType& writer, AvroType& reader) { Resolver{}.resolve(writer, reader); }
+void resolveAgainst(AvroType& writer, AvroType& reader, WriterOnly writerOnly) {
+  Resolver{writerOnly}.resolve(writer, reader);
+}
 
 }  // namespace osprey::detail

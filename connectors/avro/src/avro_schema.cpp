@@ -149,6 +149,8 @@ class AvroSchema::Parser {
     schema_->named_[type.name] = &type;
     if (type.kind == AvroKind::Fixed) type.size = json.at("size");
     if (type.kind == AvroKind::Enum) json.at("symbols").get_to(type.symbols);
+    if (type.kind == AvroKind::Enum && json.contains("default") && json["default"].is_string())
+      type.defaultSymbol = json["default"].get<std::string>();
     if (type.kind != AvroKind::Record) return;
     for (const Json& each : json.at("fields")) {
       AvroField field{

@@ -20,6 +20,8 @@ struct AvroField {
   std::optional<std::string> defaultValue{};
   /// The field is from another version of the schema, so messages do not have it.
   bool isAdded = false;
+  /// The reader's schema does not have the field.
+  bool isIgnored = false;
   FormatId format = 0;
 };
 
@@ -50,6 +52,10 @@ struct AvroType {
   std::vector<std::string> symbols{};
   std::size_t size = 0;
   std::optional<DataType> logical{};
+  /// What an enum gives for a symbol that it lacks.
+  std::optional<std::string> defaultSymbol{};
+  /// The reader's enum, if values must be among its symbols.
+  const AvroType* readAs = nullptr;
 };
 
 /// Owns types, which refer to each other.
@@ -76,8 +82,11 @@ class AvroSchema {
 /// Returns the type without the union that makes it nullable, if it has one.
 AvroType& withoutNull(AvroType& type);
 
+/// What happens to the fields and the enum symbols that only the writer has.
+enum class WriterOnly : bool { Kept, Dropped };
+
 /// Makes `writer` read as `reader` does: with the defaults of the fields that it lacks, and with
 /// the names that have replaced its own. It then points into `reader`.
-void resolveAgainst(AvroType& writer, AvroType& reader);
+void resolveAgainst(AvroType& writer, AvroType& reader, WriterOnly writerOnly);
 
 }  // namespace osprey::detail

@@ -69,6 +69,7 @@ std::vector<SinkState> shareOutFolder(const WriteOptions& options, std::vector<S
   for (const SinkState& task : saved) {
     state.nextPart = std::max(state.nextPart, task.nextPart);
     if (state.spread.empty()) state.spread = task.spread;
+    if (state.columnTypes.empty()) state.columnTypes = task.columnTypes;
   }
   if (!saved.empty() && !saved.front().path.empty() && saved.front().path != state.path)
     warnOfMove(options.path, saved.front(), job);

@@ -1,5 +1,4 @@
-// The rows wait in a hidden spool beside the output. A checkpoint has the spool's length, and the
-// number of its rows in `nextPart`. In `spread` it has a random id, which the output gets too.
+// The rows wait in a hidden spool beside the output. A checkpoint has the length of the spool.
 #include <fcntl.h>
 
 #include <filesystem>
@@ -26,12 +25,12 @@ class ParquetFileWriter final : public SinkWriter {
         maker_{options, schema},
         spool_{openSpool()} {
     const bool isFirstRun = std::exchange(state.path, absoluteOutputPath(options.path)).empty();
-    if (isFirstRun) state.spread = {{0, fmt::format("{:08x}", std::random_device{}())}};
+    if (isFirstRun) state.runId = fmt::format("{:08x}", std::random_device{}());
     if (spool_.length() > 0) {
-      rows_ = state.nextPart;
+      rows_ = state.rows;
       forEachSpooled([this](const Datum& row) { maker_.note(row); });
-    } else if (state.nextPart > 0) {
-      copyOutput(state.nextPart);
+    } else if (state.rows > 0) {
+      copyOutput(state.rows);
     } else if (isFirstRun && options.appends && std::filesystem::exists(options.path)) {
       copyOutput(std::nullopt);
     }
@@ -57,7 +56,7 @@ class ParquetFileWriter final : public SinkWriter {
     ParquetOutput output{hiddenPath("new"), options_->path, maker_.typeToWrite(),
                          codecNamed(options_->compression)};
     forEachSpooled([&](const Datum& row) { output.add(row); });
-    output.finish(disk, state_->spread.at(0).second);
+    output.finish(disk, state_->runId);
     const std::string target = std::filesystem::weakly_canonical(options_->path);
     std::error_code missing;
     if (const auto old = std::filesystem::status(target, missing); !missing)
@@ -69,7 +68,7 @@ class ParquetFileWriter final : public SinkWriter {
   }
 
   std::string prepare() override {
-    state_->nextPart = rows_;
+    state_->rows = rows_;
     if (hasFinished_ || !task_->checkpointed()) return {};
     spoolChunk();
     spool_.sync();
@@ -91,7 +90,7 @@ class ParquetFileWriter final : public SinkWriter {
 
   /// The spool starts empty unless it is the checkpoint's.
   RowSpool openSpool() {
-    if (state_->nextPart > 0 && state_->path != absoluteOutputPath(options_->path) &&
+    if (state_->rows > 0 && state_->path != absoluteOutputPath(options_->path) &&
         fingerprintOfSpool() != state_->fingerprint && !std::filesystem::exists(options_->path)) {
       throw Error{
           fmt::format("it has rows for '{}', and now writes '{}'", state_->path, options_->path)};
@@ -106,7 +105,7 @@ class ParquetFileWriter final : public SinkWriter {
   void copyOutput(std::optional<std::uint64_t> count) {
     ParquetFile file{options_->path, {}, [](std::string_view /*name*/) { return true; }};
     const std::uint64_t all = file.startOf(file.rowGroups());
-    if (count && (count > all || file.run() != state_->spread.at(0).second)) {
+    if (count && (count > all || file.run() != state_->runId)) {
       throw Error{fmt::format("its output '{}' no longer has the {} rows that it had written",
                               options_->path, count.value_or(0))};
     }

@@ -27,7 +27,7 @@ class ParquetFolderWriter final : public SinkWriter {
         spool_{scratch_, 0, diskOf(task)} {
     removeScratchFiles();  // the spool needs no name, and the parts use this one
     removeAbandonedParts(state, task);
-    if (!state.spread.empty()) maker_.restore(parseDataType(state.spread.front().second));
+    if (!state.columnTypes.empty()) maker_.restore(parseDataType(state.columnTypes));
   }
 
   void write(const void* record) override {
@@ -120,8 +120,8 @@ class ParquetFolderWriter final : public SinkWriter {
 
   /// Saves the types, and warns if a column's differs from that in the earlier parts.
   void noteTypes() {
-    if (!state_->spread.empty()) {
-      const DataType earlier = parseDataType(state_->spread.front().second);
+    if (!state_->columnTypes.empty()) {
+      const DataType earlier = parseDataType(state_->columnTypes);
       for (const DataType& now : maker_.type().children) {
         const auto was = std::ranges::find(earlier.children, now.name, &DataType::name);
         if (was != earlier.children.end() && toText(*was) == toText(now)) continue;
@@ -132,7 +132,7 @@ class ParquetFolderWriter final : public SinkWriter {
                         was == earlier.children.end() ? "missing" : toText(*was), toText(now)));
       }
     }
-    state_->spread = {{0, toText(maker_.type())}};
+    state_->columnTypes = toText(maker_.type());
   }
 
   const ParquetWriteOptions* options_;

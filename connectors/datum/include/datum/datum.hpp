@@ -70,13 +70,13 @@ class DatumTree {
   void clear() {
     values_.clear();
     texts_.clear();
-    depth_ = bytes_ = 0;
+    depth_ = bytes_ = ignored_ = 0;
   }
 
   /// Its texts must stay valid until `clear`.
   void add(const Datum& datum) {
     bytes_ += datum.name.size() + datum.text.size();
-    if (maxDepth_ && (values_.size() >= mostValues || bytes_ > mostBytes)) refuseSize();
+    if (maxDepth_ && (values_.size() + ignored_ >= mostValues || bytes_ > mostBytes)) refuseSize();
     values_.push_back(datum);
   }
   /// Adds a list, a map or a struct, whose children `addChildren` adds.
@@ -95,6 +95,11 @@ class DatumTree {
   /// The index that the next value gets. References do not survive an `add`, and indices do.
   [[nodiscard]] std::size_t size() const { return values_.size(); }
   void truncate(std::size_t size) { values_.resize(size); }
+  /// As `truncate`, but the values still count toward the limit, since they took time to read.
+  void ignoreFrom(std::size_t size) {
+    ignored_ += values_.size() - size;
+    truncate(size);
+  }
   Datum& operator[](std::size_t index) { return values_[index]; }
   [[nodiscard]] const Datum& root() const { return values_.front(); }
 
@@ -107,6 +112,7 @@ class DatumTree {
   std::deque<std::string> texts_;
   std::size_t depth_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t ignored_ = 0;
 };
 
 /// Returns `_0`, `_1` and so on. These name the parts of a tuple and the alternatives of a variant.

@@ -12,7 +12,22 @@ namespace {
 
 constexpr std::string_view inferredMark = "Osprey adds and widens the columns of this table.";
 
+/// Whether it is the name of a system column, with any number of `_` after it.
+bool isReserved(std::string_view name) {
+  constexpr std::array<std::string_view, 6> systemColumns{"tableoid", "xmin", "cmin",
+                                                          "xmax",     "cmax", "ctid"};
+  return std::ranges::count(systemColumns, name.substr(0, name.find_last_not_of('_') + 1)) > 0;
+}
+
+/// Undoes `Column::sqlName` for an unquoted name.
+std::string nameOfColumn(std::string name) {
+  if (isReserved(name)) name.pop_back();
+  return name;
+}
+
 }  // namespace
+
+std::string Column::sqlName() const { return identifier(isReserved(name) ? name + '_' : name); }
 
 void Catalog::load() {
   const std::vector<Row> rows = client_->query(R"(
@@ -23,8 +38,8 @@ void Catalog::load() {
                                                {table_.c_str()});
   columns_.clear();
   for (const Row& row : rows) {
-    columns_.push_back({row[0].value_or(""), row[1].value_or(""), false, row[2] == "t",
-                        row[3] == "t", row[4] == "t"});
+    columns_.push_back({nameOfColumn(row[0].value_or("")), row[1].value_or(""), false,
+                        row[2] == "t", row[3] == "t", row[4] == "t"});
     isInferred_ = row[5] == inferredMark;
   }
   if (!columns_.empty()) chooseKey();
@@ -40,7 +55,7 @@ void Catalog::chooseKey() {
   if (rows.empty()) throw client_->failure("it has no primary key, and no unique constraint");
   using Key = std::set<std::optional<std::size_t>>;
   std::map<std::optional<std::string>, Key> keys;
-  for (const Row& row : rows) keys[row[0]].insert(find(row[1].value_or("")));
+  for (const Row& row : rows) keys[row[0]].insert(find(nameOfColumn(row[1].value_or(""))));
   Key wanted;
   for (const std::string& name : keyNames_) wanted.insert(find(name));
   const bool exists = std::ranges::count(keys | std::views::values, wanted) > 0;
@@ -61,7 +76,7 @@ void Catalog::create(const std::vector<Column>& columns, bool isInferred) {
   bool keyMayBeNull = false;
   for (const Column& column : columns) {
     definitions.push_back(definitionOf(column));
-    if (column.isKey) key.push_back(identifier(column.name));
+    if (column.isKey) key.push_back(column.sqlName());
     keyMayBeNull |= column.isKey && column.isNullable;
   }
   client_->query(fmt::format("CREATE TABLE {} ({}, {} ({}))", table_, fmt::join(definitions, ", "),
@@ -79,7 +94,7 @@ void Catalog::add(const Column& column) {
 }
 
 void Catalog::changeToText(const Column& column) {
-  const std::string name = identifier(column.name);
+  const std::string name = column.sqlName();
   const std::string text = column.type == timeType
                                ? fmt::format("replace(to_json({}) #>> '{{}}', '+00:00', 'Z')", name)
                                : name + "::text";
@@ -104,7 +119,7 @@ std::string Catalog::definitionOf(const Column& column) const {
     throw client_->failure(fmt::format("a column would be named {}, and a name has 1 to {} bytes",
                                        quoteForMessage(column.name), longestName));
   }
-  return fmt::format("{} {}{}", identifier(column.name), column.type,
+  return fmt::format("{} {}{}", column.sqlName(), column.type,
                      column.isNullable ? "" : " NOT NULL");
 }
 

@@ -13,6 +13,9 @@ struct Column {
   bool isNullable = true;
   bool hasDefault = false;
   bool isGenerated = false;
+
+  /// The quoted name. One that PostgreSQL keeps for itself, such as `xmin`, gets a `_` at its end.
+  [[nodiscard]] std::string sqlName() const;
 };
 
 /// Call its members within `Client::retry`.

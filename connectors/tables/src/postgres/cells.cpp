@@ -5,6 +5,8 @@
 #include <osprey/detail/dsl/fields/value_text.hpp>
 #include <osprey/kit/decode_error.hpp>
 
+#include "postgres/byte_escapes.hpp"
+
 namespace osprey::detail::postgres {
 namespace {
 
@@ -15,8 +17,14 @@ void appendCells(std::string& out, const Binding& binding, const Row& row, const
     if (schema != nullptr && schema->kind == Schema::Kind::Optional) schema = &schema->child(0);
     const bool needsQuotes = schema != nullptr && schema->kind == Schema::Kind::Text &&
                              json != "null" && json.front() != '"';
-    const bool isBytes = json != "null" && catalog.columns()[*binding.column].type == "bytea";
-    out += isBytes ? jsonOfBytes(json, schema) : needsQuotes ? jsonString(json) : json;
+    const std::string& type = catalog.columns()[*binding.column].type;
+    if (type == "bytea" && json != "null") {
+      out += jsonOfBytes(json, schema);
+    } else if (type == timeType && schema != nullptr && schema->kind == Schema::Kind::Time) {
+      out += withoutInfinity(json);
+    } else {
+      out += needsQuotes ? jsonString(json) : json;
+    }
     return;
   }
   const bool isArray = binding.schema != nullptr && binding.schema->kind == Schema::Kind::Tuple;
@@ -32,12 +40,19 @@ void appendCells(std::string& out, const Binding& binding, const Row& row, const
 
 }  // namespace
 
-void CellMaker::fill(const Binding& binding, const std::string& text, Cells& cells) {
-  if (!binding.isPlain) return fillParts(binding, tokens_.parse(text), cells);
+void CellMaker::fill(const Binding& binding, const std::string& stored, Cells& cells) {
+  if (!binding.isPlain) {
+    const std::string json = escapeBytes(stored, Spelling::Json);
+    return fillParts(binding, tokens_.parse(json), cells);
+  }
   if (!binding.column) return;
   const Column& column = catalog_->columns()[*binding.column];
+  // `CellConverter` takes the bytes of a string in the form that an array of char already has.
+  const bool isRawBytes =
+      column.type == "bytea" && binding.schema != nullptr && !binding.schema->isCharArray();
+  const std::string text = escapeBytes(isRawBytes ? utf8OfBytes(stored) : stored, Spelling::Plain);
   const bool isText = column.type == "text" || column.type.starts_with("character");
-  const bool isTyped = binding.schema != nullptr || (isText && text != nullKey);
+  const bool isTyped = binding.schema != nullptr || (isText && stored != nullKey);
   setCell(*binding.column, isTyped ? jsonString(text) : jsonOfField(text, column.isKey), cells);
 }
 
@@ -93,7 +108,7 @@ std::string jsonOfField(const std::string& text, bool isKey) {
 }
 
 std::string selectCell(const Column& column) {
-  const std::string name = "t." + identifier(column.name);
+  const std::string name = "t." + column.sqlName();
   if (column.type == "interval") return fmt::format("to_json(extract(epoch FROM {}) || 's')", name);
   if (column.type == timeType)
     return fmt::format("replace(to_json({})::text, '+00:00', 'Z')", name);
@@ -104,12 +119,12 @@ std::string storedTextOf(const Binding& binding, const Row& row, const Catalog& 
   if (binding.isPlain && !binding.column) return {};
   std::string json;
   appendCells(json, binding, row, catalog);
-  if (!binding.isPlain) return json;
+  if (!binding.isPlain) return unescapeBytes(std::move(json), Spelling::Json);
   if (json == "null") return {};
   if (json.front() != '"') return json;
   std::string text;
   appendUnescaped(text, std::string_view{json}.substr(1, json.size() - 2));
-  return text;
+  return unescapeBytes(std::move(text), Spelling::Plain);
 }
 
 }  // namespace osprey::detail::postgres

@@ -23,7 +23,7 @@ class CellMaker {
         converter_{fields ? fields->format : ValueFormat{}} {}
 
   /// Sets the cells that the text has. Throws `Error` for what no column can hold.
-  void fill(const Binding& binding, const std::string& text, Cells& cells);
+  void fill(const Binding& binding, const std::string& stored, Cells& cells);
 
  private:
   void fillParts(const Binding& binding, const JsonToken& token, Cells& cells);

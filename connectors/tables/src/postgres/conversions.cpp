@@ -8,8 +8,16 @@
 #include <osprey/detail/values/json_tokens.hpp>
 #include <osprey/kit/decode_error.hpp>
 
+#include "postgres/byte_escapes.hpp"
+
 namespace osprey::detail::postgres {
 namespace {
+
+/// The ends of `Timestamp`, which bound a window that never closes, and what PostgreSQL has for
+/// them.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 2> infinities{
+    {{R"("2262-04-11T23:47:16.854775807Z")", R"("infinity")"},
+     {R"("1677-09-21T00:12:43.145224192Z")", R"("-infinity")"}}};
 
 ValueFormat withoutZone(ValueFormat format) {
   format.timeZone.reset();
@@ -32,7 +40,7 @@ std::string hexOfBytes(const std::string& json, bool isField) {
       bytes += static_cast<char>(*byte);
     });
   } else if (const std::string text = json.front() == '"' ? contentOf(json) : json; !isField) {
-    bytes = bytesOfUtf8(text);
+    bytes = bytesOfUtf8(unescapeBytes(text, Spelling::Plain));
   } else if (!absl::Base64Unescape(text, &bytes)) {
     throw DecodeError{"is not base64, which is how a field holds bytes"};
   }
@@ -55,13 +63,6 @@ bool isJsonOfParts(const std::string& text) {
   }
 }
 
-/// PostgreSQL's text cannot hold a NUL, so it becomes `\x00`, as a byte that is not UTF-8 does.
-void escapeNuls(std::string& json) {
-  for (std::size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
-    if (json.compare(at, 6, "\\u0000") == 0) json.replace(at, 6, "\\\\x00");
-  }
-}
-
 }  // namespace
 
 CellConverter::CellConverter(ValueFormat format)
@@ -71,6 +72,9 @@ void CellConverter::convert(std::string& json, const Column& column, bool isFiel
   const std::string& type = column.type;
   const bool isString = json.front() == '"';
   const bool isTime = (type.starts_with("timestamp") || type == "date") && !type.ends_with(']');
+  for (const auto& [end, infinity] : infinities) {
+    if (type == timeType && json == end) json = infinity;
+  }
   if (type == "bytea" && json != "null") {
     json = hexOfBytes(json, isField);
   } else if (isString && type == "interval" && json.ends_with("s\"") &&
@@ -90,7 +94,6 @@ void CellConverter::convert(std::string& json, const Column& column, bool isFiel
     appendScalarText(text, {.kind = Schema::Kind::Time, .tick = 1000}, {microseconds - fraction});
     json = jsonString(text.insert(text.size() - 1, fmt::format(".{:06}", fraction)));
   }
-  escapeNuls(json);
 }
 
 std::string jsonOfBytes(std::string_view cell, const Schema* schema) {
@@ -98,9 +101,18 @@ std::string jsonOfBytes(std::string_view cell, const Schema* schema) {
   const std::string bytes = boost::algorithm::unhex(
       std::string{cell.substr(start.size(), cell.size() - start.size() - 1)});
   if (schema == nullptr) return jsonString(absl::Base64Escape(bytes));
-  if (schema->isScalar()) return jsonString(bytes);
+  if (schema->isScalar())
+    return jsonString(
+        escapeBytes(schema->isCharArray() ? utf8OfBytes(bytes) : bytes, Spelling::Plain));
   return fmt::format("[{}]",
                      fmt::join(std::vector<unsigned char>{bytes.begin(), bytes.end()}, ","));
+}
+
+std::string_view withoutInfinity(std::string_view cell) {
+  for (const auto& [end, infinity] : infinities) {
+    if (cell == infinity) return end;
+  }
+  return cell;
 }
 
 std::string jsonString(std::string_view text) {

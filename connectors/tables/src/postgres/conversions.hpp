@@ -27,6 +27,9 @@ class CellConverter {
 /// field.
 std::string jsonOfBytes(std::string_view cell, const Schema* schema);
 
+/// Returns the cell of a `timestamptz`, with the ends of `Timestamp` in place of its infinities.
+std::string_view withoutInfinity(std::string_view cell);
+
 std::string jsonString(std::string_view text);
 
 }  // namespace osprey::detail::postgres

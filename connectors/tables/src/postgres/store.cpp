@@ -210,8 +210,7 @@ class Store final : public TableStore {
     std::vector<std::string> items;
     for (const std::size_t index : columns) {
       const Column& column = catalog_.columns()[index];
-      items.push_back(
-          fmt::format(fmt::runtime(pattern), identifier(column.name), index, column.type));
+      items.push_back(fmt::format(fmt::runtime(pattern), column.sqlName(), index, column.type));
     }
     return fmt::to_string(fmt::join(items, ", "));
   }

@@ -41,8 +41,14 @@ struct SinkState {
   /// The number of the next part file, if the output is a folder.
   std::uint64_t nextPart = 0;
   DynamicColumns spread{};
+  // For a file that is written at the end: how many rows it has so far, and a random id that shows
+  // which run has written it.
+  std::uint64_t rows = 0;
+  std::string runId{};
+  /// The column types of the last part, for a format that has types.
+  std::string columnTypes{};
 };
-OSPREY_FIELDS(SinkState, path, length, fingerprint, nextPart, spread);
+OSPREY_FIELDS(SinkState, path, length, fingerprint, nextPart, spread, rows, runId, columnTypes);
 
 /// Writes one task's share of a sink, on that task's thread. Its members work as a sink's do.
 class SinkWriter {
