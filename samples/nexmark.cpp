@@ -1,7 +1,7 @@
 // Prints the rows of a NEXMark query, over the events of a made-up auction house. With `events` in
-// place of a query, it prints those as JSON.
+// place of a query, it prints those as JSON. With `print=false`, it discards the rows.
 //
-//   nexmark QUERY [-D events=1000000] [-D rate=10000]
+//   nexmark QUERY [-D events=1000000] [-D rate=10000] [-D print=true]
 #include <osprey/osprey.hpp>
 
 #include "nexmark/generator.hpp"
@@ -14,12 +14,22 @@ struct Query {
   void (*print)(const nexmark::House&);
 };
 
-template <auto Rows>
-void print(const nexmark::House& house) {
-  Rows(house).print();
+bool prints(const nexmark::House& house) { return house.env->config().get("print", true); }
+
+/// Each task discards its own records.
+void discard(const auto& stream) {
+  stream.filter([](const auto& /*record*/) { return false; }).print();
 }
 
-void printEvents(const nexmark::House& house) { house.events.to(osprey::writeJsonLines("-")); }
+template <auto Rows>
+void print(const nexmark::House& house) {
+  const auto rows = Rows(house);
+  prints(house) ? void(rows.print()) : discard(rows);
+}
+
+void printEvents(const nexmark::House& house) {
+  prints(house) ? void(house.events.to(osprey::writeJsonLines("-"))) : discard(house.events);
+}
 
 constexpr std::array queries{
     Query{"pass-through", print<nexmark::passThrough>},

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 
 #include "auction.hpp"
 
@@ -31,10 +32,13 @@ class Dice {
   /// One draw gives twelve letters.
   std::string letters(std::int64_t count) {
     std::string text(count, ' ');
-    std::uint64_t bits = 0;
-    for (std::size_t index = 0; index < text.size(); ++index, bits >>= 5U) {
-      if (index % 12 == 0) bits = next();
-      text[index] = "abcdefghijklmnopqrstuvwxyzaeiost"[bits % 32];
+    for (std::span<char> rest{text}; !rest.empty();) {
+      const std::span<char> part = rest.first(std::min<std::size_t>(rest.size(), 12));
+      for (std::uint64_t bits = next(); char& letter : part) {
+        letter = "abcdefghijklmnopqrstuvwxyzaeiost"[bits % 32];
+        bits >>= 5U;
+      }
+      rest = rest.subspan(part.size());
     }
     return text;
   }

@@ -163,4 +163,23 @@ TEST_CASE("a combiner rests where keys do not repeat, and tries again later") {
   CHECK(!rests(2));
 }
 
+TEST_CASE("a combiner is also full when few keys hold much memory") {
+  CombinerLimit limit;
+  KeyTable<int, std::string> table;
+  for (int key = 0; key < 100; ++key) table.at(key).value.resize(1000);
+  CHECK(!limit.isReached(100'000, table.size(), &table));
+  for (auto& [key, text] : table) text.resize((maxCombinedHeapBytes / 100) + 1);
+  CHECK(limit.isReached(100'000, table.size(), &table));
+}
+
+TEST_CASE("two texts are one key only if every byte is the same") {
+  for (std::size_t size = 0; size < 20; ++size) {
+    const std::string text(size, 'a');
+    CHECK(sameText(text, std::string(size, 'a')));
+    CHECK(!sameText(text, text + '\0'));
+    for (std::size_t at = 0; at < size; ++at)
+      CHECK(!sameText(text, std::string{text}.replace(at, 1, "b")));
+  }
+}
+
 }  // namespace tables_test

@@ -93,6 +93,44 @@ TEST_CASE("a failure wakes a silent source, and gives no result that waits for t
   CHECK_FALSE(silent.push(1));
 }
 
+TEST_CASE("a job that spins passes records on, and sees its end and a failure") {
+  for (const bool fails : {false, true}) {
+    Environment env{unchained(2).set("osprey.wait", "spin")};
+    osprey::Inlet<Number> inlet{4};
+    Counter sum = 0;
+    env.from(inlet).groupByKey(std::identity{}).forEach([&](Number number) {
+      if (number == 0) throw osprey::Error{"zero"};
+      sum += number;
+    });
+    osprey::Job job = env.start();
+    for (Number number = 1; number <= 20; ++number) {
+      inlet.push(number);
+      test::waitUntil([&] { return sum == number * (number + 1) / 2; });
+    }
+    if (fails) {
+      inlet.push(0);
+      CHECK_REFUSED(job.wait(), "zero");
+    } else {
+      inlet.close();
+      CHECK_NOTHROW(job.wait());
+    }
+  }
+}
+
+TEST_CASE("a record that holds a resource gives it up once it has been handled") {
+  using Lease = std::shared_ptr<int>;
+  static_assert(osprey::detail::recordType<std::pair<int, std::string>>.ownsOnlyMemory);
+  Environment env{unchained(1)};
+  osprey::Inlet<std::pair<int, Lease>> inlet{4};
+  env.from(inlet).forEach([](const auto& /*record*/) {});
+  osprey::Job job = env.start();
+  const Lease lease = std::make_shared<int>();
+  inlet.push({1, lease});
+  test::waitUntil([&] { return lease.use_count() == 1; });
+  inlet.close();
+  CHECK_NOTHROW(job.wait());
+}
+
 TEST_CASE("a slow sink holds the source back, by bytes") {
   Environment env{unchained(1)};
   Counter made = 0;

@@ -1,5 +1,5 @@
+#include <osprey/detail/dsl/operators/row_step.hpp>
 #include <osprey/detail/dsl/records/describe_record.hpp>
-#include <osprey/dsl/collector.hpp>
 #include <random>
 
 #include "support/checks.hpp"
@@ -114,7 +114,7 @@ TEST_CASE("watermarks cut no batch, and lateness stays exact through a step and 
     Harness<int> filter{{.records = 1 + (random() % 100), .bytes = 1 << 20}};
     for (const auto& batch : source.batches) {
       const auto keep = [records = batch->records<int>()](int* slot, std::size_t row) {
-        return moveIf(records[row] % 3 != 0, slot, records[row]);
+        return selectIf(records[row] % 3 != 0, slot, records[row], false);
       };
       forEachRowRange(
           *batch, [&](Timestamp moved) { filter.outlet.advance(moved); },
@@ -174,6 +174,37 @@ TEST_CASE("a run of records ends at the byte limit, at a flush and at an excepti
   CHECK_REFUSED(harness.outlet.fill<std::string>(5, 9, times, make), "no more");
   harness.outlet.flush();
   CHECK(harness.sizes() == std::vector<std::size_t>{3, 2, 1});
+}
+
+TEST_CASE("a loop that was fast still sees the flush flag soon, and at once after that") {
+  Harness<int> harness{{.records = 1000, .bytes = 1 << 20}};
+  const auto make = [&](int* slot, std::size_t row) {
+    if (row >= 300) harness.flushFlag.set();
+    return makeAt(slot, 0);
+  };
+  const std::vector<Timestamp> times(400);
+  for (std::size_t row = 0; row < times.size();)
+    row = harness.outlet.fill<int>(row, times.size(), std::span{times}, make);
+  const std::vector<std::size_t> sizes = harness.sizes();
+  CHECK(sizes.front() > 300);
+  CHECK(sizes.front() <= 332);
+  CHECK(sizes.size() == 1 + 400 - sizes.front());
+}
+
+TEST_CASE("the checks of all of a batch's times never say yes wrongly, and miss no usual case") {
+  const std::vector<Timestamp> edges{Timestamp::min(), Timestamp{-1ns}, Timestamp{},
+                                     Timestamp{1ns},   Timestamp{2ns},  Timestamp::max()};
+  for (const Timestamp first : edges) {
+    for (const Timestamp second : edges) {
+      const bool isUsual = first >= Timestamp{};
+      CHECK(ascend(std::vector{first, second}) == (isUsual && first <= second));
+      for (const Timestamp time : edges) {
+        if (first < second)
+          CHECK(areAllWithin(std::vector{first, time}, first, second) ==
+                (isUsual && first <= time && time < second));
+      }
+    }
+  }
 }
 
 }  // namespace outlet_test

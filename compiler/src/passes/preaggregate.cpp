@@ -6,6 +6,7 @@ namespace {
 bool needsCombiner(const Graph& graph, const Node& node, const Preaggregation& halves,
                    bool encodes) {
   if (node.inputs.inTimeOrder || (encodes && halves.partial->encode == nullptr)) return false;
+  if (halves.losesTimes && node.inputs.timed) return false;
   std::size_t senders = 0;
   for (const Edge& edge : graph.edgesInto(node.id)) {
     const bool isKeyed = edge.grouping == Grouping::Key || edge.grouping == Grouping::Global;

@@ -75,6 +75,7 @@ std::optional<FlatColumn> ArrowColumn::flat() const {
     return std::nullopt;
   column.values = strings->as<arrow::StringArray>().raw_data();
   column.offsets = strings->as<arrow::StringArray>().raw_value_offsets();
+  column.textBytes = strings->as<arrow::StringArray>().total_values_length();
   return column;
 }
 

@@ -16,6 +16,7 @@ struct FlatColumn {
   /// For text: where each value starts, and which one each row has if they are a dictionary.
   const std::int32_t* offsets = nullptr;
   const std::int32_t* indices = nullptr;
+  std::int64_t textBytes = 0;
   std::int64_t tick = 1;
 
   [[nodiscard]] bool isNull(std::int64_t row) const {
@@ -30,10 +31,13 @@ struct FlatColumn {
     return {static_cast<const char*>(values) + bounds[0],
             static_cast<std::size_t>(bounds[1] - bounds[0])};
   }
-  /// Returns false if the time is beyond 64 bits of nanoseconds.
-  bool timeAt(std::int64_t row, std::int64_t& time) const {
-    return !__builtin_mul_overflow(at<std::int64_t>(row), tick, &time);
+  /// Whether the row has a value, which if it is a time fits 64 bits of nanoseconds.
+  [[nodiscard]] bool isPlain(std::int64_t row) const {
+    std::int64_t time = 0;
+    return !isNull(row) &&
+           (kind < Kind::Time || !__builtin_mul_overflow(at<std::int64_t>(row), tick, &time));
   }
+  [[nodiscard]] std::int64_t timeAt(std::int64_t row) const { return at<std::int64_t>(row) * tick; }
 };
 
 }  // namespace osprey::detail

@@ -19,6 +19,40 @@ const Schema& memberTypeFor(FlatColumn::Kind kind) {
   // clang-format on
 }
 
+/// Short text is copied with the bytes after it, and then cut. A copy of a fixed size needs no
+/// call to `memcpy`, which would take longer than all the rest of the row.
+[[gnu::flatten]] void setText(std::string& member, const FlatColumn& column, std::int64_t row) {
+  constexpr std::size_t shortSize = 15;
+  const std::string_view text = column.textAt(row);
+  const char* const end = static_cast<const char*>(column.values) + column.textBytes;
+  if (text.size() > shortSize || std::cmp_less(end - text.data(), shortSize)) {
+    member = text;
+    return;
+  }
+  std::destroy_at(&member);
+  std::construct_at(&member, text.data(), text.data() + shortSize)->erase(text.size());
+}
+
+/// `members` has the same member of each record.
+void fillMembers(FlatColumn column, std::int64_t first, RecordRange members) {
+  const auto forEach = [=](auto set) {
+    for (std::size_t index = 0; index < members.count; ++index)
+      set(members.first + (index * members.recordBytes), first + static_cast<std::int64_t>(index));
+  };
+  const auto copy = [&]<class T>() {
+    forEach([=](void* member, std::int64_t row) { as<T>(member) = column.at<T>(row); });
+  };
+  // clang-format off
+  switch (column.kind) {
+    case FlatColumn::Kind::Text: return forEach([=](void* member, std::int64_t row) { setText(as<std::string>(member), column, row); });
+    case FlatColumn::Kind::Int32: return copy.operator()<std::int32_t>();
+    case FlatColumn::Kind::Int64: return copy.operator()<std::int64_t>();
+    case FlatColumn::Kind::Double: return copy.operator()<double>();
+    default: forEach([=](void* member, std::int64_t row) { as<Timestamp>(member) = Timestamp{Duration{column.timeAt(row)}}; });
+  }
+  // clang-format on
+}
+
 }  // namespace
 
 FlatRows::FlatRows(const ParquetFile& file, const ReadOptions& options, const Schema& schema)
@@ -51,62 +85,55 @@ void FlatRows::bindMembers(const std::vector<DataType>& fields) {
 
 void FlatRows::use(const ParquetFile& file) {
   isUsable_ = !bindings_.empty();
+  checked_.clear();
   for (Binding& binding : bindings_) {
     const std::optional<FlatColumn> column = file.column(binding.field).flat();
     binding.column = column.value_or(FlatColumn{});
+    if (binding.column.validity != nullptr || binding.column.kind >= FlatColumn::Kind::Time)
+      checked_.push_back(&binding.column);
     isUsable_ &= column && (names_ ? column->kind != FlatColumn::Kind::LocalTime
                                    : binding.member == &memberTypeFor(column->kind));
   }
 }
 
-bool FlatRows::fillStruct(std::int64_t row, void* record) {
-  char* const start = static_cast<char*>(record);
-  if (!hasOffsets_) [[unlikely]] {
-    for (std::size_t index = 0; Binding & binding : bindings_)
-      binding.offset = static_cast<char*>(schema_->emplace(record, index++)) - start;
-    hasOffsets_ = true;
-  }
-  for (const Binding& binding : bindings_) {
-    const FlatColumn& column = binding.column;
-    void* const member = start + binding.offset;
-    std::int64_t time = 0;
-    if (column.isNull(row)) return false;
-    // clang-format off
-    switch (column.kind) {
-      case FlatColumn::Kind::Text: as<std::string>(member).clear(); as<std::string>(member).append(column.textAt(row)); break;
-      case FlatColumn::Kind::Int32: as<std::int32_t>(member) = column.at<std::int32_t>(row); break;
-      case FlatColumn::Kind::Int64: as<std::int64_t>(member) = column.at<std::int64_t>(row); break;
-      case FlatColumn::Kind::Double: as<double>(member) = column.at<double>(row); break;
-      default:
-        if (!column.timeAt(row, time)) return false;
-        as<Timestamp>(member) = Timestamp{Duration{time}};
+std::int64_t FlatRows::countFlat(std::int64_t first, std::int64_t most) const {
+  if (!isUsable_) return 0;
+  for (std::int64_t count = 0; !checked_.empty() && count < most; ++count) {
+    for (const FlatColumn* column : checked_) {
+      if (!column->isPlain(first + count)) return count;
     }
-    // clang-format on
   }
-  return true;
+  return most;
 }
 
-bool FlatRows::fillRecord(std::int64_t row, void* record) {
+void FlatRows::fill(std::int64_t first, RecordRange records) {
+  if (names_) {
+    for (Record& record : std::span{&as<Record>(records.first), records.count})
+      fillRecord(first++, record);
+    return;
+  }
+  for (std::size_t index = 0; const Binding& binding : bindings_) {
+    char* const member = static_cast<char*>(schema_->emplace(records.first, index++));
+    fillMembers(binding.column, first, {member, records.recordBytes, records.count});
+  }
+}
+
+void FlatRows::fillRecord(std::int64_t row, Record& record) {
   using Kind = Value::Kind;
   for (const Binding& binding : bindings_) {
     const FlatColumn& column = binding.column;
     Value& value = values_[binding.field];
-    std::int64_t time = 0;
-    if (column.isNull(row)) return false;
     // clang-format off
     switch (column.kind) {
       case FlatColumn::Kind::Text: value = Value::ofText(Kind::String, column.textAt(row), format_); break;
       case FlatColumn::Kind::Int32: value = Value::ofInteger(Kind::Integer, column.at<std::int32_t>(row)); break;
       case FlatColumn::Kind::Int64: value = Value::ofInteger(Kind::Integer, column.at<std::int64_t>(row)); break;
       case FlatColumn::Kind::Double: value = Value::ofReal(column.at<double>(row)); break;
-      default:
-        if (!column.timeAt(row, time)) return false;
-        value = Value::ofInteger(Kind::Time, time);
+      default: value = Value::ofInteger(Kind::Time, column.timeAt(row));
     }
     // clang-format on
   }
-  builder_.build(as<Record>(record), names_, values_);
-  return true;
+  builder_.build(record, names_, values_);
 }
 
 }  // namespace osprey::detail

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <osprey/detail/dsl/fields/record_builder.hpp>
-#include <osprey/kit/options.hpp>
+#include <osprey/detail/kit/source.hpp>
 
 #include "parquet_file.hpp"
 
@@ -16,28 +16,27 @@ class FlatRows {
 
   /// Call it after each `load` of the file.
   void use(const ParquetFile& file);
-  /// Returns false if the row needs the general path, and may then have set some members.
-  bool fill(std::int64_t row, void* record) {
-    return isUsable_ && (names_ ? fillRecord(row, record) : fillStruct(row, record));
-  }
+  /// Returns how many of the `most` rows from `first` on come before one that needs the general
+  /// path.
+  [[nodiscard]] std::int64_t countFlat(std::int64_t first, std::int64_t most) const;
+  /// Fills the records from the rows from `first` on, which `countFlat` must have counted.
+  void fill(std::int64_t first, RecordRange records);
 
  private:
   struct Binding {
     std::size_t field = 0;
     FlatColumn column{};
-    /// For a struct: the member's type, and where it is.
+    /// For a struct: the member's type.
     const Schema* member = nullptr;
-    std::ptrdiff_t offset = 0;
   };
 
   void bindMembers(const std::vector<DataType>& fields);
-  bool fillStruct(std::int64_t row, void* record);
-  bool fillRecord(std::int64_t row, void* record);
+  void fillRecord(std::int64_t row, Record& record);
 
   const Schema* schema_;
   std::vector<Binding> bindings_;  // empty if the file or the options do not suit it
   bool isUsable_ = false;
-  bool hasOffsets_ = false;
+  std::vector<const FlatColumn*> checked_;  // those that may have a null, or a time out of range
 
   // For a `Record`.
   SharedNames names_;

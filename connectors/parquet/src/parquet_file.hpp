@@ -27,7 +27,7 @@ class ParquetFile {
   void seek(std::uint64_t row, std::uint64_t endGroup);
   /// Loads the next rows if those that are loaded have been passed. Returns how many are ready.
   std::int64_t load();
-  void advance() { ++row_; }
+  void advance(std::int64_t rows = 1) { row_ += rows; }
 
   /// Adds the current row's values. Throws `DecodeError`.
   void addFields(DatumTree& tree) const;

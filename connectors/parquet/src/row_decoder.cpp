@@ -27,20 +27,33 @@ bool RowDecoder::emit(RecordOutput& output, Position& position, std::int64_t mos
   const std::int64_t count = std::min(file_.load(), most);
   if (count > 0 && partitions_.empty()) flat_.use(file_);
   previousTimes = position.previousTimes;
-  for (std::int64_t done = 0; done < count; ++done, ++position.offset) {
-    try {
-      output.take(*this, {});
-    } catch (const DecodeError& error) {
-      reject(output, {path_, position.offset + 1, "row"}, textOfRow(), error);
-    }
-    file_.advance();
+  for (std::int64_t left = count; left > 0;) {
+    const std::int64_t rows = emitSome(output, position.offset, left);
+    file_.advance(rows);
+    position.offset += rows;
+    left -= rows;
   }
   position.previousTimes = previousTimes;
   return count > 0;
 }
 
+std::int64_t RowDecoder::emitSome(RecordOutput& output, std::uint64_t offset, std::int64_t most) {
+  constexpr std::int64_t mostAtOnce = 256;  // so that their records stay in the cache
+  const std::int64_t first = file_.rowInColumns();
+  if (const std::int64_t rows = flat_.countFlat(first, std::min(most, mostAtOnce)); rows > 0) {
+    return static_cast<std::int64_t>(
+        output.takeMany(rows, [this, first](RecordRange records) { flat_.fill(first, records); }));
+  }
+  try {
+    output.take(*this, {});
+  } catch (const DecodeError& error) {
+    reject(output, {path_, offset + 1, "row"}, textOfRow(), error);
+  }
+  return 1;
+}
+
 bool RowDecoder::decode(std::string_view /*text*/, void* record) {
-  if (!flat_.fill(file_.rowInColumns(), record)) reader_.read(currentRow(), *schema_, record);
+  reader_.read(currentRow(), *schema_, record);
   return true;
 }
 

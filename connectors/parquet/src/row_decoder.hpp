@@ -21,6 +21,8 @@ class RowDecoder final : private Decoder {
   bool emit(RecordOutput& output, Position& position, std::int64_t most);
 
  private:
+  /// Gives `output` at least one row, and returns how many. `offset` is the first one's number.
+  std::int64_t emitSome(RecordOutput& output, std::uint64_t offset, std::int64_t most);
   bool decode(std::string_view text, void* record) override;
   const Datum& currentRow();
   /// As JSON, or empty if the row has no such form.

@@ -32,7 +32,27 @@ std::align_val_t alignmentOf(const RecordType& type) {
   return std::align_val_t{std::max(type.alignment, cacheLine)};
 }
 
+/// The top bit of the difference of two of these says which is less, if neither has that bit set.
+std::uint64_t ticksOf(Timestamp time) {
+  return static_cast<std::uint64_t>(time.time_since_epoch().count());
+}
+
 }  // namespace
+
+bool ascend(std::span<const Timestamp> times) {
+  std::uint64_t signs = times.empty() ? 0 : ticksOf(times.front());
+  for (std::size_t row = 1; row < times.size(); ++row)
+    signs |= ticksOf(times[row]) | (ticksOf(times[row]) - ticksOf(times[row - 1]));
+  return static_cast<std::int64_t>(signs) >= 0;
+}
+
+bool areAllWithin(std::span<const Timestamp> times, Timestamp start, Timestamp end) {
+  const std::uint64_t last = ticksOf(end) - 1;
+  std::uint64_t signs = ticksOf(start) | last;
+  for (const Timestamp time : times)
+    signs |= (ticksOf(time) - ticksOf(start)) | (last - ticksOf(time));
+  return static_cast<std::int64_t>(signs) >= 0;
+}
 
 Batch::~Batch() {
   clear();
@@ -43,6 +63,7 @@ void Batch::clear() noexcept {
   if (type_->destroy != nullptr) type_->destroy(data_, size_);
   size_ = 0;
   heapBytes_ = 0;
+  isShared = false;
   marks.clear();
 }
 

@@ -77,6 +77,54 @@ void Outlet::mark(Batch& batch, std::size_t row) {
   marked_ = watermark_;
 }
 
+bool Outlet::canForward(const Batch& batch) const {
+  return 2 * batch.size() >= limits_.records &&
+         (batch.marks.empty() || batch.marks.back().watermark < Timestamp::max());
+}
+
+void Outlet::forward(Batch& batch) {
+  flush();
+  batch.timed_ = features_.times;
+  std::erase_if(batch.marks, [this](const Mark& mark) {
+    return !features_.times || mark.watermark <= watermark_;
+  });
+  if (!batch.marks.empty()) marked_ = watermark_ = batch.marks.back().watermark;
+  sendInPlace(batch);
+}
+
+Timestamp Outlet::relayTimed(Batch& batch, Timestamp newest, WatermarkRule rule,
+                             const std::function<bool(Timestamp)>& isPlausible) {
+  batch.timed_ = features_.times;
+  batch.marks.clear();
+  mark(batch, 0);
+  const std::span<const Timestamp> times{batch.times_, batch.size()};
+  const bool needsNoMarks = !features_.everyWatermark && !times.empty() &&
+                            times.front() >= minus(newest, rule.lag) && ascend(times);
+  Timestamp latest =
+      needsNoMarks ? std::max(newest, times.back()) : markLateRecords(batch, newest, rule);
+  if (latest > rule.horizon) latest = markCheckingJumps(batch, newest, rule, isPlausible);
+  advance(rule.behind(latest));
+  sendInPlace(batch);
+  return latest;
+}
+
+Timestamp Outlet::markLateRecords(Batch& batch, Timestamp newest, WatermarkRule rule) {
+  // In unsigned numbers, the distance from a time to a later one cannot overflow.
+  const auto ticks = [](auto span) { return static_cast<std::uint64_t>(span.count()); };
+  const std::uint64_t marksFrom = features_.everyWatermark ? 0 : ticks(rule.lag) + 1;
+  const std::span<const Timestamp> times{batch.times_, batch.size()};
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    const Timestamp before = std::exchange(newest, std::max(newest, times[row]));
+    if (ticks(newest.time_since_epoch()) - ticks(times[row].time_since_epoch()) >= marksFrom)
+        [[unlikely]] {
+      if (before > rule.horizon) break;
+      advance(rule.behind(before));
+      mark(batch, row);
+    }
+  }
+  return newest;
+}
+
 Timestamp Outlet::markCheckingJumps(Batch& batch, Timestamp newest, WatermarkRule rule,
                                     const std::function<bool(Timestamp)>& isPlausible) {
   const std::size_t marked = batch.marks.empty() ? 0 : batch.marks.back().row;
@@ -99,14 +147,7 @@ void Outlet::flushOrGrow() {
   flushFlag_->check();
 }
 
-void Outlet::beginRelay(Batch& batch) {
-  if (!batch_.empty()) flush();
-  batch.timed_ = features_.times;
-  batch.marks.clear();
-  mark(batch, 0);
-}
-
-void Outlet::endRelay(Batch& batch) {
+void Outlet::sendInPlace(Batch& batch) {
   batch_.swap(batch);
   flush();
   // The sender gets its own buffer back, since that buffer is in the cache.

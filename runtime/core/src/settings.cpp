@@ -256,6 +256,7 @@ Settings readSettings(const Config& config, const CountSlots& countSlots) {
                 .bytes = keys.read("osprey.queue.bytes", "4MB", readBytes)},
       .maxLead = keys.read("osprey.watermark.lead", "131072",
                            countUpTo(std::numeric_limits<std::int64_t>::max())),
+      .spins = keys.read("osprey.wait", "sleep", either("sleep", "spin")),
       .chaining = keys.read("osprey.chaining", "true", readFlag),
       .preaggregation = keys.read("osprey.preaggregation", "true", readFlag),
       .skipsUnusedFields = keys.read("osprey.projection", "true", readFlag),

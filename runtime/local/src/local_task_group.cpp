@@ -80,12 +80,18 @@ void LocalTaskGroup::makeTask(Address task) {
   }
   auto bolt = std::make_unique<BoltTask>(*this, stage, index, context_);
   bolt->inbox.socket.bind(endpointOf(task, true));
-  if (!hostContext_.endpoints.empty()) bolt->inbox.socket.bind(endpointOf(task, false));
+  const bool hasOnlyLocalSenders = hostContext_.endpoints.empty();
+  if (!hasOnlyLocalSenders) bolt->inbox.socket.bind(endpointOf(task, false));
+  PushSocket& toInbox =
+      sockets_
+          .try_emplace(task, context_, endpointOf(task, true),
+                       hasOnlyLocalSenders ? &bolt->inbox.socket.countSends() : nullptr)
+          .first->second;
   const Topology& topology = spec().topology;
   if (std::ranges::any_of(topology.stages[stage], [&](std::size_t component) {
         return topology.components[component].inputs.isAsync;
       }))
-    bolt->wakeThrough(sockets_.try_emplace(task, context_, endpointOf(task, true)).first->second);
+    bolt->wakeThrough(toInbox);
   inboxes_[task] = &bolt->inbox;
   addTask(task, std::move(bolt));
 }
@@ -97,7 +103,7 @@ void LocalTaskGroup::connect(std::size_t link, Address from, Address to) {
   const QueueLimits limits = limitsFor(spec(), plan);
   const bool receives = find(to) != nullptr;
   if (Task* const source = find(from)) {
-    PushSocket& socket = sockets_.try_emplace(to, context_, endpointOf(to, receives)).first->second;
+    PushSocket& socket = sockets_.try_emplace(to, context_, endpointOf(to, false)).first->second;
     if (receives) {
       auto channel = std::make_unique<LocalChannel>(socket, sender, limits);
       inboxes_.at(to)->addSender(link, *channel);

@@ -2,8 +2,11 @@
 
 namespace osprey::detail {
 
-FlushTimer::FlushTimer(std::vector<FlushFlag*> flushFlags, Duration delay)
-    : flushFlags_{std::move(flushFlags)}, delay_{delay}, thread_{[this] { run(); }} {}
+FlushTimer::FlushTimer(std::vector<FlushFlag*> flushFlags, Duration delay, bool keepsRunning)
+    : flushFlags_{std::move(flushFlags)},
+      delay_{delay},
+      keepsRunning_{keepsRunning},
+      thread_{[this] { run(); }} {}
 
 FlushTimer::~FlushTimer() {
   closing_ = true;
@@ -23,7 +26,7 @@ void FlushTimer::run() {
     waitReadable({closed_.descriptor()}, delay_);
     // `armed_` is cleared first. So a flag that a task clears now is either set below, or arms the
     // next round.
-    armed_ = false;
+    armed_ = keepsRunning_;
     for (FlushFlag* flushFlag : flushFlags_) flushFlag->set();
   }
 }

@@ -97,15 +97,13 @@ class KeyRoute final : public DirectRoute {
     for (std::size_t* limit : {&limits.records, &limits.bytes}) {
       *limit = std::clamp<std::size_t>(*limit * mostHeld / targets.size(), 1, *limit);
     }
-    for (Target& target : targets) outlets_.emplace_back(type, limits, features, flushFlag, target);
-    for (std::size_t group = 0; group < keyGroups; ++group) {
-      byGroup_.at(group) = &outlets_[ownerOf(group, targets.size())];
-    }
+    for (Target& target : targets)
+      byTask_.push_back(&outlets_.emplace_back(type, limits, features, flushFlag, target));
   }
 
   void distribute(Batch& batch) override {
     for (Outlet& outlet : outlets_) outlet.enterSplit(batch.split);
-    partitioner_->partition(batch, byGroup_);
+    partitioner_->partition(batch, byTask_);
     if (batch.marks.empty()) return;
     for (Outlet& outlet : outlets_) outlet.advance(batch.marks.back().watermark);
   }
@@ -119,7 +117,7 @@ class KeyRoute final : public DirectRoute {
  private:
   std::unique_ptr<Partitioner> partitioner_;
   std::deque<Outlet> outlets_;
-  Partitioner::Outlets byGroup_{};
+  std::vector<Outlet*> byTask_;
 };
 
 }  // namespace

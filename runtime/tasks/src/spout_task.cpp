@@ -132,13 +132,17 @@ void SpoutTask::awaitInput(Stage& stage, Duration backoff, bool draining) {
   const auto limitTo = [&](Duration most) { timeout = std::min(most, timeout.value_or(most)); };
   const int ready = stage.waitOn();
   // A draining spout may end without making its descriptor readable.
-  if (ready < 0 || draining) limitTo(backoff);
+  if (ready < 0 || draining) limitTo(spins() ? Duration::zero() : backoff);
   if (spout.features.silence) limitTo(silenceInterval);
+  const auto wait = [&] {
+    if (spins()) std::this_thread::yield();
+    return waitFor(timeout, [&](std::optional<Duration> most) { return sleep(ready, most); });
+  };
   if (isSilent) {
-    whileIdle(stage, [&] { return sleep(ready, timeout); });
+    whileIdle(stage, wait);
   } else {
     const BusyTimeTracker::TimeScope idle = BusyTimeTracker::idle();
-    sleep(ready, timeout);
+    wait();
   }
 }
 

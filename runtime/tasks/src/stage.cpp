@@ -61,11 +61,11 @@ bool Stage::finished() const { return steps_.front()->finished(); }
 
 Poll Stage::poll() {
   FlushFlag& flushFlag = host_->flushFlag();
-  flushFlag.resetFlushed();
+  const std::size_t flushes = flushFlag.flushes();
   const Poll answer = steps_.front()->run([](Operator& spout) { return spout.poll(); });
   // A spout that was slow in this poll may block in the next, so send its latest records first.
-  if (flushFlag.hasFlushed() || flushFlag.due())
-    flush(flushFlag.hasFlushed() ? flushed_ : Flush::Records);
+  const bool hasFlushed = flushFlag.flushes() != flushes;
+  if (hasFlushed || flushFlag.due()) flush(hasFlushed ? flushed_ : Flush::Records);
   return answer;
 }
 

@@ -18,7 +18,7 @@ std::optional<Timestamp> earlierOf(std::optional<Timestamp> one, std::optional<T
 
 }  // namespace
 
-/// One outlet and its consumers. Each gets a copy of a batch, but the last gets the batch itself.
+/// One outlet and its consumers. The last gets a batch itself. The others share it, or get a copy.
 class Step::Output final : private Receiver {
  public:
   Output(Step& step, const RecordType& type, BatchLimits limits)
@@ -63,7 +63,8 @@ class Step::Output final : private Receiver {
     if (consumers_.empty()) detail::add(step_->counters_->unread, batch.size());
     for (const Consumer& consumer : consumers_) {
       attributeFailure(consumer.owner, *step_->host_, [&] {
-        if (&consumer == &consumers_.back()) {
+        batch.isShared = &consumer != &consumers_.back();
+        if (!batch.isShared || consumer.receiver->takesSharedBatches()) {
           consumer.receiver->receive(batch);
         } else {
           copy_.copyFrom(batch);

@@ -15,11 +15,12 @@ void nameThread(const std::string& name) {
   pthread_setname_np(pthread_self(), name.substr(0, longestName).c_str());
 }
 
+constexpr std::size_t mostTasksPerCore = 8;
+
 /// With many more tasks than cores, a task that is woken should wait for its turn, and then find
 /// several batches. Otherwise it would preempt its sender for every batch.
-void scheduleAsBatchIfOversubscribed(std::size_t tasks) {
-  constexpr std::size_t tasksPerCore = 8;
-  if (tasks <= tasksPerCore * usableCores() || sched_getscheduler(0) != SCHED_OTHER) return;
+void scheduleAsBatch() {
+  if (sched_getscheduler(0) != SCHED_OTHER) return;
   const sched_param none{};
   pthread_setschedparam(pthread_self(), SCHED_BATCH, &none);
 }
@@ -27,7 +28,11 @@ void scheduleAsBatchIfOversubscribed(std::size_t tasks) {
 }  // namespace
 
 Task::Task(TaskGroup& taskGroup, std::size_t stage, std::size_t index)
-    : taskGroup_{&taskGroup}, stage_{stage}, index_{index} {}
+    : taskGroup_{&taskGroup},
+      stage_{stage},
+      index_{index},
+      spins_{taskGroup.spec().settings.spins},
+      isOversubscribed_{taskGroup.spec().topology.tasks() > mostTasksPerCore * usableCores()} {}
 
 void Task::connect(std::size_t link, std::size_t target, OutputChannel& channel) {
   channels_[{link, target}] = &channel;
@@ -43,7 +48,7 @@ void Task::run(std::vector<TaskState> states) noexcept {
                               job.topology.metricRegistry.get()};
   try {
     nameThread(first.name);
-    scheduleAsBatchIfOversubscribed(job.topology.tasks());
+    if (isOversubscribed_) scheduleAsBatch();
     Stage stage{job.topology, stage_, index_, job.settings.batch, job.config, *this};
     stage.open(std::exchange(states, {}));
     processInput(stage);
@@ -104,6 +109,13 @@ void Task::acceptControl(Stage& stage, InputGate& gate, std::size_t sender,
   if (message.kind != Control::Kind::End || !gate.ended()) return;
   throwIfJobFailed();
   stage.accept(message);
+}
+
+std::optional<Duration> Task::letInputGather(std::optional<Duration> timeout) const {
+  constexpr Duration pause = std::chrono::milliseconds{2};
+  if (!isOversubscribed_ || spins_ || timeout.value_or(pause) < pause) return timeout;
+  std::this_thread::sleep_for(pause);
+  return timeout ? std::optional{*timeout - pause} : std::nullopt;
 }
 
 bool Task::isDone(const InputGate& gate) const {

@@ -91,7 +91,8 @@ void TaskGroup::start(std::vector<TaskSnapshot> states, std::shared_ptr<RunFolde
   try {
     std::vector<FlushFlag*> flushFlags;
     for (const auto& [address, task] : tasks_) flushFlags.push_back(&task->flushFlag());
-    flushTimer_ = std::make_unique<FlushTimer>(std::move(flushFlags), job_->settings.batchDelay);
+    flushTimer_ = std::make_unique<FlushTimer>(std::move(flushFlags), job_->settings.batchDelay,
+                                               job_->settings.spins);
     for (const auto& [address, task] : tasks_) {
       std::vector<TaskState> own;
       for (const std::size_t component : job_->topology.stages[address.first]) {

@@ -29,18 +29,6 @@ Outlet::FillResult makeAt(T* slot, Arguments&&... arguments) {
   }
 }
 
-/// Moves `record` into `slot` if `keep` is set. A small, trivially copyable record is written in
-/// both cases, which avoids a branch that is often mispredicted.
-template <class T>
-Outlet::FillResult moveIf(bool keep, T* slot, T& record) {
-  if constexpr (std::is_trivially_copyable_v<T> && !MayOwnHeap<T> && sizeof(T) <= cacheLine) {
-    ::new (slot) T(std::move(record));
-    return {.kept = keep};
-  } else {
-    return keep ? makeAt(slot, std::move(record)) : Outlet::FillResult{.kept = false};
-  }
-}
-
 /// Constructs a record in the outlet's next slot, and commits it.
 template <class T, class... Arguments>
 void emit(Outlet& outlet, Arguments&&... arguments) {

@@ -43,6 +43,7 @@ void LocalChannel::send(Batch& batch) {
   spare_.pop_back();
   lock.unlock();
 
+  carrier->clear();
   carrier->swap(batch);
   transmit({.batch = carrier});
 }
@@ -56,7 +57,8 @@ Batch& LocalChannel::open(const ChannelMessage& incoming) {
 }
 
 void LocalChannel::close() {
-  opened_->clear();
+  constexpr std::size_t mostBytesToKeep = 2U << 20U;
+  if (!opened_->type().ownsOnlyMemory || openedBytes_ > mostBytesToKeep) opened_->clear();
   {
     const std::scoped_lock lock{mutex_};
     spare_.push_back(opened_);

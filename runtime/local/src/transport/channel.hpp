@@ -67,7 +67,8 @@ class ChannelReader {
 };
 
 /// Both ends of a channel within one process. It owns the batches in flight and reuses them, so a
-/// steady job allocates no buffers and a failed job leaks no records.
+/// steady job allocates no buffers and a failed job leaks no records. Plain records are destroyed
+/// by the sender when it reuses their batch, since `free` is slow for another thread's memory.
 // NOLINTNEXTLINE(misc-multiple-inheritance)
 class LocalChannel final : public Channel, public ChannelReader {
  public:

@@ -45,6 +45,7 @@ void PullSocket::bind(const std::string& endpoint) {
 
 std::optional<zmq::message_t> PullSocket::take(std::optional<Duration> timeout) {
   const int milliseconds = millisecondsOf(timeout);
+  if (milliseconds == 0 && sends_ && *sends_ <= taken_) return std::nullopt;
   zmq::message_t frame;
   const bool received = attempt([&] {
     if (milliseconds != 0 && milliseconds != timeout_) {
@@ -54,11 +55,13 @@ std::optional<zmq::message_t> PullSocket::take(std::optional<Duration> timeout) 
     return socket_.recv(frame,
                         milliseconds == 0 ? zmq::recv_flags::dontwait : zmq::recv_flags::none);
   });
+  taken_ += received ? 1 : 0;
   return received ? std::optional{std::move(frame)} : std::nullopt;
 }
 
-PushSocket::PushSocket(zmq::context_t& context, const std::string& endpoint)
-    : socket_{context, zmq::socket_type::push} {
+PushSocket::PushSocket(zmq::context_t& context, const std::string& endpoint,
+                       std::atomic<std::uint64_t>* sends)
+    : sends_{sends}, socket_{context, zmq::socket_type::push} {
   socket_.set(zmq::sockopt::sndhwm, 0);
   socket_.set(zmq::sockopt::linger, 0);
   // Processes bind at about the same time, and the usual 100 ms would hold up every start.
@@ -70,6 +73,7 @@ PushSocket::PushSocket(zmq::context_t& context, const std::string& endpoint)
 void PushSocket::send(std::string_view bytes) {
   const std::scoped_lock lock{mutex_};
   retry([&] { socket_.send(zmq::buffer(bytes)); });
+  if (sends_ != nullptr) ++*sends_;
 }
 
 }  // namespace osprey::detail

@@ -12,8 +12,8 @@ namespace osprey::detail {
 /// no flag is clear.
 class FlushTimer {
  public:
-  /// The flags must outlive the timer.
-  FlushTimer(std::vector<FlushFlag*> flushFlags, Duration delay);
+  /// The flags must outlive the timer. If it `keepsRunning`, no task has to wake its thread.
+  FlushTimer(std::vector<FlushFlag*> flushFlags, Duration delay, bool keepsRunning);
   FlushTimer(const FlushTimer&) = delete;
   FlushTimer& operator=(const FlushTimer&) = delete;
   ~FlushTimer();
@@ -26,6 +26,7 @@ class FlushTimer {
 
   std::vector<FlushFlag*> flushFlags_;
   Duration delay_;
+  bool keepsRunning_;
   std::atomic<bool> armed_ = false;
   std::atomic<bool> closing_ = false;
   Event closed_;

@@ -83,6 +83,22 @@ class Task : public StageHost {
     return result;
   }
 
+  /// Returns the result of `take(timeout)`. If the job spins, it calls `take` with no time to wait,
+  /// until that gives something or the time is up. It may then return nothing sooner.
+  template <class Take>
+  auto waitFor(std::optional<Duration> timeout, Take take) {
+    if (!spins_) return take(timeout);
+    const auto end =
+        std::chrono::steady_clock::now() + std::min(timeout.value_or(longestSpin), longestSpin);
+    while (true) {
+      auto result = take(Duration::zero());
+      throwIfJobFailed();
+      if (result || std::chrono::steady_clock::now() >= end) return result;
+      std::this_thread::yield();  // costs little, and lets a job with too few cores go on
+    }
+  }
+  [[nodiscard]] bool spins() const { return spins_; }
+
   // These are for a task that receives from other tasks.
   /// Returns the result of `take(timeout)`, which may be empty. Flushes the stage before it waits.
   template <class Take>
@@ -92,7 +108,7 @@ class Task : public StageHost {
     if (input) return input;
     stage.flush();
     const std::optional<Duration> untilTick = tick(stage);
-    input = whileIdle(stage, [&] { return take(untilTick); });
+    input = whileIdle(stage, [&] { return waitFor(letInputGather(untilTick), take); });
     if (input) rearm();  // no record is buffered, so a flag that was set during the sleep is stale
     return input;
   }
@@ -102,6 +118,12 @@ class Task : public StageHost {
   [[nodiscard]] bool isDone(const InputGate& gate) const;
 
  private:
+  /// A `take` that does not wait cannot tell a wake-up from no input, so spinning ends this often.
+  static constexpr Duration longestSpin = std::chrono::microseconds{100};
+
+  /// With many more tasks than cores, sleeps briefly, so that its senders need not wake it for each
+  /// message. Returns what is left of `timeout`.
+  [[nodiscard]] std::optional<Duration> letInputGather(std::optional<Duration> timeout) const;
   void send(std::size_t link, std::size_t target, Batch& batch) final;
   void send(std::size_t link, std::size_t target, const Control& message) final;
   void reportSample(std::size_t component, std::string_view record) final;
@@ -118,6 +140,8 @@ class Task : public StageHost {
   TaskGroup* taskGroup_;
   std::size_t stage_;
   std::size_t index_;
+  bool spins_;
+  bool isOversubscribed_;
   Duration waited_{};
   std::chrono::steady_clock::time_point nextWatermarksAt_;
   bool closed_ = false;

@@ -20,6 +20,8 @@ struct Preaggregation {
   std::shared_ptr<const Key> partialKey;
   /// Whether folding in another order could round the result differently.
   bool rounds = false;
+  /// The partial results have no event time, so it does not suit a stream that has.
+  bool losesTimes = false;
 };
 
 /// What a node does with event time.

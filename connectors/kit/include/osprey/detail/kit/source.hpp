@@ -2,6 +2,7 @@
 // `SourceReader` does the rest of the work with the record type erased.
 #pragma once
 
+#include <osprey/detail/dsl/pipeline.hpp>
 #include <osprey/detail/kit/positions.hpp>
 #include <osprey/detail/kit/precompiled_state.hpp>
 #include <osprey/detail/kit/schema_of.hpp>
@@ -23,11 +24,20 @@ class Decoder {
   PreviousTimes previousTimes;
 };
 
+/// Default-constructed records that lie one after another in memory.
+struct RecordRange {
+  char* first;
+  std::size_t recordBytes;
+  std::size_t count;
+};
+
 /// A `Collector` and its `Rejects`, with the record type erased.
 class RecordOutput {
  public:
   /// Decodes `text` into a new record, and pushes that. Throws `DecodeError`.
   virtual void take(Decoder& decoder, std::string_view text) = 0;
+  /// Has `fill` fill up to `most` new records in their batch, and returns how many it had.
+  virtual std::size_t takeMany(std::size_t most, const std::function<void(RecordRange)>& fill) = 0;
   virtual void reject(BadRecord record) = 0;
   virtual void openSplits(std::span<const std::uint64_t> splits) = 0;
   virtual void enterSplit(std::uint64_t split) = 0;
@@ -45,6 +55,18 @@ class TypedRecordOutput final : public RecordOutput {
 
   void take(Decoder& decoder, std::string_view text) override {
     if (T record{}; decoder.decode(text, &record)) out_->push(std::move(record));
+  }
+  std::size_t takeMany(std::size_t most, const std::function<void(RecordRange)>& fill) override {
+    return Access::outlet(*out_).template fillAtOnce<T>(most, [&](std::span<T> slots) {
+      for (T& slot : slots) ::new (std::addressof(slot)) T{};
+      try {
+        fill({reinterpret_cast<char*>(slots.data()), sizeof(T), slots.size()});
+      } catch (...) {
+        std::ranges::destroy(slots);
+        throw;
+      }
+      return heapBytesOfElements(slots);
+    });
   }
   void reject(BadRecord record) override { rejects_->push(std::move(record)); }
   void openSplits(std::span<const std::uint64_t> splits) override { out_->openSplits(splits); }

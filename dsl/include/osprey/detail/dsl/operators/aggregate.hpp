@@ -63,7 +63,7 @@ class Combiner final : public Operator {
               held_.at(key, [this] { return bypass_.countPartial(), aggregator_.create(); });
           addTo(aggregator_, entry.value, std::move(record), time);
         });
-    if (held_.size() >= maxCombinedKeys) finish();
+    if (limit_.isReached(batch.size(), held_.size(), &held_)) finish();
   }
 
   void control(const Control& message) override {
@@ -89,6 +89,7 @@ class Combiner final : public Operator {
   A aggregator_;
   KeyTable<K, AccumulatorOf<A>> held_;
   CombinerBypass bypass_;
+  CombinerLimit limit_;
 };
 
 template <class K, class T, class A>

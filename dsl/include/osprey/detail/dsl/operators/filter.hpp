@@ -19,10 +19,11 @@ StreamProducer<T> StreamProducer<T>::filter(F predicate, detail::SourceLine line
                   "bool(const T&)");
     return *this;
   } else {
-    return detail::markIfStateless<F>(detail::addRowStep<T>(
-        at(line), "FilterProducer", [keep = std::move(predicate)](T& record, T* slot) mutable {
+    return detail::markIfStateless<F>(detail::addRowStep<T, detail::RowStep::Selects>(
+        at(line), "FilterProducer",
+        [keep = std::move(predicate)](T& record, T* slot, bool isShared) mutable {
           const bool kept(std::invoke(keep, std::as_const(record)));
-          return detail::moveIf(kept, slot, record);
+          return detail::selectIf(kept, slot, record, isShared);
         }));
   }
 }

@@ -53,9 +53,10 @@ class GenerateSpout {
     const std::uint64_t end = i + std::min(state.blockSize, count_ - i);
     if (const auto begun = state.begun.extract(block)) i = begun.mapped();
     while (i < end && !out.stopping()) {
-      i = Access::outlet(out).template fill<T>(i, end, {}, [this](T* slot, const std::uint64_t at) {
-        return makeAt(slot, std::invoke(function_, at));
-      });
+      i = Access::outlet(out).template fill<T>(i, end, std::span<const Timestamp>{},
+                                               [this](T* slot, const std::uint64_t at) {
+                                                 return makeAt(slot, std::invoke(function_, at));
+                                               });
     }
     if (i < end) {
       state.begun[block] = i;

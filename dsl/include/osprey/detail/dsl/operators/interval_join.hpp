@@ -104,7 +104,8 @@ class IntervalJoinOperator final : public Operator {
         emit<Row>(outlet, Row{key, other->second, record});
       }
     }
-    std::get<I>(buffered.records).emplace(time, std::move(record));
+    auto& own = std::get<I>(buffered.records);
+    own.emplace_hint(own.end(), time, std::move(record));
     timers_.schedule(buffered.timerHandle, interval_.partners(side, time).second, key);
   }
 

@@ -93,7 +93,8 @@ class KeyPartitioner final : public Partitioner {
  public:
   explicit KeyPartitioner(std::unique_ptr<KeyColumn<K, T>> column) : column_{std::move(column)} {}
 
-  void partition(Batch& batch, const Outlets& outlets) override {
+  void partition(Batch& batch, std::span<Outlet* const> outlets) override {
+    constexpr std::size_t leastRowsForEachTask = 32;
     const std::span<T> records = batch.records<T>();
     const std::span<const Timestamp> times = batch.times();
     const std::span<const std::uint8_t> groups = column_->groupsOf(records);
@@ -101,8 +102,18 @@ class KeyPartitioner final : public Partitioner {
     forEachRowRange(
         batch, [&](Timestamp moved) { watermark = moved; },
         [&](std::size_t row, std::size_t end) {
+          // Filling one outlet at a time is faster, if each gets enough records.
+          for (std::size_t count = 0; (count = std::min(end - row, RowsByOwner::mostRows)) >=
+                                      leastRowsForEachTask * outlets.size();
+               row += count) {
+            owned_.assign(groups.subspan(row, count), outlets.size());
+            for (std::size_t task = 0; task < outlets.size(); ++task) {
+              outlets[task]->advance(watermark);
+              moveRows(batch, row, owned_.of(task), *outlets[task]);
+            }
+          }
           for (; row < end; ++row) {
-            Outlet& outlet = *outlets[groups[row]];
+            Outlet& outlet = *outlets[ownerOf(groups[row], outlets.size())];
             if (!times.empty()) {
               outlet.advance(watermark);
               outlet.stamp(times[row]);
@@ -117,7 +128,26 @@ class KeyPartitioner final : public Partitioner {
   }
 
  private:
+  /// `rows` count from `first`.
+  static void moveRows(Batch& batch, std::size_t first, std::span<const std::uint16_t> rows,
+                       Outlet& outlet) {
+    struct Times {
+      const Timestamp* all;
+      std::size_t first;
+      const std::uint16_t* rows;
+      Timestamp operator[](std::size_t index) const { return all[first + rows[index]]; }
+    };
+    const auto move = [records = batch.records<T>().subspan(first), rows](T* slot,
+                                                                          std::size_t index) {
+      return makeAt(slot, std::move(records[rows[index]]));
+    };
+    for (std::size_t index = 0; index < rows.size();)
+      index =
+          outlet.fill<T>(index, rows.size(), Times{batch.times().data(), first, rows.data()}, move);
+  }
+
   std::unique_ptr<KeyColumn<K, T>> column_;
+  RowsByOwner owned_;
 };
 
 template <class K, class T>

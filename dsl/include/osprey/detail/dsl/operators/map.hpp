@@ -18,7 +18,7 @@ auto StreamProducer<T>::map(F function, detail::SourceLine line) const {
                   "nothing: use forEach or peek for a side effect");
   } else if constexpr (detail::checkRecord<detail::Consumed<F, T>>()) {
     using U = detail::Consumed<F, T>;
-    return detail::markIfStateless<F>(detail::addRowStep<U>(
+    return detail::markIfStateless<F>(detail::addRowStep<U, detail::RowStep::Maps>(
         at(line), "MapProducer", [map = std::move(function)](T& record, U* slot) mutable {
           return detail::makeAt(slot, detail::consume(map, record));
         }));

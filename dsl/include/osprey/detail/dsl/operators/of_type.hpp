@@ -1,7 +1,7 @@
 // `ofType`: the records of one kind, from a stream of variants.
 #pragma once
 
-#include <osprey/detail/dsl/operators/transform.hpp>
+#include <osprey/detail/dsl/operators/row_step.hpp>
 #include <variant>
 
 namespace osprey {
@@ -24,11 +24,13 @@ auto StreamProducer<T>::ofType() const {
                   "osprey: ofType<U> needs a stream of std::variant that has U once among its "
                   "alternatives");
   } else {
-    const auto pick = [](T& record, Collector<U>& out) {
-      if (U* held = std::get_if<U>(&record)) out.push(std::move(*held));
+    const auto pick = [](T& record, U* slot, bool isShared) {
+      U* const held = std::get_if<U>(&record);
+      return held != nullptr ? detail::selectIf(true, slot, *held, isShared)
+                             : detail::Outlet::FillResult{.kept = false};
     };
     return detail::markIfStateless<decltype(pick)>(
-        detail::addFunctionBolt<U>(*this, "OfTypeProducer", pick));
+        detail::addRowStep<U, detail::RowStep::Selects>(*this, "OfTypeProducer", pick));
   }
 }
 

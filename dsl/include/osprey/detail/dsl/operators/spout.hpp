@@ -62,10 +62,11 @@ class SpoutOperator final : public PartOperator<S> {
     const FlushFlag& flushFlag = this->wiring.flushFlag;
     const Outlet& outlet = *this->wiring.outlets[0];
     const std::uint64_t enough = outlet.batchesSent() + maxBatches;
+    const std::size_t flushes = flushFlag.flushes();
     for (int calls = 1;; ++calls) {
       const Poll status = next();
       if (status != Poll::More || calls == maxCalls || outlet.batchesSent() >= enough ||
-          flushFlag.due() || flushFlag.hasFlushed() || flushFlag.stopping())
+          flushFlag.due() || flushFlag.flushes() != flushes || flushFlag.stopping())
         return status;
     }
   }

@@ -58,6 +58,14 @@ Preaggregation windowPreaggregationOf(const Key& key, const WindowGrid& grid, co
           &recordType<Part>, makeKey<K, Part>(&Part::key, key.typeName()), rounds<A>()};
 }
 
+template <class K, class T, class A>
+Preaggregation windowPreaggregationOf(const Key& key, GlobalWindow /*window*/,
+                                      const A& aggregator) {
+  using Part = KeyValue<K, AccumulatorOf<A>>;
+  return {makeFactory<Combiner<K, T, A>>(aggregator),   nullptr,     &recordType<Part>,
+          makeKey<K, Part>(&Part::key, key.typeName()), rounds<A>(), true};
+}
+
 }  // namespace detail
 
 template <class K, class T, class W, class G>
@@ -68,7 +76,7 @@ auto WindowedStream<K, T, W, G>::add(std::string_view kind, A aggregator) const 
   bool firesEarly = true;
   if constexpr (std::same_as<G, WatermarkTrigger>) firesEarly = trigger_.firesEarly();
   std::optional<detail::Preaggregation> preaggregation;
-  if constexpr (detail::Sliceable<W, G> && detail::isCopyable<A> &&
+  if constexpr (detail::Combinable<W, G> && detail::isCopyable<A> &&
                 !requires { A::keepsRecords; }) {
     if (!firesEarly)
       preaggregation =

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <chrono>
-#include <osprey/detail/dsl/records/codec.hpp>
+#include <osprey/detail/dsl/records/compare.hpp>
 
 namespace osprey {
 namespace detail {
@@ -19,6 +19,9 @@ inline int numberOf(std::chrono::year year) { return int{year}; }
 inline unsigned numberOf(std::chrono::month month) { return unsigned{month}; }
 inline unsigned numberOf(std::chrono::day day) { return unsigned{day}; }
 inline unsigned numberOf(std::chrono::weekday weekday) { return weekday.iso_encoding(); }
+
+template <>
+inline constexpr bool isKeyByItsBytes<std::chrono::year_month_day> = true;
 
 }  // namespace detail
 

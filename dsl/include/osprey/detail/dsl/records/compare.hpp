@@ -2,9 +2,15 @@
 #pragma once
 
 #include <compare>
+#include <cstring>
 #include <osprey/detail/dsl/records/codec.hpp>
 
 namespace osprey::detail {
+
+/// Set for a small type with a `Codec`, whose values are the same key exactly when their bytes in
+/// memory are equal. Tables then need not encode it.
+template <class T>
+inline constexpr bool isKeyByItsBytes = false;
 
 template <class T>
 std::weak_ordering compare(const T& left, const T& right);
@@ -21,6 +27,9 @@ template <class T>
 std::weak_ordering compare(const T& left, const T& right) {
   constexpr Shape shape = shapeOf<T>;
   if constexpr (HasCodec<T> || Unordered<T>) {
+    if constexpr (isKeyByItsBytes<T>) {
+      if (left == right) return std::weak_ordering::equivalent;
+    }
     return canonicalBytes(left) <=> canonicalBytes(right);
   } else if constexpr (std::floating_point<T>) {
     if (left < right) return std::weak_ordering::less;
@@ -56,10 +65,28 @@ std::weak_ordering compare(const T& left, const T& right) {
   }
 }
 
+/// Most keys are short, and for those a call to `memcmp` costs more than the comparison.
+[[gnu::always_inline]] inline bool sameText(const std::string& left, const std::string& right) {
+  if (left.size() != right.size()) return false;
+  const std::size_t size = left.size() + 1;  // with its terminator
+  if (size < 4 || size > 16) return left == right;
+  const auto differs = [&](std::size_t offset) {
+    std::array<std::uint32_t, 2> words{};
+    std::memcpy(words.data(), left.c_str() + offset, sizeof words[0]);
+    std::memcpy(&words[1], right.c_str() + offset, sizeof words[1]);
+    return words[0] ^ words[1];
+  };
+  // Four words overlap as needed to cover exactly the text.
+  const std::size_t inset = size / 8 * 4;
+  return (differs(0) | differs(inset) | differs(size - 4) | differs(size - 4 - inset)) == 0;
+}
+
 template <class K>
 struct SameKey {
   bool operator()(const K& left, const K& right) const {
-    if constexpr (std::integral<K> || shapeOf<K> == Shape::Text) {
+    if constexpr (std::same_as<K, std::string>) {
+      return sameText(left, right);
+    } else if constexpr (std::integral<K>) {
       return left == right;
     } else {
       return std::is_eq(compare(left, right));

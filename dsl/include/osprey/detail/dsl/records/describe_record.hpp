@@ -14,6 +14,17 @@ struct UsesCodec {
   static constexpr Verdict verdict = HasCodec<T> ? Verdict::Found : Verdict::SearchParts;
 };
 
+/// A test for `findWithin` that finds a type whose destructor may do more than free memory.
+template <class T>
+struct MayOwnResource {
+  static constexpr bool isPlain = shapeOf<T> == Shape::Product
+                                      ? TupleLike<T> || std::is_aggregate_v<T>
+                                      : shapeOf<T> < Shape::Owner;
+  static constexpr Verdict verdict = std::is_trivially_destructible_v<T> ? Verdict::Clear
+                                     : isPlain                           ? Verdict::SearchParts
+                                                                         : Verdict::Found;
+};
+
 template <class T>
 consteval RecordType describeRecord() {
   RecordType type{sizeof(T), alignof(T), typeName<T>, nullptr, nullptr, nullptr, isCopyable<T>};
@@ -22,6 +33,7 @@ consteval RecordType describeRecord() {
     type.destroy = [](void* records, std::size_t count) {
       std::destroy_n(static_cast<T*>(records), count);
     };
+    type.ownsOnlyMemory = Encodable<T> && !findWithin<MayOwnResource, T>();
     type.move = [](void* from, std::size_t count, void* to) {
       std::uninitialized_move_n(static_cast<T*>(from), count, static_cast<T*>(to));
     };

@@ -56,7 +56,7 @@ class KeyTableBase {
   explicit KeyTableBase(std::size_t entryBytes) : entryBytes_{entryBytes} {}
 
   /// Computes the address as an integer, since the index's guess may be far outside the entries.
-  void fetchEntry(std::uint64_t hash) const {
+  [[gnu::always_inline]] void fetchEntry(std::uint64_t hash) const {
     const auto first =
         reinterpret_cast<std::uintptr_t>(entries_.as<void>()) + (index_.guess(hash) * entryBytes_);
     // NOLINTBEGIN(performance-no-int-to-ptr)

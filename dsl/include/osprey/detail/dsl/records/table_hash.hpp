@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <osprey/detail/dsl/records/compare.hpp>
 #include <osprey/detail/dsl/records/hash.hpp>
 
 namespace osprey::detail {
@@ -16,7 +17,7 @@ constexpr std::uint64_t mixHash(std::uint64_t hash, std::uint64_t word) {
 
 /// Mixes a string into `hash`. Most keys are short and of varying length, and a mispredicted branch
 /// on the length costs more than the hash, so lengths share a few paths.
-inline std::uint64_t mixText(std::uint64_t hash, const std::string& text) {
+[[gnu::always_inline]] inline std::uint64_t mixText(std::uint64_t hash, const std::string& text) {
   const std::size_t size = text.size() + 1;  // with its terminator
   if (size > 16) return mixHash(hash, hashBytes(text));
   const auto at = [&](std::size_t offset) -> std::uint64_t {
@@ -38,7 +39,12 @@ inline std::uint64_t mixText(std::uint64_t hash, const std::string& text) {
 template <class T>
 std::uint64_t tableHash(const T& value, std::uint64_t hash = 0) {
   constexpr Shape shape = shapeOf<T>;
-  if constexpr (HasCodec<T> || Unordered<T> || shape == Shape::Variant) {
+  if constexpr (isKeyByItsBytes<T>) {
+    std::uint64_t word = 0;
+    static_assert(sizeof value <= sizeof word && std::has_unique_object_representations_v<T>);
+    std::memcpy(&word, &value, sizeof value);
+    return mixHash(hash, word);
+  } else if constexpr (HasCodec<T> || Unordered<T> || shape == Shape::Variant) {
     thread_local const StableHash<T> stable;
     return mixHash(hash, stable(value));
   } else if constexpr (std::floating_point<T>) {

@@ -45,21 +45,19 @@ class KeyedInputs {
     const std::span<const Timestamp> times = batch.times();
     const std::span<const Hashed<K>> keys = std::get<I>(columns_)->select(records);
     std::size_t fetched = 0;
-    forEachRowRange(batch, advance,
-                    [=, this, &state, &fetched, &flushFlag = *flushFlag_, &rowsLeft = *rowsLeft_](
-                        std::size_t row, std::size_t end) {
-                      while (row < end) {
-                        if (row == fetched) fetched = fetchFrom(row, keys, state);
-                        const std::size_t stop = std::min(end, fetched);
-                        for (const KeyTableBase* const table = state.tableToPrefetch(); row < stop;
-                             ++row) {
-                          if (table != nullptr) table->prefetchAhead(keys, row);
-                          rowsLeft.store(records.size() - row - 1, std::memory_order_relaxed);
-                          visit(side, keys[row], records[row], timeAt(times, row));
-                          flushFlag.check();
-                        }
-                      }
-                    });
+    forEachRowRange(batch, advance, [=, this, &state, &fetched](std::size_t row, std::size_t end) {
+      while (row < end) {
+        if (row == fetched) fetched = fetchFrom(row, keys, state);
+        const std::size_t stop = std::min({end, fetched, row + stride_.rows(*flushFlag_)});
+        stride_.count(stop - row);
+        rowsLeft_->store(records.size() - stop, std::memory_order_relaxed);
+        for (const KeyTableBase* const table = state.tableToPrefetch(); row < stop; ++row) {
+          if (table != nullptr) table->prefetchAhead(keys, row);
+          visit(side, keys[row], records[row], timeAt(times, row));
+        }
+        flushFlag_->check();
+      }
+    });
   }
 
   /// Fetches as many keys from `row` on as the budget allows, and returns the row after those.
@@ -75,6 +73,7 @@ class KeyedInputs {
   }
 
   FlushFlag* flushFlag_;
+  FlagStride stride_;
   std::atomic<std::size_t>* rowsLeft_;
   StateStore* store_;
   std::tuple<std::unique_ptr<KeyColumn<K, In>>...> columns_;

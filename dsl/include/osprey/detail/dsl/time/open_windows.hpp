@@ -72,6 +72,15 @@ class OpenWindows {
     return true;
   }
 
+  /// Merges a combiner's partial result into a window of a stream that has no event time.
+  void merge(const Hashed<K>& key, TimeWindow bounds, Accumulator& part) {
+    auto& [ownKey, windows] = keys_.at(key);
+    Open& open = *windowFor(windows, bounds, Timestamp::min());
+    ++open.pending;
+    mergeInto(*aggregator_, open.accumulator, part);
+    schedule(ownKey, open);
+  }
+
   /// Gives the on-time pane of a window that a fast path has filled. The window is then kept if
   /// lateness is allowed.
   void fireOnTime(const K& key, TimeWindow bounds, Accumulator&& accumulator) {

@@ -36,16 +36,21 @@ class WindowCombiner final : public Operator {
 
   void process(Batch& batch, std::size_t input) override {
     const bool combining = !wasIdle_ && bypass_.shouldCombine(batch.size());
-    inputs_.read(
-        batch, input, slices_, [this](Timestamp watermark) { advance(watermark); },
-        [this, combining](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
-          Table* const table = combining ? slices_.at(time) : nullptr;
-          if (table == nullptr) return passOn(*key, record, time);
-          auto& entry = table->at(
-              key, [this] { return ++held_, bypass_.countPartial(), aggregator_.create(); });
-          addTo(aggregator_, entry.value, std::move(record), time);
-        });
-    if (held_ >= maxCombinedKeys) finish();
+    const auto onWatermark = [this](Timestamp watermark) { advance(watermark); };
+    if (Table* const only = combining ? tableForAll(batch) : nullptr) {
+      inputs_.read(batch, input, *only, onWatermark,
+                   [this, only](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
+                     combine(*only, key, record, time);
+                   });
+    } else {
+      inputs_.read(batch, input, slices_, onWatermark,
+                   [this, combining](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
+                     Table* const table = combining ? slices_.at(time) : nullptr;
+                     table != nullptr ? combine(*table, key, record, time)
+                                      : passOn(*key, record, time);
+                   });
+    }
+    if (limit_.isReached(batch.size(), held_, slices_.currentContents())) finish();
     if (std::exchange(sent_, false) && bypass_.evaluate()) finish();
   }
 
@@ -62,6 +67,24 @@ class WindowCombiner final : public Operator {
   void restore(const TaskState& state) override { slices_.closeUpTo(state.watermark); }
 
  private:
+  /// Returns the table of the slice that has all of the batch's records and stays open during the
+  /// batch, or else null. Most batches have one, and their records then need no check each.
+  Table* tableForAll(const Batch& batch) {
+    Table* const table = slices_.currentContents();
+    const bool closes = !batch.marks.empty() && slices_.closesBy(batch.marks.back().watermark);
+    return table != nullptr && !closes &&
+                   areAllWithin(batch.times(), slices_.current().span.start,
+                                slices_.current().span.end)
+               ? table
+               : nullptr;
+  }
+
+  void combine(Table& table, const Hashed<K>& key, T& record, Timestamp time) {
+    auto& entry =
+        table.at(key, [this] { return ++held_, bypass_.countPartial(), aggregator_.create(); });
+    addTo(aggregator_, entry.value, std::move(record), time);
+  }
+
   /// Sends a record uncombined. That is done for a late record, and for all during a bypass.
   void passOn(const K& key, T& record, Timestamp time) {
     outlet_->stamp(time);
@@ -99,6 +122,7 @@ class WindowCombiner final : public Operator {
   A aggregator_;
   std::size_t held_ = 0;
   CombinerBypass bypass_;
+  CombinerLimit limit_;
   bool sent_ = false;  // since `bypass_` was last evaluated
   bool wasIdle_ = false;
 };

@@ -13,6 +13,10 @@ namespace osprey::detail {
 template <class W, class G>
 concept Sliceable = std::derived_from<W, WindowGrid> && std::same_as<G, WatermarkTrigger>;
 
+template <class W, class G>
+concept Combinable =
+    Sliceable<W, G> || (std::same_as<W, GlobalWindow> && std::same_as<G, WatermarkTrigger>);
+
 template <class W, class G, class A>
 using WindowArguments = std::tuple<W, G, A, WindowRules>;
 
@@ -27,7 +31,9 @@ using WindowArguments = std::tuple<W, G, A, WindowRules>;
 template <class K, class W, class G, class A, class Send, class... In>
 class WindowOperator final : public Operator {
   using Open = OpenWindows<K, A, G, Send, Merging<W>>;
-  using Part = WindowPart<K, AccumulatorOf<A>, std::tuple_element_t<0, std::tuple<In...>>>;
+  using Part = std::conditional_t<
+      std::same_as<W, GlobalWindow>, KeyValue<K, AccumulatorOf<A>>,
+      WindowPart<K, AccumulatorOf<A>, std::tuple_element_t<0, std::tuple<In...>>>>;
 
   static auto chooseFastPath() {
     if constexpr (std::same_as<W, Tumbling> && requires { Send::pairs; }) {
@@ -43,7 +49,7 @@ class WindowOperator final : public Operator {
 
   using FastPath = decltype(chooseFastPath())::type;
   static constexpr bool hasFastPath = !std::same_as<FastPath, Unit>;
-  static constexpr bool combinable = Sliceable<W, G> && sizeof...(In) == 1;
+  static constexpr bool combinable = Combinable<W, G> && sizeof...(In) == 1;
 
  public:
   WindowOperator(const Wiring& wiring, WindowArguments<W, G, A>&& arguments)
@@ -71,14 +77,11 @@ class WindowOperator final : public Operator {
                       this->addRecord(side, key, record, time);
                     });
     } else if constexpr (combinable) {
-      if (!parts_ || !fastPath_) return;
-      parts_->read(
-          batch, input, *this, onWatermark,
-          [&, &slices = *fastPath_](auto side, const Hashed<K>& key, Part& part, Timestamp time) {
-            if (part.content.index() == 1)
-              return this->addRecord(side, key, std::get<1>(part.content), time);
-            slices.merge(key, std::get<0>(part.content), time);
-          });
+      if (!parts_) return;
+      parts_->read(batch, input, *this, onWatermark,
+                   [this](auto side, const Hashed<K>& key, Part& part, Timestamp time) {
+                     this->addPart(side, key, part, time);
+                   });
     }
     sendWatermark(watermark_);
   }
@@ -128,6 +131,17 @@ class WindowOperator final : public Operator {
   }
 
  private:
+  template <class S>
+  void addPart([[maybe_unused]] S side, const Hashed<K>& key, Part& part, Timestamp time) {
+    if constexpr (std::same_as<W, GlobalWindow>) {
+      for (const TimeWindow bounds : shape_.assign(time)) open_.merge(key, bounds, part.value);
+    } else if (part.content.index() == 1) {
+      addRecord(side, key, std::get<1>(part.content), time);
+    } else if (fastPath_) {
+      fastPath_->merge(key, std::get<0>(part.content), time);
+    }
+  }
+
   template <class S, class T>
   void addRecord(S side, const Hashed<K>& key, T& record, Timestamp time) {
     if constexpr (std::same_as<W, Sliding>) {

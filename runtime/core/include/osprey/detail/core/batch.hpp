@@ -73,6 +73,8 @@ class Batch {
   /// In order of row.
   std::vector<Mark> marks;
   SplitId split = wholeInput;
+  /// Another consumer comes after this one, so the records must stay as they are.
+  bool isShared = false;
 
  private:
   friend class Outlet;
@@ -104,6 +106,13 @@ void forEachRowRange(const Batch& batch, Advance advance, Visit visit) {
     if (mark + 1 == last || mark[1].row > end) advance(mark->watermark);
   }
 }
+
+// These two have no branch, so that the vector instructions of any processor can do them. They may
+// return false for times before 1970.
+/// Whether no time is before the previous one.
+bool ascend(std::span<const Timestamp> times);
+/// Whether all times are from `start` up to, but not including, `end`.
+bool areAllWithin(std::span<const Timestamp> times, Timestamp start, Timestamp end);
 
 /// Returns the time of a row, or `Timestamp::min()` if the stream has no event time.
 inline Timestamp timeAt(std::span<const Timestamp> times, std::size_t row) {

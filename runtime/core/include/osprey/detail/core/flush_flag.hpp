@@ -1,4 +1,4 @@
-// Lets other threads make a busy task flush or stop, at the cost of one load for each record.
+// Lets other threads make a busy task flush or stop, at the cost of one load for every few records.
 #pragma once
 
 #include <atomic>
@@ -30,7 +30,7 @@ class alignas(cacheLine) FlushFlag {
   [[nodiscard]] bool stopping() const { return stopping_.load(std::memory_order_relaxed); }
   /// Sends what the task has buffered, which may run the operators downstream.
   void flushNow(Flush what) {
-    flushed_ = true;
+    ++flushes_;
     listener_->onFlush(what);
   }
   void check() {
@@ -38,9 +38,8 @@ class alignas(cacheLine) FlushFlag {
       flushNow(Flush::Records);
     }
   }
-  /// Whether `flushNow` has been called since `resetFlushed`.
-  [[nodiscard]] bool hasFlushed() const { return flushed_; }
-  void resetFlushed() { flushed_ = false; }
+  /// How often `flushNow` has been called.
+  [[nodiscard]] std::size_t flushes() const { return flushes_; }
   void clear() { due_ = false; }
 
   // Any thread may call these.
@@ -53,8 +52,28 @@ class alignas(cacheLine) FlushFlag {
  private:
   std::atomic<bool> due_ = true;
   std::atomic<bool> stopping_ = false;
-  bool flushed_ = false;
+  std::size_t flushes_ = 0;
   Listener* listener_ = nullptr;
+};
+
+/// How many records a loop may handle before it looks at the flush flag again. That is one, until
+/// the loop has handled many since the last flush and so is known to be fast.
+class FlagStride {
+ public:
+  [[nodiscard]] std::size_t rows(const FlushFlag& flag) {
+    constexpr std::size_t rowsOfFastLoop = 128;
+    constexpr std::size_t longest = 32;
+    if (flushes_ != flag.flushes()) [[unlikely]] {
+      flushes_ = flag.flushes();
+      handled_ = 0;
+    }
+    return handled_ >= rowsOfFastLoop ? longest : 1;
+  }
+  void count(std::size_t handled) { handled_ += handled; }
+
+ private:
+  std::size_t flushes_ = 0;
+  std::size_t handled_ = 0;  // since the flag had that many flushes
 };
 
 }  // namespace osprey::detail

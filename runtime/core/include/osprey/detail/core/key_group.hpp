@@ -1,7 +1,6 @@
 // How keys are shared among tasks: a hash picks a group, and each task owns a range of groups.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <osprey/detail/core/outlet.hpp>
@@ -24,15 +23,29 @@ constexpr std::size_t firstGroupOf(std::size_t task, std::size_t parallelism) {
   return ((task * keyGroups) + parallelism - 1) / parallelism;
 }
 
+/// The rows of a part of a batch, in a list for each task.
+class RowsByOwner {
+ public:
+  static constexpr std::size_t mostRows = 1024;
+
+  /// Replaces the lists. `groups` has the key group of each row from 0 on, for at most `mostRows`.
+  void assign(std::span<const std::uint8_t> groups, std::size_t tasks);
+  [[nodiscard]] std::span<const std::uint16_t> of(std::size_t task) const {
+    return {&rows_[task * mostRows], ends_[task]};
+  }
+
+ private:
+  std::vector<std::uint16_t> rows_;
+  std::vector<std::uint16_t*> ends_;
+};
+
 /// Routes records by their key. Each task has its own.
 class Partitioner {
  public:
-  using Outlets = std::array<Outlet*, keyGroups>;
-
   virtual ~Partitioner() = default;
-  /// Moves each record to the outlet of its key group, after the watermark that preceded the
-  /// record.
-  virtual void partition(Batch& batch, const Outlets& outlets) = 0;
+  /// Moves each record to the outlet of the task that owns its key group, after the watermark that
+  /// preceded the record. There is one outlet for each task.
+  virtual void partition(Batch& batch, std::span<Outlet* const> outlets) = 0;
   virtual std::size_t groupOf(const void* record) = 0;
 };
 

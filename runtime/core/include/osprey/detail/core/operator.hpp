@@ -49,6 +49,8 @@ class alignas(cacheLine) Operator {
   // For bolts.
   /// `input` tells the inputs of a bolt apart, if it has several.
   virtual void process(Batch& batch, std::size_t input);
+  /// Whether `process` leaves a batch as it is if that `isShared`.
+  [[nodiscard]] virtual bool takesSharedBatches() const { return false; }
   virtual void tick();
   /// Is called when buffered records have waited long enough. It may be called between two rows of
   /// `process`, and must not emit.

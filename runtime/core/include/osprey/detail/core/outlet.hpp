@@ -32,6 +32,8 @@ class Receiver {
   /// May move from the records, or swap the batch for an empty one. The caller clears it after.
   virtual void receive(Batch& batch) = 0;
   virtual void receive(const Control& message) = 0;
+  /// Whether it can take a batch that `isShared`, and so needs no copy.
+  [[nodiscard]] virtual bool takesSharedBatches() const { return false; }
   /// An empty name says that the split has ended.
   virtual void nameSplit(SplitId /*split*/, std::string_view /*name*/) {}
 
@@ -39,9 +41,9 @@ class Receiver {
   ~Receiver() = default;
 };
 
-/// An outlet always has room for one more record. There are three ways to fill it: `slot` and
-/// `commit` add one record, `fill` adds a range of them, and `relay` forwards a batch that only
-/// gets new times. Only the task's thread may call it.
+/// An outlet always has room for one more record. `slot` and `commit` add one record, and `fill`
+/// and `fillAtOnce` add a range of them. `forward` and `relay` pass on a whole batch of the input.
+/// Only the task's thread may call it.
 class alignas(cacheLine) Outlet {
  public:
   /// What the callback of `fill` returns for each row.
@@ -91,31 +93,53 @@ class alignas(cacheLine) Outlet {
   /// `end`, or when the batch is full or a flush is due, and returns the next row. If the batch
   /// carries times, each record gets `times[row]`. `make` must not use this outlet, since the loop
   /// keeps the outlet's counts in registers.
-  template <class T, class Make>
-  std::size_t fill(std::size_t row, std::size_t end, std::span<const Timestamp> times, Make make) {
+  template <class T, class Times, class Make>
+  std::size_t fill(std::size_t row, std::size_t end, Times times, Make make) {
     mark();
     T* const records = batch_.records<T>().data();
     Timestamp* const stamps = features_.times ? batch_.times_ : nullptr;
     const std::size_t room = end_;
     const std::size_t heapLimit = heapLimit_;
     const FlushFlag& flushFlag = *flushFlag_;
+    FlagStride stride = stride_;
     {
       Counts counts{batch_};
       for (bool goesOn = true; goesOn && row < end && counts.size < room;) {
         // These rows fit even if all are kept.
-        const std::size_t stop = row + std::min(end - row, room - counts.size);
+        const std::size_t first = row;
+        const std::size_t stop =
+            row + std::min({end - row, room - counts.size, stride.rows(flushFlag)});
         do {
           if (stamps != nullptr) stamps[counts.size] = times[row];
           const FillResult result = make(records + counts.size, row);
           counts.size += result.kept ? 1 : 0;
           counts.heapBytes += result.heapBytes;
-          goesOn = !flushFlag.due() && (result.heapBytes == 0 || counts.heapBytes < heapLimit);
+          goesOn = result.heapBytes == 0 || counts.heapBytes < heapLimit;
         } while (++row < stop && goesOn);
+        stride.count(row - first);
+        goesOn &= !flushFlag.due();
       }
     }
+    stride_ = stride;
     flushOrGrow();
     return row;
   }
+
+  /// For a spout. Calls `make(slots)` once, with up to `most` slots. It must construct a record in
+  /// each, or in none if it throws, and return their heap bytes. Returns the number of records.
+  template <class T, class Make>
+  std::size_t fillAtOnce(std::size_t most, Make make) {
+    const std::span<T> slots{slot<T>(), std::min(most, end_ - batch_.size_)};
+    batch_.heapBytes_ += make(slots);
+    batch_.size_ += slots.size();
+    flushOrGrow();
+    return slots.size();
+  }
+
+  /// Whether `forward` suits this batch of the input. Small ones should be gathered instead.
+  [[nodiscard]] bool canForward(const Batch& batch) const;
+  /// Sends `batch` on with its times and watermarks, without moving its records.
+  void forward(Batch& batch);
 
   /// Forwards `batch` without moving its records, and gives each the time `timeOf(row)`. `newest`
   /// is the latest time before this batch, and the result is the latest time after it. The
@@ -124,33 +148,12 @@ class alignas(cacheLine) Outlet {
   template <class TimeOf, class IsPlausible>
   Timestamp relay(Batch& batch, Timestamp newest, WatermarkRule rule, TimeOf timeOf,
                   IsPlausible isPlausible) {
-    beginRelay(batch);
+    if (!batch_.empty()) flush();
     Timestamp* const times = batch.times_;
     const std::size_t rows = batch.size();
-    const Timestamp first = newest;
-    // In unsigned numbers, the distance from a time to a later one cannot overflow.
-    const auto ticks = [](auto span) { return static_cast<std::uint64_t>(span.count()); };
-    const std::uint64_t marksFrom = features_.everyWatermark ? 0 : ticks(rule.lag) + 1;
-    // The horizon is compared only where the watermark would move, to keep the loop short.
-    std::size_t row = 0;
-    for (; row < rows; ++row) {
-      const Timestamp time = times[row] = timeOf(row);
-      const Timestamp before = newest;
-      newest = std::max(before, time);
-      if (ticks(newest.time_since_epoch()) - ticks(time.time_since_epoch()) >= marksFrom)
-          [[unlikely]] {
-        if (before > rule.horizon) break;
-        advance(rule.behind(before));
-        mark(batch, row);
-      }
-    }
-    if (newest > rule.horizon) [[unlikely]] {
-      while (++row < rows) times[row] = timeOf(row);
-      newest = markCheckingJumps(batch, first, rule, isPlausible);
-    }
-    advance(rule.behind(newest));
-    endRelay(batch);
-    return newest;
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < rows; ++row) times[row] = timeOf(row);
+    return relayTimed(batch, newest, rule, std::ref(isPlausible));
   }
 
   /// The records from here on have this time.
@@ -230,15 +233,19 @@ class alignas(cacheLine) Outlet {
   /// Marks the watermark before the next record, unless it has been marked.
   void mark() { mark(batch_, batch_.size_); }
   void mark(Batch& batch, std::size_t row);
-  /// The slow path of `relay`, which checks each time. The batch must already have all its times.
-  /// The marks that it already has are kept.
+  /// The rest of `relay`, once the batch has its times.
+  Timestamp relayTimed(Batch& batch, Timestamp newest, WatermarkRule rule,
+                       const std::function<bool(Timestamp)>& isPlausible);
+  /// Marks the watermark before each record that needs it, and returns the latest time. It stops
+  /// early only after a time that is past the horizon.
+  Timestamp markLateRecords(Batch& batch, Timestamp newest, WatermarkRule rule);
+  /// The slow path of `relay`, which checks each time. The marks that the batch has are kept.
   Timestamp markCheckingJumps(Batch& batch, Timestamp newest, WatermarkRule rule,
                               const std::function<bool(Timestamp)>& isPlausible);
   [[noreturn]] static void refuseUntimed();
   /// Sends the batch if it is full, or else makes room in it. Then flushes the task if that is due.
   void flushOrGrow();
-  void beginRelay(Batch& batch);
-  void endRelay(Batch& batch);
+  void sendInPlace(Batch& batch);
   void resetBatch();
   void updateLimits();
 
@@ -246,6 +253,7 @@ class alignas(cacheLine) Outlet {
   std::size_t end_ = 0;  // the size at which the batch must grow or leave
   std::size_t heapLimit_ = 0;
   FlushFlag* flushFlag_;
+  FlagStride stride_;
   Timestamp time_ = Timestamp::min();
   Timestamp markUpTo_ = Timestamp::min();  // a record with a later time needs no mark
   Timestamp watermark_ = Timestamp::min();

@@ -28,6 +28,8 @@ struct RecordType {
   void (*decode)(Reader& reader, void* to) = nullptr;
   /// Between processes of the same executable, the record can be sent as its raw bytes.
   bool bitwise = false;
+  /// Destroying a record only frees memory, so it does not matter when or where that is done.
+  bool ownsOnlyMemory = false;
 
   /// Appends the line that `print` would write. Null if the type is not printable.
   void (*print)(const void* record, std::string& text) = nullptr;

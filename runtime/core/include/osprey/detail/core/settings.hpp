@@ -135,6 +135,8 @@ struct Settings {
   Duration batchDelay;
   QueueLimits queue;
   std::size_t maxLead;
+  /// A task that has no input keeps asking for it, and does not sleep.
+  bool spins;
   bool chaining;
   bool preaggregation;
   bool skipsUnusedFields;

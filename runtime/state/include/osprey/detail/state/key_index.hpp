@@ -40,7 +40,7 @@ class KeyIndex {
 
   /// For prefetching: the id that `find` would try first, if that is in the hash's home bucket.
   /// Otherwise the result is an arbitrary number.
-  [[nodiscard]] Id guess(std::uint64_t hash) const {
+  [[nodiscard, gnu::always_inline]] Id guess(std::uint64_t hash) const {
     const Bucket& bucket = buckets()[homeOf(hash)];
     return bucket.ids[slotOf(bucket.match(tagOf(hash)) | lastSlot)];
   }
