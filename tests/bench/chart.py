@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
-from throughput import LABELS, UNTIMED, Ratios
+from throughput import BASELINE, LABELS, Ratios
 
 WIDTH, LEFT, RIGHT, TOP = 760, 92, 700, 92
 BAR, GAP, LINE = 15, 14, 18
 COLOURS = {
     LABELS["osprey"]: "#2b7de1",
     LABELS["osprey1"]: "#8fbcf2",
-    UNTIMED: "#2aa198",
+    BASELINE: "#2aa198",
     LABELS["renoir"]: "#e08a1e",
     LABELS["flink"]: "#8c939d",
 }

@@ -1,4 +1,4 @@
-"""Shows what ten times the events, keys, operators or tasks cost, and what one hot key does."""
+"""Shows what ten times the events, keys, operators or tasks cost, and what a hot key and long keys do."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ class Case:
     times_records: int = 1
     options: tuple[str, ...] = ()
     tasks: int = 2
+    # The workload that runs in place of the base's.
+    variant: str | None = None
 
 
 def cases(workload: str) -> Iterator[Case]:
@@ -31,6 +33,8 @@ def cases(workload: str) -> Iterator[Case]:
         yield Case(f"{tasks} tasks", tasks=tasks)
     if workload in HOT:
         yield Case("hot key", options=("hot=1",))
+    if workload == "keyed":
+        yield Case("40-byte keys", variant="named")
 
 
 def columns(cost: Cost, base: Cost) -> str:
@@ -47,7 +51,7 @@ def compare(programs: Programs, workloads: Sequence[str], records: int, rounds: 
     for workload in workloads:
         base: dict[str, Cost] = {}
         for case in cases(workload):
-            job = [*programs.job(workload, records * case.times_records), *case.options]
+            job = [*programs.job(case.variant or workload, records * case.times_records), *case.options]
             commands = {"the loop": programs.loop(job), "Osprey": programs.osprey(job, case.tasks)}
             costs = race({name: Entry(command, rounds) for name, command in commands.items()})
             base = base or costs

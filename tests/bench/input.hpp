@@ -44,6 +44,14 @@ class Keys {
   std::uint64_t hotBit_;
 };
 
+/// A key of 40 bytes, such as a device has. Only its last bytes differ from key to key.
+inline std::string nameOf(std::uint64_t key) {
+  std::string name = "eu-west-1/plant-7/line-12/sensor-0000000";
+  for (auto digit = name.rbegin(); key > 0 && digit != name.rend(); key /= 10)
+    *digit++ = static_cast<char>('0' + (key % 10));
+  return name;
+}
+
 template <class Visit>
 void forEachWord(std::string_view line, Visit visit) {
   while (!line.empty()) {
@@ -54,7 +62,7 @@ void forEachWord(std::string_view line, Visit visit) {
 }
 
 inline constexpr std::string_view usage =
-    "ads|keyed|sliding|session|join N [keys=K] [hot=1] [steps=S], or words FILE";
+    "ads|keyed|named|sliding|session|join N [keys=K] [hot=1] [steps=S], or words FILE";
 
 struct Call {
   std::string name;

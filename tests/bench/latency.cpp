@@ -1,12 +1,13 @@
 // The delay of records through one keyed shuffle, from the time at which each was due to be sent.
 // A source that falls behind thus counts against the engine.
 //
-//   latency RATE SECONDS [-D bare=true]
+//   latency RATE SECONDS [-D bare=true] [-D busy=true]
 //
 // The source first sends 100,000 records a second for SECONDS, so that a JVM which runs the same
 // job has compiled it. It then pauses for a second, and sends RATE a second for 1.25 times SECONDS,
 // of which the last SECONDS are measured. The percentiles are in milliseconds.
 // With `bare` the records go nowhere, so the delay is that of waking from a sleep on this machine.
+// With `busy` the source does not sleep, and sends to one task, so that each has a core of two.
 #include <algorithm>
 #include <charconv>
 #include <iostream>
@@ -27,8 +28,8 @@ class Paced {
  public:
   using Output = std::int64_t;
 
-  Paced(std::int64_t warmUp, std::int64_t rate, Times& scheduled)
-      : warmUp_{warmUp}, rate_{rate}, scheduled_{&scheduled} {}
+  Paced(std::int64_t warmUp, std::int64_t rate, bool sleeps, Times& scheduled)
+      : warmUp_{warmUp}, rate_{rate}, sleeps_{sleeps}, scheduled_{&scheduled} {}
 
   template <class Out>
   osprey::Poll next(Out& out) {
@@ -41,7 +42,9 @@ class Paced {
     const auto due = origin_ + ((next_ - first_) * std::chrono::nanoseconds{1s} / pace_);
     if (Clock::now() < due) {
       out.flush();
-      std::this_thread::sleep_until(due);
+      if (sleeps_) std::this_thread::sleep_until(due);
+      while (Clock::now() < due) {
+      }
     }
     (*scheduled_)[next_] = due;
     out.push(next_);
@@ -51,6 +54,7 @@ class Paced {
  private:
   std::int64_t warmUp_;
   std::int64_t rate_;
+  bool sleeps_;
   Times* scheduled_;
   std::int64_t next_ = 0;
   // Record `first_` is due at `origin_`, and `pace_` more in each second from then.
@@ -102,7 +106,8 @@ int main(int argc, char** argv) {
     const std::int64_t measured = rate * seconds;
     Times scheduled(warmUp + (measured / 4) + measured);
     Times arrived(scheduled.size());
-    Paced source{warmUp, rate, scheduled};
+    const bool isBusy = env.config().get("busy", false);
+    Paced source{warmUp, rate, !isBusy, scheduled};
     const Bare sink{&arrived};
     if (env.config().get("bare", false)) {
       env.from(std::vector{source}).forEach([sink](Paced alone) {
@@ -113,7 +118,7 @@ int main(int argc, char** argv) {
       env.from(source)
           .groupByKey([](std::int64_t index) { return index % keys; })
           .forEach([sink](std::int64_t index) { sink.push(index); })
-          .parallelism(2);
+          .parallelism(isBusy ? 1 : 2);
     }
     env.execute();
     report(scheduled, arrived, measured);

@@ -17,9 +17,11 @@ import on_alerts
 import on_changelogs
 import on_files
 import on_flink
+import on_nexmark
 import on_patterns
 import on_postgresql
 import recovery
+import shuffle
 import throughput
 from programs import WORKLOADS, Programs
 
@@ -44,7 +46,7 @@ def parse() -> argparse.Namespace:
     add("binaries", type=Path, help=argparse.SUPPRESS)
     add("--only", choices=WORKLOADS, help="run one workload")
     add("--records", type=positive, metavar="N", help="default: 20000000, 5000000 with --growth or --kafka, 10000000 with --files or as the keys of --state, 2000000 with --state disk, 1000000 with --postgresql, 200000 with --changelogs, 200000000 with --cluster or --monitoring")
-    add("--rounds", type=positive, metavar="N", help="default: 5, or 3 with --growth, --latency, --recovery or --cluster, or 1 with --state")
+    add("--rounds", type=positive, metavar="N", help="default: 5, or 3 with --nexmark, --growth, --latency, --recovery or --cluster, or 1 with --state")
     add("--flink-rounds", type=positive, metavar="N", default=1, help="Flink's rounds of the workloads (default: 1)")
     add("--seconds", type=positive, metavar="N", default=10, help="how long --latency measures (default: 10)")
     add(
@@ -57,7 +59,9 @@ def parse() -> argparse.Namespace:
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--chart", type=Path, metavar="FILE", help="also draw the ratios, as SVG")
     mode("--latency", action="store_true", help="measure the delay through one shuffle, beside Flink")
-    mode("--growth", action="store_true", help="try more events, keys, operators and tasks, and a hot key")
+    mode("--nexmark", nargs="*", choices=on_nexmark.QUERIES, metavar="QUERY", help="run all of NEXMark's queries, or these, beside Flink SQL")
+    mode("--growth", action="store_true", help="try more events, keys, operators and tasks, a hot key and long keys")
+    mode("--shuffle", action="store_true", help="measure what a shuffle costs for each record, batch and channel")
     mode("--recovery", action="store_true", help="compare checkpoints and workers with plain threads")
     mode("--state", nargs="?", const="all", choices=("all", *large_state.PARTS), help="measure checkpoints of large state, state on disk beside Flink, and leaks")
     mode("--patterns", action="store_true", help="find a pattern of events, beside Flink's CEP library")
@@ -68,7 +72,7 @@ def parse() -> argparse.Namespace:
     mode("--postgresql", action="store_true", help="upsert rows, beside psql's COPY")
     mode("--kafka", action="store_true", help="count a topic by key, beside kcat reading it")
     mode("--cluster", action="store_true", help="run ads and keyed on a Flink cluster, as Osprey's jobs and as Java's")
-    add("--baseline", type=Path, metavar="FILE", help="for --monitoring: the program `workloads` of another commit")
+    add("--baseline", type=Path, metavar="FILE", help="also time this program `workloads`, of another commit, in the workloads or in --monitoring")
     args = parser.parse_args()
     if args.chart and (args.chart.is_dir() or not os.access(args.chart.parent, os.W_OK)):
         parser.error(f"--chart needs a file in a folder that can be written, not '{args.chart}'")
@@ -78,12 +82,12 @@ def parse() -> argparse.Namespace:
     if args.state == "disk":  # with more keys, Flink with its defaults takes very long
         args.records = args.records or 2_000_000
     args.records = args.records or (5_000_000 if args.growth or args.kafka else 10_000_000 if args.files or args.state else 200_000_000 if args.cluster or args.monitoring else 20_000_000)
-    args.rounds = args.rounds or (1 if args.state else 3 if args.growth or args.latency or args.recovery or args.cluster else 5)
+    args.rounds = args.rounds or (1 if args.state else 3 if args.nexmark is not None or args.growth or args.latency or args.recovery or args.cluster else 5)
     return args
 
 
 def against_loop(programs: Programs, args: argparse.Namespace) -> None:
-    ready = throughput.prepare(programs, args.contenders)
+    ready = throughput.prepare(programs, args.contenders, args.baseline)
     if args.chart and len(ready) == 1:
         sys.exit("bench: --chart needs a contender beside the loop")
     plan = throughput.Plan(args.workloads, args.records, args.rounds, args.flink_rounds)
@@ -102,8 +106,12 @@ def main() -> None:
         programs = Programs(args.binaries, Path(scratch))
         if args.latency:
             latency.compare(programs, args.contenders, args.seconds, args.rounds)
+        elif args.nexmark is not None:
+            on_nexmark.compare(args.binaries, Path(scratch), args.nexmark or on_nexmark.QUERIES, args.records, args.contenders, args.rounds)
         elif args.growth:
             growth.compare(programs, args.workloads, args.records, args.rounds)
+        elif args.shuffle:
+            shuffle.compare(programs, args.records, args.rounds)
         elif args.files:
             on_files.compare(args.binaries, Path(scratch), args.records, args.rounds, args.files)
         elif args.postgresql:

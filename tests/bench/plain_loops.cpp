@@ -1,6 +1,6 @@
 // The workloads as one would write them by hand, on one thread: the answer, and the time to beat.
 //
-//   plain_loops ads|keyed|sliding|session|join N [keys=K] [hot=1]
+//   plain_loops ads|keyed|named|sliding|session|join N [keys=K] [hot=1]
 //   plain_loops words FILE
 //   plain_loops text N        writes N words, for `words` to read
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -131,6 +131,15 @@ void keyed(const Call& call, bench::Checksum& checksum) {
   }
 }
 
+void named(const Call& call, bench::Checksum& checksum) {
+  const bench::Keys keyOf = call.keys(1'000'000);
+  boost::unordered_flat_map<std::string, std::uint64_t> counts;
+  for (std::uint64_t i = 0; i < call.events; ++i) {
+    auto& [name, count] = *counts.try_emplace(bench::nameOf(keyOf(bench::mix(i)))).first;
+    if (++count % bench::emitEvery == 0) checksum.add({bench::hashWord(name), count});
+  }
+}
+
 /// With it, a word is looked up where it lies in its line.
 struct ViewHash : boost::hash<std::string_view> {
   using is_transparent = void;
@@ -178,8 +187,8 @@ int main(int argc, char** argv) {
     return 0;
   }
   const std::map<std::string, void (*)(const Call&, bench::Checksum&)> loops{
-      {"ads", ads},         {"keyed", keyed}, {"sliding", sliding},
-      {"session", session}, {"join", join},   {"words", words}};
+      {"ads", ads},   {"keyed", keyed}, {"sliding", sliding}, {"session", session},
+      {"join", join}, {"words", words}, {"named", named}};
   if (!call || !loops.contains(call->name)) {
     std::cerr << "usage: plain_loops " << bench::usage << ", or text N\n";
     return 2;

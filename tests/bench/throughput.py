@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import peer_builds
 from measure import Command, Entry, race
@@ -9,7 +10,7 @@ from programs import Programs
 
 LABELS = {"loop": "plain loop", "osprey": "Osprey", "osprey1": "Osprey, 1 task", "renoir": "Renoir", "flink": "Flink"}
 LOOP, FLINK = LABELS["loop"], LABELS["flink"]
-UNTIMED = "Osprey, untimed"  # `ads` in the way of Renoir's job
+BASELINE = "Osprey, baseline"
 # Flink would take many minutes over these at full size.
 FLINK_MOST_RECORDS = {"sliding": 1_000_000, "session": 4_000_000}
 
@@ -28,16 +29,16 @@ class Plan:
         return min(self.records, FLINK_MOST_RECORDS.get(workload, self.records))
 
 
-def prepare(programs: Programs, chosen: Collection[str]) -> Contenders:
+def prepare(programs: Programs, chosen: Collection[str], baseline: Path | None) -> Contenders:
     """The loop always runs, since it has the answer."""
     ready: Contenders = {LOOP: programs.loop}
     if "osprey" in chosen:
         ready[LABELS["osprey"]] = lambda job: programs.osprey(job, 2)
     if "osprey1" in chosen:
         ready[LABELS["osprey1"]] = lambda job: programs.osprey(job, 1)
+    if baseline:
+        ready[BASELINE] = lambda job: [str(baseline), *programs.osprey(job, 2)[1:]]
     if "renoir" in chosen and (renoir := peer_builds.renoir()):
-        if "osprey" in chosen:
-            ready[UNTIMED] = lambda job: programs.osprey(["untimed", *job[1:]], 2)
         ready[LABELS["renoir"]] = lambda job: [*renoir, *job]
     if "flink" in chosen and (flink := peer_builds.flink("Throughput")):
         ready[FLINK] = lambda job: [*flink, *job]
@@ -46,7 +47,6 @@ def prepare(programs: Programs, chosen: Collection[str]) -> Contenders:
 
 def heats(plan: Plan, workload: str, names: list[str]) -> list[tuple[int, list[str]]]:
     """Who runs together, and on how many records."""
-    names = [name for name in names if name != UNTIMED or workload == "ads"]
     fewer = plan.records_for_flink(workload)
     if FLINK not in names or fewer == plan.records:
         return [(plan.records, names)]
@@ -54,7 +54,7 @@ def heats(plan: Plan, workload: str, names: list[str]) -> list[tuple[int, list[s
 
 
 def compare(programs: Programs, contenders: Contenders, plan: Plan) -> Ratios:
-    print(f"{'workload':8} {'contender':15} {'records':>11} {'rounds':>6} {'time':>10} {'to loop':>8} {'peak RSS':>8}")
+    print(f"{'workload':8} {'contender':16} {'records':>11} {'rounds':>6} {'time':>10} {'to loop':>8} {'peak RSS':>8}")
     ratios: Ratios = {workload: {} for workload in plan.workloads}
     rounds = {name: plan.flink_rounds if name == FLINK else plan.rounds for name in contenders}
     for workload in plan.workloads:
@@ -66,7 +66,7 @@ def compare(programs: Programs, contenders: Contenders, plan: Plan) -> Ratios:
                 if name != LOOP:
                     ratios[workload][name] = ratio
                 figures = f"{cost.seconds:8.3f} s {ratio:7.2f}x {cost.megabytes:5.0f} MB"
-                print(f"{workload:8} {name:15} {records:11,} {rounds[name]:6} {figures}", flush=True)
+                print(f"{workload:8} {name:16} {records:11,} {rounds[name]:6} {figures}", flush=True)
     return ratios
 
 
@@ -74,7 +74,7 @@ def notes(contenders: Contenders, plan: Plan) -> list[str]:
     """What a reader of the figures needs to know."""
     lines = [f"Medians of {plan.rounds} on {plan.records:,} records, at parallelism 2. Every answer is the loop's."]
     if LABELS["renoir"] in contenders:
-        lines.append("Renoir's jobs, and Osprey's untimed one, have no watermarks: they keep every window until the end.")
+        lines.append("Renoir's jobs have no watermarks: they keep every window until the end.")
     if FLINK not in contenders:
         return lines
     lines.append(

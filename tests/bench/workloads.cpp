@@ -1,8 +1,7 @@
 // The benchmark workloads, on the public API. docs/performance.md defines them.
 //
-//   workloads ads|keyed|sliding|session|join N [keys=K] [hot=1] [steps=S] [flags]
+//   workloads ads|keyed|named|sliding|session|join N [keys=K] [hot=1] [steps=S] [flags]
 //   workloads words FILE [flags]
-//   workloads untimed N [flags]
 #include <iostream>
 #include <map>
 #include <osprey/osprey.hpp>
@@ -34,6 +33,20 @@ Rows keyed(osprey::Environment& env, const Call& call) {
       .filter([](const Row& row) { return row.b % bench::emitEvery == 0; });
 }
 
+/// `keyed`, with strings as keys.
+Rows named(osprey::Environment& env, const Call& call) {
+  const auto nameAt = [keyOf = call.keys(1'000'000)](std::uint64_t i) {
+    return bench::nameOf(keyOf(bench::mix(i)));
+  };
+  const auto count = [](std::uint64_t& seen, const std::string& name) {
+    return Row{++seen % bench::emitEvery == 0 ? bench::hashWord(name) : 0, seen};
+  };
+  return env.generate(call.events, nameAt)
+      .groupByKey(std::identity{})
+      .mapWithState(std::uint64_t{0}, count)
+      .filter([](const Row& row) { return row.b % bench::emitEvery == 0; });
+}
+
 osprey::StreamProducer<Event> events(osprey::Environment& env, const Call& call) {
   return lengthened(env.generate(call.events, [](std::uint64_t i) { return Event{i}; }), call)
       .eventTime([](const Event& event) { return osprey::Timestamp{1ms * event.time()}; },
@@ -52,16 +65,6 @@ Rows ads(osprey::Environment& env, const Call& call) {
       .window(osprey::tumbling(10s))
       .count()
       .map(rowOf);
-}
-
-/// The same answer in the way of Renoir's job: with no event time, and all at the end of the input.
-Rows untimed(osprey::Environment& env, const Call& call) {
-  return env.generate(call.events, [](std::uint64_t i) { return Event{i}; })
-      .filter([](const Event& event) { return event.isView(); })
-      .groupByKey(
-          [](const Event& event) { return std::pair{event.campaign(), event.time() / 10'000}; })
-      .count()
-      .map([](const auto& sum) { return Row{sum.key.first, sum.key.second * 10'000, sum.value}; });
 }
 
 Rows sliding(osprey::Environment& env, const Call& call) {
@@ -104,7 +107,7 @@ Rows words(osprey::Environment& env, const Call& call) {
 Rows workload(osprey::Environment& env) {
   const std::map<std::string, Rows (*)(osprey::Environment&, const Call&)> workloads{
       {"ads", ads},   {"keyed", keyed}, {"sliding", sliding}, {"session", session},
-      {"join", join}, {"words", words}, {"untimed", untimed}};
+      {"join", join}, {"words", words}, {"named", named}};
   const std::optional<Call> call = bench::readCall(env.args());
   if (call && workloads.contains(call->name)) return workloads.at(call->name)(env, *call);
   throw osprey::UsageError{"usage: workloads " + std::string{bench::usage}};

@@ -168,7 +168,7 @@ class Samples(Case):
     def test_workloads_agree_with_their_plain_loops(self):
         text = self.write("text", run("plain_loops", "text", 300_000).stdout)
         timed = [[name, 1_500_000] for name in ("ads", "sliding", "session", "join")]
-        for workload in (["keyed", 3_000_000], ["words", text], *timed):
+        for workload in (["keyed", 3_000_000], ["named", 200_000, "keys=1000"], ["words", text], *timed):
             expected = self.lines("plain_loops", *workload)[0].split()[:2]
             self.assertNotEqual(expected[0], "rows=0")
             for tasks in (1, 2):

@@ -7,7 +7,7 @@ import org.apache.flink.api.connector.source.ReaderOutput;
 
 /** The job of tests/bench/latency.cpp, which describes it. */
 public final class Latency {
-  private static final String USAGE = "usage: Latency RATE SECONDS [BUFFER_TIMEOUT_MS]";
+  private static final String USAGE = "usage: Latency RATE SECONDS [BUFFER_TIMEOUT_MS [busy]]";
   private static final long SECOND = 1_000_000_000;
   private static final int WARM_UP_RATE = 100_000;
   private static final int KEYS = 1000;
@@ -19,12 +19,14 @@ public final class Latency {
   private static final class Paced extends Generator {
     private final int warmUp;
     private final int rate;
+    private final boolean sleeps;
     private int next;
     private int first;
     private int pace = WARM_UP_RATE;
     private long origin;
 
-    Paced(int warmUp, int rate) {
+    Paced(int warmUp, int rate, boolean sleeps) {
+      this.sleeps = sleeps;
       this.warmUp = warmUp;
       this.rate = rate;
     }
@@ -38,7 +40,9 @@ public final class Latency {
         pace = rate;
       }
       long due = origin + (next - first) * SECOND / pace;
-      for (long early; (early = due - System.nanoTime()) > 0; ) LockSupport.parkNanos(early);
+      for (long early; (early = due - System.nanoTime()) > 0; ) {
+        if (sleeps) LockSupport.parkNanos(early);
+      }
       scheduled[next] = due;
       output.collect((long) next);
       return ++next < scheduled.length;
@@ -75,7 +79,7 @@ public final class Latency {
   }
 
   public static void main(String[] args) throws Exception {
-    if (args.length < 2 || args.length > 3) {
+    if (args.length < 2 || args.length > 4) {
       System.err.println(USAGE);
       System.exit(2);
     }
@@ -87,12 +91,14 @@ public final class Latency {
     arrived = new long[scheduled.length];
 
     var cluster = Cluster.current();
-    if (args.length == 3) cluster.setBufferTimeout(Long.parseLong(args[2]));
+    boolean isBusy = args.length == 4;
+    if (args.length >= 3) cluster.setBufferTimeout(Long.parseLong(args[2]));
     cluster
-        .fromSource(new Paced(warmUp, rate), WatermarkStrategy.noWatermarks(), "paced")
+        .fromSource(new Paced(warmUp, rate, !isBusy), WatermarkStrategy.noWatermarks(), "paced")
         .setParallelism(1)
         .keyBy(index -> index % KEYS, Types.LONG)
-        .sinkTo(context -> new Arrivals());
+        .sinkTo(context -> new Arrivals())
+        .setParallelism(isBusy ? 1 : 2);
     cluster.execute();
     report(measured);
   }
