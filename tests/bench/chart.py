@@ -1,4 +1,4 @@
-"""Draws times, as multiples of the plain loop's, as an SVG bar chart on a log scale."""
+"""Draws times, as multiples of a reference's, as an SVG bar chart on a log scale."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,6 @@ text { font: 12px system-ui, sans-serif; fill: #1f2328 }
   .paper { fill: #0d1117 } .grid { stroke: #2a313a } .loop { stroke: #e6edf3 }
 }
 """
-TITLE = "Time as a multiple of a plain loop's on one thread (further left is faster)"
 
 
 @dataclass(frozen=True)
@@ -60,15 +59,15 @@ def legend(ratios: Ratios) -> Iterator[str]:
         x += 40 + 7 * len(contender)
 
 
-def grid(scale: Scale, bottom: float) -> Iterator[str]:
+def grid(scale: Scale, bottom: float, reference: str) -> Iterator[str]:
     for power in range(math.ceil(scale.low), scale.high + 1):
         x = scale.x(10**power)
         yield rule(x, bottom, "grid")
-        yield text(x, TOP - 14, f"{10**power:g}×" if power else "1× (the loop)", "faint" if power else "", "middle")
+        yield text(x, TOP - 14, f"{10**power:g}×" if power else f"1× ({reference})", "faint" if power else "", "middle")
 
 
 def bars(ratios: Ratios, scale: Scale) -> Iterator[str]:
-    """A log scale has no zero, so each bar starts at the loop's line."""
+    """A log scale has no zero, so each bar starts at the line of the reference."""
     y, loop = TOP, scale.x(1)
     for workload, row in ratios.items():
         yield text(16, y + BAR * len(row) / 2 + 3, workload, "name")
@@ -81,19 +80,20 @@ def bars(ratios: Ratios, scale: Scale) -> Iterator[str]:
         y += GAP
 
 
-def draw(ratios: Ratios, notes: Sequence[str]) -> str:
+def draw(ratios: Ratios, reference: str, notes: Sequence[str]) -> str:
+    title = f"Time as a multiple of that of {reference} (further left is faster)"
     powers = [math.log10(ratio) for row in ratios.values() for ratio in row.values()]
-    scale = Scale(min(-1, min(powers) - 0.3), max(1, math.ceil(max(powers))))
+    scale = Scale(min(-1, min(powers) - 0.3), max(0, math.ceil(max(powers))))
     bottom = TOP + BAR * len(powers) + GAP * len(ratios) - 8
     height = bottom + LINE * len(notes) + 20
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}">',
-        f"<title>{TITLE}</title>",
+        f"<title>{title}</title>",
         f"<style>{STYLE}</style>",
         '<rect width="100%" height="100%" rx="6" class="paper"/>',
-        text(16, 28, TITLE, "title"),
+        text(16, 28, title, "title"),
         *legend(ratios),
-        *grid(scale, bottom),
+        *grid(scale, bottom, reference),
         *bars(ratios, scale),
         rule(scale.x(1), bottom, "loop"),
         *(text(16, bottom + 6 + LINE * row, note, "faint") for row, note in enumerate(notes, 1)),

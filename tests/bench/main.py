@@ -56,8 +56,8 @@ def parse() -> argparse.Namespace:
         default=list(throughput.LABELS),
         help="who runs beside the loop: osprey, osprey1 (at parallelism 1), renoir, flink (default: all)",
     )
+    add("--chart", type=Path, metavar="FILE", help="also draw the ratios of the workloads or of --nexmark, as SVG")
     mode = parser.add_mutually_exclusive_group().add_argument
-    mode("--chart", type=Path, metavar="FILE", help="also draw the ratios, as SVG")
     mode("--latency", action="store_true", help="measure the delay through one shuffle, beside Flink")
     mode("--nexmark", nargs="*", choices=on_nexmark.QUERIES, metavar="QUERY", help="run all of NEXMark's queries, or these, beside Flink SQL")
     mode("--growth", action="store_true", help="try more events, keys, operators and tasks, a hot key and long keys")
@@ -95,7 +95,7 @@ def against_loop(programs: Programs, args: argparse.Namespace) -> None:
     notes = throughput.notes(ready, plan)
     print(*notes, sep="\n")
     if args.chart:
-        args.chart.write_text(chart.draw(ratios, notes), encoding="utf-8")
+        args.chart.write_text(chart.draw(ratios, "a plain loop", notes), encoding="utf-8")
 
 
 def main() -> None:
@@ -107,7 +107,9 @@ def main() -> None:
         if args.latency:
             latency.compare(programs, args.contenders, args.seconds, args.rounds)
         elif args.nexmark is not None:
-            on_nexmark.compare(args.binaries, Path(scratch), args.nexmark or on_nexmark.QUERIES, args.records, args.contenders, args.rounds)
+            results = on_nexmark.compare(args.binaries, Path(scratch), args.nexmark or on_nexmark.QUERIES, args.records, args.contenders, args.rounds)
+            if args.chart:
+                args.chart.write_text(on_nexmark.draw(results), encoding="utf-8")
         elif args.growth:
             growth.compare(programs, args.workloads, args.records, args.rounds)
         elif args.shuffle:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import chart
 import peer_builds
 from measure import Command, Cost, run
 
@@ -76,6 +77,13 @@ def summary(results: dict[str, Result]) -> list[str]:
         f"Osprey has {statistics.geometric_mean(speed.values()):.1f} times Flink's throughput as a geometric mean, and {speed[least]:.1f} at least (query {least}).",
         f"It takes {statistics.geometric_mean(memory):.1%} of Flink's memory as a geometric mean, and {max(memory):.0%} at most.",
     ]
+
+
+def draw(results: dict[str, Result]) -> str:
+    ratios = {f"Query {query}": {"Osprey": each.osprey.seconds / each.flink.seconds} for query, each in results.items() if each.flink and query != GENERATOR}
+    if not ratios:
+        sys.exit("bench: --chart needs a query that Flink has run")
+    return chart.draw(ratios, "Flink SQL", summary(results))
 
 
 def compare(binaries: Path, scratch: Path, queries: Sequence[str], records: int, contenders: Collection[str], rounds: int) -> dict[str, Result]:

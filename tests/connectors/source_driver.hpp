@@ -58,6 +58,13 @@ class SourceDriver final : osprey::detail::RecordOutput, osprey::detail::JobStat
   void take(osprey::detail::Decoder& decoder, std::string_view text) override {
     if (T record; decoder.decode(text, &record)) records.push_back(std::move(record));
   }
+  std::size_t takeMany(std::size_t /*most*/,
+                       const std::function<void(osprey::detail::RecordRange)>& fill) override {
+    T record{};
+    fill({reinterpret_cast<char*>(&record), sizeof record, 1});
+    records.push_back(std::move(record));
+    return 1;
+  }
   void reject(osprey::BadRecord record) override { badLines.push_back(record.line); }
   void openSplits(std::span<const std::uint64_t> splits) override {
     openSplitsNow.insert(splits.begin(), splits.end());

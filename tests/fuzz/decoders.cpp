@@ -81,6 +81,13 @@ class File final : RecordOutput {
   void take(Decoder& decoder, std::string_view text) override {
     if (T record{}; decoder.decode(text, &record)) records.push_back(std::move(record));
   }
+  std::size_t takeMany(std::size_t /*most*/,
+                       const std::function<void(osprey::detail::RecordRange)>& fill) override {
+    T record{};
+    fill({reinterpret_cast<char*>(&record), sizeof record, 1});
+    records.push_back(std::move(record));
+    return 1;
+  }
   void reject(osprey::BadRecord record) override {
     require(isUtf8(record.message), "a message is UTF-8", record.message);
     badLines.push_back(record.line);
