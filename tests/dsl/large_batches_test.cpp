@@ -77,6 +77,21 @@ TEST_CASE("a step that shares a batch leaves it whole for the next") {
   CHECK(last.get() == first.get());
 }
 
+TEST_CASE("a filter that waits for the order of time takes no records from the next step") {
+  Environment env;
+  const auto all =
+      env.from(std::vector{1, 2, 3})
+          .eventTime([](int second) { return Timestamp{1s * second}; }, osprey::ascending());
+  const auto ordered = all.groupByKey(std::identity{})
+                           .inTimeOrder()
+                           .filter([](int second) { return second > 1; })
+                           .collect();
+  const auto last = all.collect();
+  env.execute();
+  CHECK(ordered.get() == std::vector{2, 3});
+  CHECK(last.get() == std::vector{1, 2, 3});
+}
+
 TEST_CASE("a global window has a combiner unless its pane needs the time of its records") {
   for (const bool isTimed : {false, true}) {
     Environment env{test::withParallelism(2)};

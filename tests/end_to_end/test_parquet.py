@@ -1,6 +1,8 @@
 """Parquet, against pyarrow and DuckDB."""
 
 import random
+import subprocess
+import sys
 import time
 import unittest
 import uuid
@@ -9,7 +11,7 @@ from datetime import time as clock
 from decimal import Decimal
 
 import everything
-from harness import run
+from harness import TIMEOUT, program, run
 from pipelines import PipelineCase, step
 
 import duckdb
@@ -162,6 +164,16 @@ class Damage(ParquetCase):
             (self.folder / "in.parquet").write_bytes(damaged)
             result = run("osprey", "run", file, **self.options, errors="replace")
             self.assertTrue(result.returncode == 0 or result.returncode == 1 and "in.parquet" in result.stderr, (case, result.returncode, result.stderr))
+
+    def test_long_texts_of_a_dictionary_are_not_all_held_at_once(self):
+        texts = pa.DictionaryArray.from_arrays([0] * 3000 + [1] * 600, ["short", "x" * 2_000_000])
+        self.table("in.parquet", {"text": texts}, compression="zstd", dictionary_pagesize_limit=10_000_000, store_schema=False)
+        file = self.pipeline(read=step("readParquet", path="in.parquet"), kinds=step("aggregate", "read", countDistinct={"n": "text"}), out=step("print", "kinds"))
+        # A child starts with its parent's peak memory as its own, so the parent must be small.
+        measure = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        result, kilobytes = subprocess.check_output([sys.executable, "-c", measure, program("osprey"), "run", file], cwd=self.folder, text=True, timeout=TIMEOUT).split()
+        self.assertEqual(result, "n=2")
+        self.assertLess(int(kilobytes), 200_000)
 
     def test_limits_and_mistakes(self):
         self.table("long.parquet", {"list": pa.array([[None] * 1_100_000], pa.list_(pa.int8()))})

@@ -96,6 +96,22 @@ TEST_CASE("a blocked sender and a blocked receiver both wake when the job is aba
   CHECK_THROWS_AS(silent.take(std::nullopt), Abandoned);
 }
 
+TEST_CASE("records wait for their sender to free them only within the queue's limit") {
+  ChannelPair pair{{.batches = 4, .bytes = 1000}};
+  Outlet texts{recordType<std::string>, {.records = 1, .bytes = 1000}, {}, pair.flushFlag, pair};
+  const auto recordsLeftAfter = [&](std::size_t length) {
+    emit<std::string>(texts, length, 'x');
+    std::optional<zmq::message_t> frame;
+    while (!frame) frame = pair.pull.take(std::nullopt);
+    const Batch& batch = pair.reader.open(ChannelMessage{std::move(*frame)});
+    pair.reader.close();
+    return batch.size();
+  };
+  CHECK(recordsLeftAfter(900) == 1);
+  CHECK(recordsLeftAfter(900) == 1);
+  CHECK(recordsLeftAfter(2000) == 0);
+}
+
 TEST_CASE("a gap in the sequence is an error") {
   ChannelPair pair{{.batches = 4, .bytes = 1000}};
   emit<int>(pair.outlet, 1);

@@ -103,6 +103,7 @@ class Avro(RegistryCase):
         self.assertEqual(self.read(schema=json.dumps(reader)), [fastavro.schemaless_reader(io.BytesIO(message[5:]), writer, reader) for message in messages])
         [refusal] = self.bad_records(schema=json.dumps(record(kind=kind("A", "B"))))
         self.assertRegex(refusal, "'kind'.* is C, and the enum K")
+        self.assertEqual(self.read(schema=json.dumps(record("Other", id="long"))), self.read())
 
     def test_debezium_events_with_keys_in_avro(self):
         row = record("Value", id="int", amount=MONEY, day={"type": "int", "connect.name": "io.debezium.time.Date"})

@@ -36,11 +36,13 @@ class AvroDecoder {
       Datum datum{.format = field.format, .name = field.name};
       if (!field.aliases.empty()) datum.alias = field.aliases.front();
       const std::size_t before = tree_->size();
+      const bool wasIgnoring = std::exchange(isIgnoring_, isIgnoring_ || field.isIgnored);
       withinField(field.name, [&] {
         if (field.isAdded && field.defaultValue)
           return AvroDecoder{*field.defaultValue, *tree_}.decode(*field.type, datum);
         decode(*field.type, datum);
       });
+      isIgnoring_ = wasIgnoring;
       if (field.isIgnored) tree_->ignoreFrom(before);
     }
   }
@@ -83,7 +85,8 @@ class AvroDecoder {
   std::string_view readSymbol(const AvroType& type) {
     const std::string& symbol = type.symbols[readIndex(type.symbols.size(), "enum")];
     const AvroType* const reader = type.readAs;
-    if (reader == nullptr || std::ranges::count(reader->symbols, symbol) > 0) return symbol;
+    if (reader == nullptr || isIgnoring_ || std::ranges::count(reader->symbols, symbol) > 0)
+      return symbol;
     if (reader->defaultSymbol) return *reader->defaultSymbol;
     throw DecodeError{"is {}, and the enum {} of the given schema has neither that nor a default",
                       symbol, reader->name};
@@ -114,6 +117,7 @@ class AvroDecoder {
 
   std::string_view rest_;
   DatumTree* tree_;
+  bool isIgnoring_ = false;
 };
 
 }  // namespace

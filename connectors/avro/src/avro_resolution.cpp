@@ -22,8 +22,10 @@ class Resolver {
       }
     } else if (writer.kind == reader.kind) {
       if (!writer.children.empty()) resolve(*writer.children.front(), *reader.children.front());
-      if (drops_ && writer.kind == Enum) writer.readAs = &reader;
-      for (AvroField& field : writer.fields) field.isIgnored = drops_;
+      // A type with another name is not an earlier or later version, so it keeps all that it has.
+      const bool drops = drops_ && shortName(writer) == shortName(reader);
+      if (drops && writer.kind == Enum) writer.readAs = &reader;
+      for (AvroField& field : writer.fields) field.isIgnored = drops;
       for (AvroField& field : reader.fields) resolveField(writer, field);
     }
   }

@@ -89,7 +89,9 @@ void FlatRows::use(const ParquetFile& file) {
   for (Binding& binding : bindings_) {
     const std::optional<FlatColumn> column = file.column(binding.field).flat();
     binding.column = column.value_or(FlatColumn{});
-    if (binding.column.validity != nullptr || binding.column.kind >= FlatColumn::Kind::Time)
+    constexpr std::int64_t shortText = 16'384;
+    if (binding.column.validity != nullptr || binding.column.textBytes > shortText ||
+        binding.column.kind >= FlatColumn::Kind::Time)
       checked_.push_back(&binding.column);
     isUsable_ &= column && (names_ ? column->kind != FlatColumn::Kind::LocalTime
                                    : binding.member == &memberTypeFor(column->kind));
@@ -98,10 +100,14 @@ void FlatRows::use(const ParquetFile& file) {
 
 std::int64_t FlatRows::countFlat(std::int64_t first, std::int64_t most) const {
   if (!isUsable_) return 0;
+  constexpr std::size_t mostTextBytes = 1U << 20U;
+  std::size_t textBytes = 0;
   for (std::int64_t count = 0; !checked_.empty() && count < most; ++count) {
     for (const FlatColumn* column : checked_) {
       if (!column->isPlain(first + count)) return count;
+      if (column->kind == FlatColumn::Kind::Text) textBytes += column->textAt(first + count).size();
     }
+    if (textBytes >= mostTextBytes) return count + 1;
   }
   return most;
 }

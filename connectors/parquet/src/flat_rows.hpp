@@ -17,7 +17,7 @@ class FlatRows {
   /// Call it after each `load` of the file.
   void use(const ParquetFile& file);
   /// Returns how many of the `most` rows from `first` on come before one that needs the general
-  /// path.
+  /// path. It stops early after about 1 MB of text.
   [[nodiscard]] std::int64_t countFlat(std::int64_t first, std::int64_t most) const;
   /// Fills the records from the rows from `first` on, which `countFlat` must have counted.
   void fill(std::int64_t first, RecordRange records);
@@ -36,7 +36,7 @@ class FlatRows {
   const Schema* schema_;
   std::vector<Binding> bindings_;  // empty if the file or the options do not suit it
   bool isUsable_ = false;
-  std::vector<const FlatColumn*> checked_;  // those that may have a null, or a time out of range
+  std::vector<const FlatColumn*> checked_;  // with nulls, times or much text
 
   // For a `Record`.
   SharedNames names_;

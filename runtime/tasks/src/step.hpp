@@ -28,7 +28,10 @@ class Step final : public Receiver, private Clock {
   void close() noexcept;
 
   void receive(Batch& batch) override { process(batch, input_); }
-  [[nodiscard]] bool takesSharedBatches() const override { return operator_->takesSharedBatches(); }
+  [[nodiscard]] bool takesSharedBatches() const override {
+    const bool mayKeepBatch = timeOrder_ || holdsInput_ || checkpointHold_;
+    return !mayKeepBatch && operator_->takesSharedBatches();
+  }
   void process(Batch& batch, std::size_t input);
   void receive(const Control& message) override;
   /// Processes the records that were held until the rules had been read.

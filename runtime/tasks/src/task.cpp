@@ -113,7 +113,10 @@ void Task::acceptControl(Stage& stage, InputGate& gate, std::size_t sender,
 
 std::optional<Duration> Task::letInputGather(std::optional<Duration> timeout) const {
   constexpr Duration pause = std::chrono::milliseconds{2};
-  if (!isOversubscribed_ || spins_ || timeout.value_or(pause) < pause) return timeout;
+  // On a cluster, the job's tasks do not all share this host's cores.
+  const bool isOnCluster = taskGroup_->spec().settings.engine.isolatesTasks;
+  if (!isOversubscribed_ || isOnCluster || spins_ || timeout.value_or(pause) < pause)
+    return timeout;
   std::this_thread::sleep_for(pause);
   return timeout ? std::optional{*timeout - pause} : std::nullopt;
 }

@@ -43,6 +43,7 @@ void LocalChannel::send(Batch& batch) {
   spare_.pop_back();
   lock.unlock();
 
+  spareBytes_ -= carrier->bytes();
   carrier->clear();
   carrier->swap(batch);
   transmit({.batch = carrier});
@@ -57,8 +58,9 @@ Batch& LocalChannel::open(const ChannelMessage& incoming) {
 }
 
 void LocalChannel::close() {
-  constexpr std::size_t mostBytesToKeep = 2U << 20U;
-  if (!opened_->type().ownsOnlyMemory || openedBytes_ > mostBytesToKeep) opened_->clear();
+  if (!opened_->type().ownsOnlyMemory || spareBytes_ + opened_->bytes() > sendCredit.limits().bytes)
+    opened_->clear();
+  spareBytes_ += opened_->bytes();
   {
     const std::scoped_lock lock{mutex_};
     spare_.push_back(opened_);

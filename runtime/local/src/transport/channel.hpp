@@ -82,6 +82,8 @@ class LocalChannel final : public Channel, public ChannelReader {
  private:
   Batch* opened_ = nullptr;
   std::size_t openedBytes_ = 0;
+  /// What the records in the spare batches take. It stays within the queue's limit.
+  std::atomic<std::size_t> spareBytes_ = 0;
 
   std::mutex mutex_;  // guards the rest
   std::list<Batch> owned_;

@@ -16,6 +16,7 @@ class SendCredit {
   void take(std::size_t bytes);
   void giveBack(std::size_t batches, std::size_t bytes);
   void abandon();
+  [[nodiscard]] QueueLimits limits() const { return limits_; }
 
  private:
   [[nodiscard]] bool halfEmpty() const;

@@ -5,7 +5,7 @@ CREATE TABLE events (
   auction ROW<id BIGINT, item STRING, description STRING, initialBid BIGINT, reserve BIGINT, expires TIMESTAMP(3), seller BIGINT, category BIGINT, extra STRING>,
   bid ROW<auction BIGINT, bidder BIGINT, price BIGINT, channel STRING, url STRING, extra STRING>,
   ts TIMESTAMP(3),
-  WATERMARK FOR ts AS ts - INTERVAL '4' SECOND
+  WATERMARK FOR ts AS ts - INTERVAL '$lag' SECOND
 ) WITH ('connector' = 'nexmark', 'events' = '$events', 'rate' = '$rate');
 CREATE TABLE side (id BIGINT, label STRING) WITH ('connector' = 'nexmark');
 CREATE VIEW people AS SELECT person.id, person.name, person.city, person.state, ts FROM events WHERE kind = 0;

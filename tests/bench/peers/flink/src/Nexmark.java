@@ -47,7 +47,8 @@ public final class Nexmark {
     String script = new String(Nexmark.class.getResourceAsStream("/nexmark.sql").readAllBytes(), StandardCharsets.UTF_8);
     var tables = StreamTableEnvironment.create(Cluster.current(Configuration.fromMap(SETTINGS)));
     tables.createTemporarySystemFunction("count_of_c", CountOfC.class);
-    String[] parts = script.replace("$events", events).replace("$rate", rate).split("(?m)^-- query ");
+    String lag = BigDecimal.valueOf(NexmarkEvents.disorder(Double.parseDouble(rate)), 3).toString();
+    String[] parts = script.replace("$lag", lag).replace("$events", events).replace("$rate", rate).split("(?m)^-- query ");
     for (String statement : parts[0].strip().split(";")) tables.executeSql(statement);
     for (String part : parts) {
       if (part.startsWith(name + "\n")) return tables.sqlQuery(part.substring(name.length()));

@@ -109,6 +109,11 @@ final class NexmarkEvents {
     return GenericRowData.of(1, null, auction(dice, auction, person, expires), null, stamp);
   }
 
+  /** In milliseconds. It is one more than Osprey's, since Flink's watermark includes its own time. */
+  static long disorder(double rate) {
+    return timeAt(BLOCK, rate) - timeAt(0, rate) + 2;
+  }
+
   private static long timeAt(long position, double rate) {
     return OPENING + (long) ((double) position * 1000 / rate);
   }

@@ -14,14 +14,26 @@ struct UsesCodec {
   static constexpr Verdict verdict = HasCodec<T> ? Verdict::Found : Verdict::SearchParts;
 };
 
+/// Whether the destructor of `T`, which is not trivial, only destroys its parts and frees memory.
+template <class T>
+consteval bool destroysOnlyItsParts() {
+  if constexpr (shapeOf<T> == Shape::Product && !TupleLike<T>) {
+    // A struct with a destructor of its own has no move constructor, or has only trivial members.
+    const auto anyIsNotTrivial = []<class... Parts>(TypeList<Parts...>) {
+      return !(std::is_trivially_destructible_v<Parts> && ...);
+    };
+    return std::is_aggregate_v<T> && std::is_nothrow_move_constructible_v<T> &&
+           anyIsNotTrivial(partsOf<T>());
+  } else {
+    return shapeOf<T> < Shape::Owner;
+  }
+}
+
 /// A test for `findWithin` that finds a type whose destructor may do more than free memory.
 template <class T>
 struct MayOwnResource {
-  static constexpr bool isPlain = shapeOf<T> == Shape::Product
-                                      ? TupleLike<T> || std::is_aggregate_v<T>
-                                      : shapeOf<T> < Shape::Owner;
   static constexpr Verdict verdict = std::is_trivially_destructible_v<T> ? Verdict::Clear
-                                     : isPlain                           ? Verdict::SearchParts
+                                     : destroysOnlyItsParts<T>()         ? Verdict::SearchParts
                                                                          : Verdict::Found;
 };
 
