@@ -14,11 +14,15 @@ if(OSPREY_QUICK_BUILD)
   add_compile_options($<$<CONFIG:Release>:-Og>)
 endif()
 
-foreach(program bench/workloads bench/plain_loops bench/latency bench/state bench/patterns docs/readme end_to_end/relay)
+foreach(program bench/workloads bench/latency bench/state bench/patterns docs/readme end_to_end/relay)
   cmake_path(GET program FILENAME name)
   add_executable(${name} ${program}.cpp)
   target_link_libraries(${name} PRIVATE osprey::osprey)
 endforeach()
+
+add_executable(plain_loops bench/plain_loops.cpp)
+target_compile_features(plain_loops PRIVATE cxx_std_20)
+target_link_libraries(plain_loops PRIVATE Boost::headers)
 
 add_executable(calls EXCLUDE_FROM_ALL bench/calls.cpp)
 target_link_libraries(calls PRIVATE osprey::osprey)
