@@ -14,6 +14,8 @@ from measure import Command, run
 from programs import Programs
 
 ROUTES = ["metrics", "api/status", "api/history", "api/config", "api/samples?operator=FilterProducer_3"]
+# A job whose dashboard is being watched waits this many seconds after its end.
+LINGER = 2.5
 
 
 def free_port() -> int:
@@ -63,7 +65,7 @@ def compare(programs: Programs, workloads: Sequence[str], records: int, rounds: 
         for turn in range(rounds):
             for name, (command, clients, pause) in list(entries.items())[:: 1 if turn % 2 else -1]:
                 with asking(port, clients, pause):
-                    times[name].append(float(run(command).fields["seconds"]))
+                    times[name].append(float(run(command).fields["seconds"]) - (LINGER if clients else 0))
         for name, own in times.items():
             ratios = [mine / first for mine, first in zip(own, next(iter(times.values())))]
             low, middle, high = statistics.quantiles(ratios) if rounds > 1 else ratios * 3
