@@ -10,6 +10,7 @@ namespace osprey::detail::postgres {
 namespace {
 
 constexpr std::string_view marker = "\xEF\xB7\x90";
+constexpr std::string_view markerInJson = "\\ufdd0";
 
 std::string_view nulIn(Spelling spelling) {
   return spelling == Spelling::Json ? "\\u0000" : std::string_view{"\0", 1};
@@ -29,10 +30,18 @@ std::size_t storableLength(std::string_view text, Spelling spelling) {
 
 std::string escapeBytes(std::string text, Spelling spelling) {
   const std::string_view nul = nulIn(spelling);
-  if (text.find(nul) == std::string::npos && text.find(marker) == std::string::npos && isUtf8(text))
+  const std::string_view suspect = spelling == Spelling::Json ? "\\u" : nul;
+  if (text.find(suspect) == std::string::npos && text.find(marker) == std::string::npos &&
+      isUtf8(text))
     return text;
   std::string escaped;
   for (std::string_view rest = text; !rest.empty();) {
+    if (spelling == Spelling::Json &&
+        equalsIgnoreCase(rest.substr(0, markerInJson.size()), markerInJson)) {
+      escaped += escapeBytes(std::string{marker}, Spelling::Plain);
+      rest.remove_prefix(markerInJson.size());
+      continue;
+    }
     const bool isNul = rest.starts_with(nul);
     const std::size_t length = isNul ? 0 : storableLength(rest, spelling);
     escaped += rest.substr(0, length);

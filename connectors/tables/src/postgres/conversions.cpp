@@ -82,7 +82,8 @@ void CellConverter::convert(std::string& json, const Column& column, bool isFiel
     json = secondsOf(readDuration(contentOf(json), {}));
   } else if (isString && isField && (type == "json" || type == "jsonb")) {
     // Debezium, among others, sends a JSON column as text.
-    if (std::string text = contentOf(json); isJsonOfParts(text)) json = std::move(text);
+    if (std::string text = unescapeBytes(contentOf(json), Spelling::Plain); isJsonOfParts(text))
+      json = escapeBytes(std::move(text), Spelling::Json);
   } else if (isString && isTime && !json.ends_with("infinity\"") && (isField || column.isKey)) {
     const Int128 time =
         (type.ends_with("with time zone") ? instants_ : localTimes_).read(contentOf(json)).time;
