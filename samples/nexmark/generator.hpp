@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
 
 #include "auction.hpp"
 
@@ -29,18 +28,15 @@ class Dice {
     return choices[below(N)];
   }
 
-  /// One draw gives twelve letters.
+  /// A piece of one long random text, which takes a single draw. `count` is at most 1,024.
   std::string letters(std::int64_t count) {
-    std::string text(count, ' ');
-    for (std::span<char> rest{text}; !rest.empty();) {
-      const std::span<char> part = rest.first(std::min<std::size_t>(rest.size(), 12));
-      for (std::uint64_t bits = next(); char& letter : part) {
-        letter = "abcdefghijklmnopqrstuvwxyzaeiost"[bits % 32];
-        bits >>= 5U;
-      }
-      rest = rest.subspan(part.size());
-    }
-    return text;
+    constexpr std::int64_t starts = 8192;
+    static const std::string text = [] {
+      std::string all(starts + 1024, ' ');
+      for (Dice dice{1}; char& letter : all) letter = static_cast<char>('a' + dice.below(26));
+      return all;
+    }();
+    return text.substr(below(starts), count);
   }
 
   /// At least three letters, and fewer than `limit`.
@@ -77,6 +73,12 @@ class Generator {
   /// An event may name a person or an auction that is up to this many ids in the future.
   static constexpr Id lead = 10;
   static constexpr std::int64_t channels = 10'000;
+  static constexpr std::array hotChannels{"Apple", "Google", "Facebook", "Baidu"};
+
+  struct Channel {
+    std::string name;
+    std::string url;
+  };
 
   [[nodiscard]] Event eventAt(std::int64_t position) const {
     Dice dice{static_cast<std::uint64_t>(position)};
@@ -156,33 +158,35 @@ class Generator {
   }
 
   static Bid bid(Dice& dice, Id newestAuction, Id newestPerson, Timestamp time) {
-    static constexpr std::array hotChannels{"Apple", "Google", "Facebook", "Baidu"};
-    const bool isHot = dice.below(2) > 0;
-    const std::int64_t channel =
-        isHot ? channels + dice.below(hotChannels.size()) : dice.below(channels);
+    const Channel& channel = channelAt(dice.below(2) > 0 ? channels + dice.below(hotChannels.size())
+                                                         : dice.below(channels));
     return {dice.below(2) > 0 ? hot(newestAuction) : anyActive(dice, newestAuction, activeAuctions),
             dice.below(4) > 0 ? hot(newestPerson) + 1 : anyActive(dice, newestPerson, activePeople),
             price(dice),
-            isHot ? hotChannels.at(channel - channels) : "channel-" + std::to_string(channel),
-            urlOf(channel),
+            channel.name,
+            channel.url,
             time,
             padding(dice, 32, 100)};
   }
 
-  /// Nine in ten of the channels that are not hot have their id in their URL.
-  static const std::string& urlOf(std::int64_t channel) {
-    static const std::vector<std::string> urls = [] {
-      std::vector<std::string> all;
-      for (Dice dice{0}; all.size() < channels + 4;) {
-        std::string& url = all.emplace_back("https://auction.example/");
+  /// The hot channels come after the others. Nine in ten of the others have their id in their URL.
+  static const Channel& channelAt(std::int64_t number) {
+    static const std::vector<Channel> known = [] {
+      std::vector<Channel> all(channels + hotChannels.size());
+      Dice dice{0};
+      for (std::int64_t at = 0; auto& [name, url] : all) {
+        const bool isHot = at >= channels;
+        name = isHot ? hotChannels.at(at - channels) : "channel-" + std::to_string(at);
+        url = "https://auction.example/";
         for (int folder = 0; folder < 3; ++folder) url += dice.word(5) + '/';
         url += "item.htm?query=1";
-        if (all.size() <= channels && dice.below(10) > 0)
+        if (!isHot && dice.below(10) > 0)
           url += "&channel_id=" + std::to_string(dice.below(std::int64_t{1} << 31U));
+        ++at;
       }
       return all;
     }();
-    return urls[channel];
+    return known[number];
   }
 
   double rate_;

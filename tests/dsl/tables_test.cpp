@@ -1,6 +1,7 @@
 // The structures that keyed operators are built on, each against a plain model.
 #include <map>
 #include <osprey/detail/dsl/aggregators/combiner_bypass.hpp>
+#include <osprey/detail/dsl/aggregators/combiner_limit.hpp>
 #include <osprey/detail/dsl/time/join_buffer.hpp>
 #include <osprey/detail/state/timer_wheel.hpp>
 #include <random>

@@ -37,21 +37,35 @@ std::uint64_t ticksOf(Timestamp time) {
   return static_cast<std::uint64_t>(time.time_since_epoch().count());
 }
 
+/// Calls `loop`, compiled for AVX2 if the processor has that.
+template <class Loop>
+bool withWideVectors(Loop loop) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2"))
+    return [&]() __attribute__((target("avx2"), flatten)) { return loop(); }();
+#endif
+  return loop();
+}
+
 }  // namespace
 
 bool ascend(std::span<const Timestamp> times) {
-  std::uint64_t signs = times.empty() ? 0 : ticksOf(times.front());
-  for (std::size_t row = 1; row < times.size(); ++row)
-    signs |= ticksOf(times[row]) | (ticksOf(times[row]) - ticksOf(times[row - 1]));
-  return static_cast<std::int64_t>(signs) >= 0;
+  return withWideVectors([times] {
+    std::uint64_t signs = times.empty() ? 0 : ticksOf(times.front());
+    for (std::size_t row = 1; row < times.size(); ++row)
+      signs |= ticksOf(times[row]) | (ticksOf(times[row]) - ticksOf(times[row - 1]));
+    return static_cast<std::int64_t>(signs) >= 0;
+  });
 }
 
 bool areAllWithin(std::span<const Timestamp> times, Timestamp start, Timestamp end) {
-  const std::uint64_t last = ticksOf(end) - 1;
-  std::uint64_t signs = ticksOf(start) | last;
-  for (const Timestamp time : times)
-    signs |= (ticksOf(time) - ticksOf(start)) | (last - ticksOf(time));
-  return static_cast<std::int64_t>(signs) >= 0;
+  return withWideVectors([=] {
+    const std::uint64_t last = ticksOf(end) - 1;
+    std::uint64_t signs = ticksOf(start) | last;
+    for (const Timestamp time : times)
+      signs |= (ticksOf(time) - ticksOf(start)) | (last - ticksOf(time));
+    return static_cast<std::int64_t>(signs) >= 0;
+  });
 }
 
 Batch::~Batch() {

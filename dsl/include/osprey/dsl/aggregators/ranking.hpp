@@ -70,7 +70,8 @@ class TopK {
   TopK(F selector, std::size_t limit) : selector_(std::move(selector)), limit_{limit} {}
 
   static std::vector<T> create() { return {}; }
-  void add(std::vector<T>& top, const T& record) {
+  template <class Record>
+  void add(std::vector<T>& top, Record&& record) {
     if (top.size() == limit_) {
       if (top.empty() || !ranksBefore(record, top.back())) return;
       top.pop_back();
@@ -78,10 +79,11 @@ class TopK {
     const auto isBefore = [this](const T& left, const T& right) {
       return ranksBefore(left, right);
     };
-    top.insert(std::upper_bound(top.begin(), top.end(), record, isBefore), record);
+    const auto place = std::upper_bound(top.begin(), top.end(), record, isBefore);
+    top.insert(place, std::forward<Record>(record));
   }
-  void merge(std::vector<T>& top, const std::vector<T>& other) {
-    for (const T& record : other) add(top, record);
+  void merge(std::vector<T>& top, std::vector<T> other) {
+    for (T& record : other) add(top, std::move(record));
   }
   static std::vector<T> result(const std::vector<T>& top) { return top; }
 

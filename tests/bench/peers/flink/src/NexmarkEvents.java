@@ -1,4 +1,5 @@
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
@@ -20,11 +21,14 @@ final class NexmarkEvents {
   private static final String[] CITIES = {"Tucson", "Fresno", "Nampa", "Eugene", "Spokane", "Laramie"};
   private static final String[] STATES = {"AZ", "CA", "ID", "OR", "WA", "WY"};
   private static final String[] HOT_CHANNELS = {"Apple", "Google", "Facebook", "Baidu"};
-  private static final byte[] LETTERS = bytes("abcdefghijklmnopqrstuvwxyzaeiost");
+  private static final int TEXT_STARTS = 8192;
+  private static final byte[] TEXT = new byte[TEXT_STARTS + 1024];
   private static final byte[][] NAMES = new byte[CHANNELS + HOT_CHANNELS.length][];
   private static final byte[][] URLS = new byte[NAMES.length][];
 
   static {
+    Dice letters = new Dice(1);
+    for (int at = 0; at < TEXT.length; ++at) TEXT[at] = (byte) ('a' + letters.below(26));
     Dice dice = new Dice(0);
     for (int channel = 0; channel < NAMES.length; ++channel) {
       boolean isHot = channel >= CHANNELS;
@@ -59,14 +63,8 @@ final class NexmarkEvents {
     }
 
     byte[] letters(long count) {
-      byte[] text = new byte[(int) count];
-      for (int start = 0; start < text.length; start += 12) {
-        long bits = next();
-        for (int at = start; at < Math.min(start + 12, text.length); ++at, bits >>>= 5) {
-          text[at] = LETTERS[(int) (bits & 31)];
-        }
-      }
-      return text;
+      int start = (int) below(TEXT_STARTS);
+      return Arrays.copyOfRange(TEXT, start, start + (int) count);
     }
 
     byte[] word(long limit) {

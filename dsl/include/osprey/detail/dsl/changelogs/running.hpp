@@ -1,8 +1,10 @@
 // `running` on a keyed stream: the aggregate so far, as a changelog.
 #pragma once
 
+#include <osprey/detail/dsl/aggregators/preaggregation.hpp>
 #include <osprey/detail/dsl/aggregators/tuple_aggregator.hpp>
 #include <osprey/detail/dsl/changelogs/changelog_operator.hpp>
+#include <osprey/detail/dsl/changelogs/running_combiner.hpp>
 
 namespace osprey {
 namespace detail {
@@ -30,18 +32,25 @@ class ChangedKeys {
   KeyTable<K, Timestamp> keys_;
 };
 
-template <class K, class T, class A>
-class RunningOperator final : public ChangelogOperator<K, AccumulatorOf<A>, T> {
+/// `In` is the stream's record type. If `Combined`, it is instead a combiner's `PartialOrRecord`.
+template <bool Combined, class K, class In, class A>
+class RunningOperator final : public ChangelogOperator<K, AccumulatorOf<A>, In> {
  public:
   RunningOperator(const Wiring& connections, A&& aggregator)
       : RunningOperator::ChangelogOperator{connections}, aggregator_(std::move(aggregator)) {}
 
   void process(Batch& batch, std::size_t input) override {
     this->forEachChange(
-        batch, input, [this](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
+        batch, input, [this](Side<0>, const Hashed<K>& key, In& record, Timestamp time) {
           changed_.add(key, time);
           auto& entry = this->states.at(key, [this] { return aggregator_.create(); });
-          addTo(aggregator_, entry.value, std::move(record), time);
+          if constexpr (!Combined) {
+            addTo(aggregator_, entry.value, std::move(record), time);
+          } else if (auto* const partial = record.partial()) {
+            mergeInto(aggregator_, entry.value, *partial);
+          } else {
+            addTo(aggregator_, entry.value, std::move(*record.record()), time);
+          }
         });
   }
 
@@ -59,6 +68,23 @@ class RunningOperator final : public ChangelogOperator<K, AccumulatorOf<A>, T> {
   ChangedKeys<K> changed_;
 };
 
+template <class K, class T, class A>
+Changelog<K, ResultOf<A>> addRunning(const Port& input, A aggregator) {
+  std::optional<Preaggregation> preaggregation;
+  if constexpr (isCopyable<A> && !requires { A::keepsRecords; }) {
+    using Part = PartialOrRecord<K, AccumulatorOf<A>, T>;
+    preaggregation =
+        preaggregationInto<Part, A>(*input.key(), makeFactory<RunningCombiner<K, T, A>>(aggregator),
+                                    makeFactory<RunningOperator<true, K, Part, A>>(aggregator));
+  }
+  const Port port = addOperator<RunningOperator<false, K, T, A>, Upsert<K, ResultOf<A>>>(
+      input, Node::Role::Step, "RunningProducer", std::move(aggregator));
+  using enum TimeUse::Needs;
+  port.node().time = {.needs = usesTime<A, T> ? Times : Nothing, .accumulates = true};
+  port.node().preaggregation = std::move(preaggregation);
+  return changelogAt<K, ResultOf<A>>(port);
+}
+
 }  // namespace detail
 
 template <class K, class T>
@@ -66,15 +92,9 @@ template <class... Aggregators>
 auto KeyedStreamProducer<K, T>::running(Aggregators... aggregators) const {
   if constexpr (detail::checkAggregators<T, Aggregators...>()) {
     using A = decltype(detail::bindAggregators<T>(std::move(aggregators)...));
-    using R = detail::ResultOf<A>;
-    if constexpr (detail::checkRow<R>()) {
-      using enum detail::TimeUse::Needs;
-      const detail::Port port =
-          detail::addOperator<detail::RunningOperator<K, T, A>, detail::Upsert<K, R>>(
-              detail::Access::port(*this), detail::Node::Role::Step, "RunningProducer",
-              detail::bindAggregators<T>(std::move(aggregators)...));
-      port.node().time = {.needs = detail::usesTime<A, T> ? Times : Nothing, .accumulates = true};
-      return detail::changelogAt<K, R>(port);
+    if constexpr (detail::checkRow<detail::ResultOf<A>>()) {
+      return detail::addRunning<K, T>(detail::Access::port(*this),
+                                      detail::bindAggregators<T>(std::move(aggregators)...));
     }
   }
 }

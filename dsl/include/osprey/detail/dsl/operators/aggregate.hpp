@@ -2,6 +2,8 @@
 #pragma once
 
 #include <osprey/detail/dsl/aggregators/combiner_bypass.hpp>
+#include <osprey/detail/dsl/aggregators/combiner_limit.hpp>
+#include <osprey/detail/dsl/aggregators/preaggregation.hpp>
 #include <osprey/detail/dsl/aggregators/reduce.hpp>
 #include <osprey/detail/dsl/aggregators/tuple_aggregator.hpp>
 #include <osprey/detail/dsl/operators/keyed_operator.hpp>
@@ -93,20 +95,16 @@ class Combiner final : public Operator {
 };
 
 template <class K, class T, class A>
-Preaggregation preaggregationOf(const std::shared_ptr<const Key>& key, const A& aggregator) {
-  using Partial = KeyValue<K, AccumulatorOf<A>>;
-  const auto partialKey = makeKey<K, Partial>(&Partial::key, key->typeName());
-  return {makeFactory<Combiner<K, T, A>>(aggregator),
-          makeFactory<AggregateOperator<true, K, Partial, A>>(aggregator), &recordType<Partial>,
-          partialKey, rounds<A>()};
-}
-
-template <class K, class T, class A>
 auto addAggregation(const Port& input, std::string_view kind, A aggregator) {
   if constexpr (checkRecord<ResultOf<A>>()) {
     using Result = KeyValue<K, ResultOf<A>>;
     std::optional<Preaggregation> preaggregation;
-    if constexpr (isCopyable<A>) preaggregation = preaggregationOf<K, T>(input.key(), aggregator);
+    if constexpr (isCopyable<A>) {
+      using Partial = KeyValue<K, AccumulatorOf<A>>;
+      preaggregation = preaggregationInto<Partial, A>(
+          *input.key(), makeFactory<Combiner<K, T, A>>(aggregator),
+          makeFactory<AggregateOperator<true, K, Partial, A>>(aggregator));
+    }
     const Port port = addOperator<AggregateOperator<false, K, T, A>, Result>(
         input, Node::Role::Step, kind, std::move(aggregator));
     Node& node = port.node();

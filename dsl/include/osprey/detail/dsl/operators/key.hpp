@@ -103,14 +103,15 @@ class KeyPartitioner final : public Partitioner {
         batch, [&](Timestamp moved) { watermark = moved; },
         [&](std::size_t row, std::size_t end) {
           // Filling one outlet at a time is faster, if each gets enough records.
-          for (std::size_t count = 0; (count = std::min(end - row, RowsByOwner::mostRows)) >=
-                                      leastRowsForEachTask * outlets.size();
-               row += count) {
+          while (true) {
+            const std::size_t count = std::min(end - row, RowsByOwner::mostRows);
+            if (count < leastRowsForEachTask * outlets.size()) break;
             owned_.assign(groups.subspan(row, count), outlets.size());
             for (std::size_t task = 0; task < outlets.size(); ++task) {
               outlets[task]->advance(watermark);
               moveRows(batch, row, owned_.of(task), *outlets[task]);
             }
+            row += count;
           }
           for (; row < end; ++row) {
             Outlet& outlet = *outlets[ownerOf(groups[row], outlets.size())];

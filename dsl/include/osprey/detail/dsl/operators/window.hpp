@@ -53,17 +53,17 @@ void describeWindow(Node& node, const W& window) {
 
 template <class K, class T, class A>
 Preaggregation windowPreaggregationOf(const Key& key, const WindowGrid& grid, const A& aggregator) {
-  using Part = WindowPart<K, AccumulatorOf<A>, T>;
-  return {makeFactory<WindowCombiner<K, T, A>>(std::pair{grid, aggregator}), nullptr,
-          &recordType<Part>, makeKey<K, Part>(&Part::key, key.typeName()), rounds<A>()};
+  return preaggregationInto<PartialOrRecord<K, AccumulatorOf<A>, T>, A>(
+      key, makeFactory<WindowCombiner<K, T, A>>(std::pair{grid, aggregator}));
 }
 
 template <class K, class T, class A>
 Preaggregation windowPreaggregationOf(const Key& key, GlobalWindow /*window*/,
                                       const A& aggregator) {
-  using Part = KeyValue<K, AccumulatorOf<A>>;
-  return {makeFactory<Combiner<K, T, A>>(aggregator),   nullptr,     &recordType<Part>,
-          makeKey<K, Part>(&Part::key, key.typeName()), rounds<A>(), true};
+  Preaggregation halves = preaggregationInto<KeyValue<K, AccumulatorOf<A>>, A>(
+      key, makeFactory<Combiner<K, T, A>>(aggregator));
+  halves.losesTimes = true;
+  return halves;
 }
 
 }  // namespace detail

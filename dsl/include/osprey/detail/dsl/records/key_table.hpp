@@ -23,9 +23,10 @@ class KeyTableBase {
   /// The memory of the index and the entries, without what those own.
   [[nodiscard]] std::size_t bytes() const { return index_.bytes() + (size_ * entryBytes_); }
 
-  /// Returns this table, or null if it is so small that it will be in the CPU cache anyway.
+  /// Returns this table, or null if it is so small that it will be in the CPU cache anyway. The
+  /// limit is low, because the other operators and tasks on a core use the same cache.
   [[nodiscard]] const KeyTableBase* tableToPrefetch() const {
-    constexpr std::size_t cachedBytes = 512U << 10U;
+    constexpr std::size_t cachedBytes = 32U << 10U;
     return size_ * (entryBytes_ + sizeof(std::uint64_t)) < cachedBytes ? nullptr : this;
   }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <osprey/detail/dsl/aggregators/combiner_bypass.hpp>
+#include <osprey/detail/dsl/aggregators/combiner_limit.hpp>
+#include <osprey/detail/dsl/aggregators/combiner_output.hpp>
 #include <osprey/detail/dsl/records/key_table.hpp>
 #include <osprey/detail/dsl/time/keyed_inputs.hpp>
 #include <osprey/detail/dsl/time/slices.hpp>
@@ -9,27 +11,16 @@
 
 namespace osprey::detail {
 
-/// What a `WindowCombiner` sends: a key's accumulator for one slice, or a record that was not
-/// combined. Its event time says which slice it belongs to.
-template <class K, class Accumulator, class T>
-struct WindowPart {
-  K key;
-  std::variant<Accumulator, T> content;
-
-  [[nodiscard]] std::size_t heapBytes() const { return heapBytesOf(key) + heapBytesOf(content); }
-};
-
 /// It sends a slice before any watermark that ends one of the slice's windows, so the panes are the
-/// same as without it.
+/// same as without it. The event time of a partial result is the start of its slice. A late record
+/// is passed on as it is, and so are all records during a bypass.
 template <class K, class T, class A>
 class WindowCombiner final : public Operator {
-  using Part = WindowPart<K, AccumulatorOf<A>, T>;
   using Table = KeyTable<K, AccumulatorOf<A>>;
-  using Content = decltype(Part::content);
 
  public:
   WindowCombiner(const Wiring& wiring, std::pair<WindowGrid, A>&& arguments)
-      : outlet_{wiring.outlets[0]},
+      : output_{*wiring.outlets[0]},
         inputs_{wiring},
         slices_{arguments.first},
         aggregator_(std::move(arguments.second)) {}
@@ -47,7 +38,7 @@ class WindowCombiner final : public Operator {
                    [this, combining](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
                      Table* const table = combining ? slices_.at(time) : nullptr;
                      table != nullptr ? combine(*table, key, record, time)
-                                      : passOn(*key, record, time);
+                                      : output_.sendRecord(*key, record, time);
                    });
     }
     if (limit_.isReached(batch.size(), held_, slices_.currentContents())) finish();
@@ -71,12 +62,10 @@ class WindowCombiner final : public Operator {
   /// batch, or else null. Most batches have one, and their records then need no check each.
   Table* tableForAll(const Batch& batch) {
     Table* const table = slices_.currentContents();
-    const bool closes = !batch.marks.empty() && slices_.closesBy(batch.marks.back().watermark);
-    return table != nullptr && !closes &&
-                   areAllWithin(batch.times(), slices_.current().span.start,
-                                slices_.current().span.end)
-               ? table
-               : nullptr;
+    if (table == nullptr) return nullptr;
+    if (!batch.marks.empty() && slices_.closesBy(batch.marks.back().watermark)) return nullptr;
+    const TimeWindow span = slices_.current().span;
+    return areAllWithin(batch.times(), span.start, span.end) ? table : nullptr;
   }
 
   void combine(Table& table, const Hashed<K>& key, T& record, Timestamp time) {
@@ -85,38 +74,24 @@ class WindowCombiner final : public Operator {
     addTo(aggregator_, entry.value, std::move(record), time);
   }
 
-  /// Sends a record uncombined. That is done for a late record, and for all during a bypass.
-  void passOn(const K& key, T& record, Timestamp time) {
-    outlet_->stamp(time);
-    send<1>(key, record);
-  }
-
-  /// Constructs the part in its slot. If it were moved there, g++ 12 would warn of unset bytes.
-  template <std::size_t Index>
-  void send(const K& key, std::variant_alternative_t<Index, Content>& content) {
-    const Part* part = ::new (outlet_->slot<Part>())
-        Part{key, Content{std::in_place_index<Index>, std::move(content)}};
-    outlet_->commit(part->heapBytes());
-  }
-
   void advance(Timestamp watermark) {
     if (slices_.closesBy(watermark)) {
       slices_.closeUpTo(watermark);
       watermark == Timestamp::max() ? finish() : sendUpTo(slices_.firstOpen() - 1);
     }
-    outlet_->advance(watermark);
+    output_.advance(watermark);
   }
 
   void sendUpTo(std::int64_t window) {
     slices_.drainUpTo(window, [this](const Slice& slice, Table& table) {
       held_ -= table.size();
       sent_ = true;
-      outlet_->stamp(slice.span.start);
-      for (auto& [key, accumulator] : table) send<0>(key, accumulator);
+      for (auto& [key, accumulator] : table)
+        output_.sendPartial(key, accumulator, slice.span.start);
     });
   }
 
-  Outlet* outlet_;
+  CombinerOutput<K, AccumulatorOf<A>, T> output_;
   KeyedInputs<K, T> inputs_;
   Slices<Table> slices_;
   A aggregator_;

@@ -33,7 +33,7 @@ class WindowOperator final : public Operator {
   using Open = OpenWindows<K, A, G, Send, Merging<W>>;
   using Part = std::conditional_t<
       std::same_as<W, GlobalWindow>, KeyValue<K, AccumulatorOf<A>>,
-      WindowPart<K, AccumulatorOf<A>, std::tuple_element_t<0, std::tuple<In...>>>>;
+      PartialOrRecord<K, AccumulatorOf<A>, std::tuple_element_t<0, std::tuple<In...>>>>;
 
   static auto chooseFastPath() {
     if constexpr (std::same_as<W, Tumbling> && requires { Send::pairs; }) {
@@ -135,10 +135,10 @@ class WindowOperator final : public Operator {
   void addPart([[maybe_unused]] S side, const Hashed<K>& key, Part& part, Timestamp time) {
     if constexpr (std::same_as<W, GlobalWindow>) {
       for (const TimeWindow bounds : shape_.assign(time)) open_.merge(key, bounds, part.value);
-    } else if (part.content.index() == 1) {
-      addRecord(side, key, std::get<1>(part.content), time);
+    } else if (auto* const record = part.record()) {
+      addRecord(side, key, *record, time);
     } else if (fastPath_) {
-      fastPath_->merge(key, std::get<0>(part.content), time);
+      fastPath_->merge(key, *part.partial(), time);
     }
   }
 
