@@ -18,12 +18,14 @@ using namespace std::chrono_literals;
 struct EngineChoice {
   EngineTraits traits;
   const char* batchSize;
+  const char* batchBytes;
   const char* batchDelay;
   const char* queueBatches;
   const char* restartDelay;
 };
 
-constexpr EngineChoice localEngine{{}, "1024", "1ms", "32", "100ms"};
+// A batch is small enough to stay in a core's own cache, with those that operators make from it.
+constexpr EngineChoice localEngine{{}, "1024", "64KB", "1ms", "32", "100ms"};
 // On Flink, a batch passes several threads and sockets on its way to the next task. Flink also
 // takes some 20 s to notice that a host has gone, and until then each restart fails.
 constexpr EngineChoice flinkEngine{.traits = {.name = "flink",
@@ -34,6 +36,7 @@ constexpr EngineChoice flinkEngine{.traits = {.name = "flink",
                                               .changesProperties = false,
                                               .samplesRecords = false},
                                    .batchSize = "8192",
+                                   .batchBytes = "1MB",
                                    .batchDelay = "10ms",
                                    .queueBatches = "4",
                                    .restartDelay = "1s"};
@@ -239,7 +242,7 @@ Settings readSettings(const Config& config, const CountSlots& countSlots) {
   constexpr std::int64_t maxBatches = 1U << 16U;
   KeyReader keys{config};
   const bool onFlink = keys.read("osprey.engine", "local", either("local", "flink"));
-  const auto& [engine, batchSize, batchDelay, queueBatches, restartDelay] =
+  const auto& [engine, batchSize, batchBytes, batchDelay, queueBatches, restartDelay] =
       onFlink ? flinkEngine : localEngine;
   Settings forEngine{};
   forEngine.engine = engine;
@@ -250,7 +253,7 @@ Settings readSettings(const Config& config, const CountSlots& countSlots) {
   Settings settings{
       .parallelism = keys.read("osprey.parallelism", "1", readTasks),
       .batch = {.records = keys.read("osprey.batch.size", batchSize, countUpTo(maxRecords)),
-                .bytes = keys.read("osprey.batch.bytes", "1MB", readBytes)},
+                .bytes = keys.read("osprey.batch.bytes", batchBytes, readBytes)},
       .batchDelay = keys.read("osprey.batch.delay", batchDelay, durationFrom(10us, 1h)),
       .queue = {.batches = keys.read("osprey.queue.batches", queueBatches, countUpTo(maxBatches)),
                 .bytes = keys.read("osprey.queue.bytes", "4MB", readBytes)},

@@ -70,7 +70,7 @@ class TopK {
   TopK(F selector, std::size_t limit) : selector_(std::move(selector)), limit_{limit} {}
 
   static std::vector<T> create() { return {}; }
-  template <class Record>
+  template <class Record = T>
   void add(std::vector<T>& top, Record&& record) {
     if (top.size() == limit_) {
       if (top.empty() || !ranksBefore(record, top.back())) return;

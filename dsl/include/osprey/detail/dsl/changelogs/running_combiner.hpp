@@ -23,24 +23,34 @@ class RunningCombiner final : public Operator {
         [this, combining](Side<0>, const Hashed<K>& key, T& record, Timestamp time) {
           combining ? combine(key, record, time) : output_.sendRecord(*key, record, time);
         });
-    for (auto& [key, partial] : partials_)
-      output_.sendPartial(key, partial.accumulator, partial.latest);
+    for (auto& [key, partial] : partials_) {
+      partial.accumulator ? output_.sendPartial(key, *partial.accumulator, partial.latest)
+                          : output_.sendRecord(key, *partial.first, partial.latest);
+    }
     partials_.clear();
     bypass_.evaluate();
     if (!batch.marks.empty()) output_.advance(batch.marks.back().watermark);
   }
 
  private:
+  /// An accumulator may be costly to make, so a key gets one only with its second record.
   struct Partial {
-    AccumulatorOf<A> accumulator;
+    T* first;  // in the batch
     Timestamp latest;
+    std::optional<AccumulatorOf<A>> accumulator{};
   };
 
   void combine(const Hashed<K>& key, T& record, Timestamp time) {
-    const auto create = [&] { return bypass_.countPartial(), Partial{aggregator_.create(), time}; };
-    Partial& partial = partials_.at(key, create).value;
-    partial.latest = std::max(partial.latest, time);
-    addTo(aggregator_, partial.accumulator, std::move(record), time);
+    auto* const known = partials_.find(key);
+    if (known == nullptr) {
+      partials_.add(key, {std::addressof(record), time});
+      return bypass_.countPartial();
+    }
+    auto& [first, latest, accumulator] = known->value;
+    if (!accumulator)
+      addTo(aggregator_, accumulator.emplace(aggregator_.create()), std::move(*first), latest);
+    addTo(aggregator_, *accumulator, std::move(record), time);
+    latest = std::max(latest, time);
   }
 
   CombinerOutput<K, AccumulatorOf<A>, T> output_;
