@@ -45,8 +45,7 @@ Changelog<K, V> changelogAt(const Port& step) {
 }
 
 /// Keeps a `State` for each key. A change has the event time of its cause, or that of the watermark
-/// if that is later, so it is never late. The watermark is passed on only after each batch, which
-/// lets an operator send a key's changes as one.
+/// if that is later, so it is never late. The watermark is passed on only after a batch.
 template <class K, class State, class... In>
 class ChangelogOperator : public Operator {
  public:
@@ -60,7 +59,7 @@ class ChangelogOperator : public Operator {
   void restore(const TaskState& state) override { watermark = passed_ = state.watermark; }
 
  protected:
-  /// Calls `visit(side, key, record, time)` for each record, and then `endBatch()`.
+  /// Calls `visit(side, key, record, time)` for each record, and then `endBatch`.
   template <class Visit>
   void forEachChange(Batch& batch, std::size_t input, Visit visit) {
     inputs_.read(
@@ -69,12 +68,15 @@ class ChangelogOperator : public Operator {
           stamp(time);
           visit(side, key, record, time);
         });
-    endBatch();
+    endBatch(batch.size());
+  }
+
+  virtual void endBatch(std::size_t /*records*/) { passWatermark(); }
+
+  void passWatermark() {
     passed_ = std::min(watermark, justBefore(Timestamp::max()));
     advanceAll(wiring, watermark);
   }
-
-  virtual void endBatch() {}
 
   void stamp(Timestamp time) {
     for (Outlet* outlet : wiring.outlets) outlet->stamp(std::max(time, passed_));

@@ -45,8 +45,9 @@ class LatestOperator final : public ChangelogOperator<K, Timestamp, T> {
     return true;
   }
 
-  void endBatch() override {
+  void endBatch(std::size_t /*records*/) override {
     expiry_.advance(this->watermark, [this](const K& key) { this->states.erase(key); });
+    this->passWatermark();
   }
 
   F isDelete_;

@@ -1,6 +1,7 @@
 // `regroup(f).running(...)`: aggregates the rows of a changelog by another key.
 #pragma once
 
+#include <osprey/detail/dsl/changelogs/coalescing_operator.hpp>
 #include <osprey/detail/dsl/changelogs/group_aggregator.hpp>
 #include <osprey/detail/dsl/changelogs/removable.hpp>
 #include <osprey/detail/dsl/changelogs/row_trie.hpp>
@@ -76,17 +77,17 @@ struct GroupState {
 /// `A` is a `GroupAggregator`.
 template <class G, class V, class A>
 class RunningGroupsOperator final
-    : public ChangelogOperator<G, GroupState<typename A::Totals>, GroupChange<G, V>> {
+    : public CoalescingOperator<G, GroupState<typename A::Totals>, GroupChange<G, V>> {
   using Rows = RowTrie<G, V, typename A::Summary>;
 
  public:
   RunningGroupsOperator(const Wiring& connections, A&& aggregator)
-      : RunningGroupsOperator::ChangelogOperator{connections},
+      : RunningGroupsOperator::CoalescingOperator{connections},
         aggregator_(std::move(aggregator)),
         rows_{connections.stateStore} {}
 
   static void declare(const A& aggregator, const Inputs& inputs, StateSpec& spec) {
-    RunningGroupsOperator::ChangelogOperator::declare(aggregator, inputs, spec);
+    RunningGroupsOperator::CoalescingOperator::declare(aggregator, inputs, spec);
     if constexpr (A::needsRows) Rows::declare(spec);
   }
 
@@ -94,7 +95,7 @@ class RunningGroupsOperator final
     this->forEachChange(
         batch, input,
         [this](Side<0>, const Hashed<G>& key, GroupChange<G, V>& change, Timestamp time) {
-          changed_.add(key, time);
+          this->noteChange(key, time);
           const auto create = [this] { return State{0, aggregator_.createTotals()}; };
           State& group = this->states.at(key, create).value;
           // A group can lack the row only if some state has been discarded, or is at least once.
@@ -121,12 +122,7 @@ class RunningGroupsOperator final
     return true;
   }
 
-  void endBatch() override {
-    changed_.drain(this->wiring.stateStore, [this](const G& key, Timestamp time) {
-      this->stamp(time);
-      this->emitUpsert(key, resultOf(key));
-    });
-  }
+  void sendResult(const G& key) override { this->emitUpsert(key, resultOf(key)); }
 
   /// Erases a group that has become empty.
   std::optional<typename A::Result> resultOf(const G& key) {
@@ -143,7 +139,6 @@ class RunningGroupsOperator final
 
   A aggregator_;
   std::conditional_t<A::needsRows, Rows, NoRows> rows_;
-  ChangedKeys<G> changed_;
 };
 
 template <class K, class V, class F, class... Bound>

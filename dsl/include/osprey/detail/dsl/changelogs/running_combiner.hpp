@@ -8,7 +8,7 @@
 
 namespace osprey::detail {
 
-/// It holds nothing between two batches, so it delays no change. A partial result has the latest
+/// It holds nothing between two batches, so it delays no record. A partial result has the latest
 /// time of its records, and the watermark follows after all of a batch's results.
 template <class K, class T, class A>
 class RunningCombiner final : public Operator {
