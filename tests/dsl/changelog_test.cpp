@@ -141,4 +141,67 @@ TEST_CASE("a filtered aggregator gives 0 or nothing for no records, and follows 
   CHECK(sorted(rows.get()) == std::vector<Result>{{0, {0, std::nullopt}}, {1, {1, 7}}});
 }
 
+TEST_CASE("a running aggregate is right and never late, whether or not its keys repeat") {
+  using Number = std::uint64_t;
+  using Totals = std::tuple<Number, std::vector<Number>>;
+  constexpr Number records = 160'000;
+  // With the most keys, the combiner is bypassed after a while.
+  for (const Number keys : {1, 300, 90'000}) {
+    CAPTURE(keys);
+    const auto keyOf = [keys](Number i) { return i * 7919 % keys; };
+    std::map<Number, Totals> expected;
+    for (Number i = records; i-- > 0;) {
+      auto& [count, top] = expected[keyOf(i)];
+      if (++count <= 2) top.push_back(i);
+    }
+
+    Environment env{withParallelism(2)};
+    const auto updates =
+        env.generate(records, std::identity{})
+            .eventTime([](Number i) { return at(static_cast<Ms>(i)); }, osprey::ascending())
+            .groupByKey(keyOf)
+            .running(osprey::count(), osprey::topK(2))
+            .updates();
+    const auto all = updates.collect();
+    const auto late = updates.windowAll(osprey::tumbling(1ms)).count().dropped().collect();
+    env.execute();
+
+    std::map<Number, Totals> last;
+    for (const auto& update : all.get()) last[update.key] = update.after.value_or(Totals{});
+    CHECK(last == expected);
+    CHECK(late.get().empty());
+  }
+}
+
+/// Gives ten orders, and then waits until they have been counted.
+struct AwaitsItsCount {
+  using Output = Order;
+  const std::atomic<std::uint64_t>* counted;
+  std::chrono::steady_clock::time_point givesUpAt{};
+
+  osprey::Poll next(osprey::Collector<Order>& out) {
+    const auto now = std::chrono::steady_clock::now();
+    if (givesUpAt == decltype(now){}) {
+      givesUpAt = now + 30s;
+      for (int id = 0; id < 10; ++id) out.push({id});
+    }
+    if (now > givesUpAt) throw std::runtime_error{"the count has not come"};
+    return *counted == 10 ? osprey::Poll::Done : osprey::Poll::Idle;
+  }
+};
+
+TEST_CASE("a running aggregate sends its changes once its input pauses, however long the delay") {
+  for (const int tasks : {1, 2}) {
+    std::atomic<std::uint64_t> counted = 0;
+    Environment env{withParallelism(tasks).set("osprey.batch.delay", "1h")};
+    env.from(AwaitsItsCount{&counted})
+        .groupByKey(&Order::group)
+        .running(osprey::count())
+        .updates()
+        .forEach([&](const auto& update) { counted = update.after.value_or(0); });
+    env.execute();
+    CHECK(counted == 10);
+  }
+}
+
 }  // namespace changelog_test
