@@ -163,12 +163,15 @@ TEST_CASE("a running aggregate is right and never late, whether or not its keys 
             .running(osprey::count(), osprey::topK(2))
             .updates();
     const auto all = updates.collect();
-    const auto late = updates.windowAll(osprey::tumbling(1ms)).count().dropped().collect();
+    const auto windows = updates.windowAll(osprey::tumbling(1ms));
+    const auto counts = windows.count().collect();
+    const auto late = windows.dropped().collect();
     env.execute();
 
     std::map<Number, Totals> last;
     for (const auto& update : all.get()) last[update.key] = update.after.value_or(Totals{});
     CHECK(last == expected);
+    CHECK(!counts.get().empty());
     CHECK(late.get().empty());
   }
 }
