@@ -24,7 +24,7 @@ struct EngineChoice {
   const char* restartDelay;
 };
 
-// A batch is small enough to stay in a core's own cache, with those that operators make from it.
+// A batch fits in a core's own cache, together with the batches that chained operators make of it.
 constexpr EngineChoice localEngine{{}, "1024", "64KB", "1ms", "32", "100ms"};
 // On Flink, a batch passes several threads and sockets on its way to the next task. Flink also
 // takes some 20 s to notice that a host has gone, and until then each restart fails.

@@ -70,8 +70,9 @@ class TopK {
   TopK(F selector, std::size_t limit) : selector_(std::move(selector)), limit_{limit} {}
 
   static std::vector<T> create() { return {}; }
-  template <class Record = T>
-  void add(std::vector<T>& top, Record&& record) {
+  /// `Given` is `T` or a reference to it. The default lets a caller write the record in braces.
+  template <class Given = T>
+  void add(std::vector<T>& top, Given&& record) {
     if (top.size() == limit_) {
       if (top.empty() || !ranksBefore(record, top.back())) return;
       top.pop_back();
@@ -80,7 +81,7 @@ class TopK {
       return ranksBefore(left, right);
     };
     const auto place = std::upper_bound(top.begin(), top.end(), record, isBefore);
-    top.insert(place, std::forward<Record>(record));
+    top.insert(place, std::forward<Given>(record));
   }
   void merge(std::vector<T>& top, std::vector<T> other) {
     for (T& record : other) add(top, std::move(record));

@@ -1,4 +1,4 @@
-// Tells the compiler how it may split an aggregation into a combiner and a merger.
+// Tells the plan compiler how it may split an aggregation into a combiner and a merger.
 #pragma once
 
 #include <osprey/detail/dsl/operators/factory.hpp>

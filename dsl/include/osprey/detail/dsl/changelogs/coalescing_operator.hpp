@@ -5,8 +5,8 @@
 
 namespace osprey::detail {
 
-/// It notes which keys have changed, and sends their results when its task next flushes. A result
-/// would wait in an outlet until then anyway. The watermark waits with the results.
+/// The operator notes which keys have changed, and sends their results when its task next flushes.
+/// A result would wait in an outlet until then anyway. The watermark waits with the results.
 template <class K, class State, class In>
 class CoalescingOperator : public ChangelogOperator<K, State, In> {
  public:
@@ -36,8 +36,8 @@ class CoalescingOperator : public ChangelogOperator<K, State, In> {
   /// With more keys, their states would have left the CPU cache before their results are sent.
   static constexpr std::size_t mostChangedKeys = 1024;
 
-  /// A record that comes alone is not worth waiting after. With a simulated clock, `wake` would
-  /// come only when the test moves the clock.
+  /// Sends at once after a batch of one record, or of only a watermark, since the input is then
+  /// slow. A simulated clock cannot wait either: `wake` would come only when the test moves it.
   void endBatch(std::size_t records) final {
     const bool mayWait = records > 1 && !this->wiring.inputs.simulated;
     if (isDue_ || !mayWait || changed_.size() >= mostChangedKeys) sendChanges();

@@ -8,8 +8,8 @@
 
 namespace osprey::detail {
 
-/// It holds nothing between two batches, so it delays no record. A partial result has the latest
-/// time of its records, and the watermark follows after all of a batch's results.
+/// The combiner holds nothing between two batches, so it delays no record. A partial result has the
+/// latest time of its records, and the watermark follows after all of a batch's results.
 template <class K, class T, class A>
 class RunningCombiner final : public Operator {
  public:
@@ -35,7 +35,7 @@ class RunningCombiner final : public Operator {
  private:
   /// An accumulator may be costly to make, so a key gets one only with its second record.
   struct Partial {
-    T* first;  // in the batch
+    T* first;  // in the batch, and moved from once there is an accumulator
     Timestamp latest;
     std::optional<AccumulatorOf<A>> accumulator{};
   };
