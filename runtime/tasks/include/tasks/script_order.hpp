@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <osprey/detail/core/batch.hpp>
 #include <osprey/detail/core/control.hpp>
 
