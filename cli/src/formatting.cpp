@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 namespace osprey::cli {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <osprey/detail/values/numbers.hpp>
 #include <osprey/kit/decode_error.hpp>
+#include <span>
 
 namespace osprey::detail {
 namespace {

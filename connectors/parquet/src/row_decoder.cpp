@@ -1,5 +1,7 @@
 #include "row_decoder.hpp"
 
+#include <arrow/record_batch.h>
+
 #include <osprey/detail/kit/bad_records.hpp>
 
 #include "datum/datum_text.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "control/plan_change.hpp"
 
 namespace osprey::detail {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <nlohmann/json.hpp>
 #include <osprey/detail/config/text.hpp>
 #include <osprey/detail/core/event.hpp>
 
