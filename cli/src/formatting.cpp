@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <osprey/detail/core/descriptor.hpp>
 
 namespace osprey::cli {
 namespace {

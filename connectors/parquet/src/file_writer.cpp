@@ -1,5 +1,4 @@
 // The rows wait in a hidden spool beside the output. A checkpoint has the length of the spool.
-#include <arrow/record_batch.h>
 #include <fcntl.h>
 
 #include <filesystem>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <arrow/memory_pool.h>
+#include <arrow/record_batch.h>
 #include <parquet/arrow/reader.h>
 
 #include "arrow_column.hpp"

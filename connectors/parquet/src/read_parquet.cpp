@@ -1,7 +1,5 @@
 // Each file is a split, and its row groups are the blocks that tasks share. A position's offset is
 // the number of a row in its file.
-#include <arrow/record_batch.h>
-
 #include <filesystem>
 #include <osprey/detail/kit/read_options.hpp>
 

@@ -1,7 +1,5 @@
 #include "row_decoder.hpp"
 
-#include <arrow/record_batch.h>
-
 #include <osprey/detail/kit/bad_records.hpp>
 
 #include "datum/datum_text.hpp"
