@@ -7,6 +7,11 @@
 
 namespace osprey::detail {
 
+/// Whether the aggregator `A` gets a combiner. That needs a copy of `A`, and saves nothing if the
+/// accumulator keeps every record.
+template <class A>
+concept Preaggregable = isCopyable<A> && !requires { A::keepsRecords; };
+
 /// `combiner` folds records with an `A`, and sends `Partial`s, which have a member `key`. With no
 /// `merger`, the aggregation's own operator must take those.
 template <class Partial, class A>

@@ -1,11 +1,11 @@
 // `regroup(f).running(...)`: aggregates the rows of a changelog by another key.
 #pragma once
 
+#include <osprey/detail/dsl/aggregators/tuple_aggregator.hpp>
 #include <osprey/detail/dsl/changelogs/coalescing_operator.hpp>
 #include <osprey/detail/dsl/changelogs/group_aggregator.hpp>
 #include <osprey/detail/dsl/changelogs/removable.hpp>
 #include <osprey/detail/dsl/changelogs/row_trie.hpp>
-#include <osprey/detail/dsl/changelogs/running.hpp>
 
 namespace osprey {
 namespace detail {

@@ -45,7 +45,7 @@ template <class K, class T, class A>
 Changelog<K, ResultOf<A>> addRunning(const Port& input, A aggregator) {
   std::optional<Preaggregation> preaggregation;
   // Records that share their batch's memory are cheap to shuffle, and a combiner would copy them.
-  if constexpr (isCopyable<A> && !sharesMemoryWithinBatches<T> && !requires { A::keepsRecords; }) {
+  if constexpr (Preaggregable<A> && !sharesMemoryWithinBatches<T>) {
     using Part = PartialOrRecord<K, AccumulatorOf<A>, T>;
     preaggregation =
         preaggregationInto<Part, A>(*input.key(), makeFactory<RunningCombiner<K, T, A>>(aggregator),

@@ -99,7 +99,7 @@ auto addAggregation(const Port& input, std::string_view kind, A aggregator) {
   if constexpr (checkRecord<ResultOf<A>>()) {
     using Result = KeyValue<K, ResultOf<A>>;
     std::optional<Preaggregation> preaggregation;
-    if constexpr (isCopyable<A>) {
+    if constexpr (Preaggregable<A>) {
       using Partial = KeyValue<K, AccumulatorOf<A>>;
       preaggregation = preaggregationInto<Partial, A>(
           *input.key(), makeFactory<Combiner<K, T, A>>(aggregator),

@@ -76,8 +76,7 @@ auto WindowedStream<K, T, W, G>::add(std::string_view kind, A aggregator) const 
   bool firesEarly = true;
   if constexpr (std::same_as<G, WatermarkTrigger>) firesEarly = trigger_.firesEarly();
   std::optional<detail::Preaggregation> preaggregation;
-  if constexpr (detail::Combinable<W, G> && detail::isCopyable<A> &&
-                !requires { A::keepsRecords; }) {
+  if constexpr (detail::Combinable<W, G> && detail::Preaggregable<A>) {
     if (!firesEarly)
       preaggregation =
           detail::windowPreaggregationOf<K, T>(*plan_.input().key(), window_, aggregator);
