@@ -196,4 +196,48 @@ TEST_CASE("a checkpoint does not wait for calls, and a resumed job makes them ag
   CHECK(linesOf(runs.read("out")) == sorted(expected));
 }
 
+TEST_CASE("after a rescale, a call from a task that was ahead makes no new record late") {
+  Runs runs;
+  const auto run = [&](const osprey::Inlet<int>& inlet, Calls& calls, std::size_t tasks) {
+    Environment env{runs.config.set("osprey.parallelism", tasks)};
+    env.from(inlet)
+        .shuffle()
+        .eventTime([](int number) { return Timestamp{1ms * number}; }, osprey::ascending())
+        .name("times")
+        .mapAsync<int>(calls.starter())
+        .name("ask")
+        .windowAll(osprey::tumbling(10ms))
+        .aggregate(osprey::sum())
+        .name("sums")
+        .map([](const auto& pane) { return pane.value; })
+        .to(osprey::writeLines(runs.path("out")))
+        .name("out");
+    return env.start();
+  };
+
+  // The tasks take the records in turns, so one is at 200 with two open calls, and one is at 10.
+  const osprey::Inlet<int> before;
+  Calls hanging;
+  osprey::Job first = run(before, hanging, 2);
+  for (std::size_t pushed = 0; const int number : {100, 10, 200}) {
+    before.push(number);
+    ++pushed;
+    waitUntil([&] { return hanging.started == pushed; });
+  }
+  hanging.end(1);
+  waitUntil([&] { return first.metrics().at("ask").recordsOut == 1; });
+  first.stop();
+  REQUIRE(first.wait().suspended);
+
+  const osprey::Inlet<int> after;
+  Calls quick;
+  const std::jthread server = quick.endAtRandom(1);
+  osprey::Job second = run(after, quick, 1);
+  waitUntil([&] { return quick.started == 2; });
+  after.push(20);
+  after.close();
+  second.wait();
+  CHECK(linesOf(runs.read("out")) == sorted(Strings{"10", "20", "100", "200"}));
+}
+
 }  // namespace async_test

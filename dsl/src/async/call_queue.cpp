@@ -218,10 +218,12 @@ void CallQueue::emit(std::uint64_t id) {
 
 void CallQueue::popEnded() {
   for (;; calls_.pop_front(), ++first_) {
+    const Timestamp hold = calls_.empty() ? Timestamp::max() : calls_.front().watermark;
     for (Outlet* outlet : wiring.outlets) {
       if (!wiring.inputs.timed) break;
-      outlet->holdWatermark(calls_.empty() ? Timestamp::max() : calls_.front().watermark);
-      outlet->advance(calls_.empty() ? watermark_ : calls_.front().watermark);
+      outlet->holdWatermark(hold);
+      // A restored call may come from a task that was ahead of this task's input.
+      outlet->advance(std::min(hold, watermark_));
     }
     if (calls_.empty() || !calls_.front().result) return;
     if (calls_.front().record) emit(first_);
