@@ -1,7 +1,9 @@
 """Changes the plan of a running job, with osprey apply and with --take-over."""
 
 import json
+import os
 import random
+import signal
 import threading
 import time
 import unittest
@@ -9,7 +11,7 @@ from collections import Counter
 
 import zmq
 from harness import TIMEOUT, run
-from jobs import JobCase
+from jobs import JobCase, workers_of
 from pipelines import PipelineCase, step
 from test_zmq import free_port
 from web_server import WebServer
@@ -172,6 +174,16 @@ class TakeOver(JobCase):
         new = self.launch(*self.command, "--take-over", self.old.pid, "-D", "extra_steps=1", "--parallelism", 3, "--workers", 2)
         self.assertIn("another process has taken the job over", self.end(self.old)[1])
         self.assertIn(f"has taken over {self.old.pid}", self.end(new)[1])
+        self.assert_written(self.folder)
+
+    def test_a_lost_worker_is_replaced_if_the_old_process_has_died(self):
+        new = self.launch(*self.command, "--take-over", self.old.pid, "--workers", 2, "-D", "pause=20ms")
+        worker = self.until(lambda: workers_of(new))[0]
+        os.kill(worker, signal.SIGSTOP)  # so that the new process cannot store a checkpoint
+        self.old.kill()
+        self.old.wait()
+        os.kill(worker, signal.SIGKILL)
+        self.assertIn("the job goes back to its checkpoint", self.end(new)[1])
         self.assert_written(self.folder)
 
     def test_one_that_cannot_start_leaves_the_old_one_running(self):

@@ -28,6 +28,8 @@ Connection pauseOldJob(const JobSpec& job) try {
 
 TakeOver::TakeOver(const JobSpec& job) : connection_{pauseOldJob(job)} {}
 
+bool TakeOver::oldJobWaits() { return connection_.pause(std::chrono::milliseconds{10}); }
+
 void TakeOver::confirm() { connection_.write("started\n", JobClient::defaultTimeout); }
 
 void TakeOver::awaitEnd() { connection_.pause(JobClient::defaultTimeout); }

@@ -72,7 +72,7 @@ class LocalJob final : public SupervisedJob {
             .run([this] { onStarted(); });
         start = afterTasksEnded();
       } catch (const WorkerLost& loss) {
-        if (takeOver_) throw;
+        if (takeOver_ && takeOver_->oldJobWaits()) throw;  // that job then goes on
         now->sharedCounters.reset(checkpointLog_.counts);
         if (!isOnTrial()) backOff(restarts, loss.what());
         start = isOnTrial() ? goBack(loss.what()) : findStartFor(now->job);

@@ -13,6 +13,8 @@ class TakeOver {
   /// Returns once the job `job.takesOver` has paused. Throws `Error` if `job` cannot replace it.
   explicit TakeOver(const JobSpec& job);
 
+  /// Returns false if the old job's process has ended, so that only this one can go on.
+  bool oldJobWaits();
   /// Tells the old job that this one has stored a checkpoint, so that it ends.
   void confirm();
   /// Waits a short while for the old job to end, and so to free its dashboard's port.
