@@ -196,48 +196,71 @@ TEST_CASE("a checkpoint does not wait for calls, and a resumed job makes them ag
   CHECK(linesOf(runs.read("out")) == sorted(expected));
 }
 
-TEST_CASE("after a rescale, a call from a task that was ahead makes no new record late") {
-  Runs runs;
-  const auto run = [&](const osprey::Inlet<int>& inlet, Calls& calls, std::size_t tasks) {
-    Environment env{runs.config.set("osprey.parallelism", tasks)};
+/// Two asynchronous steps, and then the sum of each 10 ms. A record is its own time.
+struct TwoSteps {
+  TwoSteps(Runs& runs, std::size_t tasks) : env{runs.config.set("osprey.parallelism", tasks)} {
     env.from(inlet)
         .shuffle()
         .eventTime([](int number) { return Timestamp{1ms * number}; }, osprey::ascending())
         .name("times")
-        .mapAsync<int>(calls.starter())
-        .name("ask")
+        .mapAsync<int>(first.starter())
+        .name("first")
+        .mapAsync<int>(second.starter())
+        .name("second")
         .windowAll(osprey::tumbling(10ms))
         .aggregate(osprey::sum())
         .name("sums")
         .map([](const auto& pane) { return pane.value; })
         .to(osprey::writeLines(runs.path("out")))
         .name("out");
-    return env.start();
-  };
-
-  // The tasks take the records in turns, so one is at 200 with two open calls, and one is at 10.
-  const osprey::Inlet<int> before;
-  Calls hanging;
-  osprey::Job first = run(before, hanging, 2);
-  for (std::size_t pushed = 0; const int number : {100, 10, 200}) {
-    before.push(number);
-    ++pushed;
-    waitUntil([&] { return hanging.started == pushed; });
   }
-  hanging.end(1);
-  waitUntil([&] { return first.metrics().at("ask").recordsOut == 1; });
-  first.stop();
-  REQUIRE(first.wait().suspended);
 
-  const osprey::Inlet<int> after;
-  Calls quick;
-  const std::jthread server = quick.endAtRandom(1);
-  osprey::Job second = run(after, quick, 1);
-  waitUntil([&] { return quick.started == 2; });
-  after.push(20);
-  after.close();
-  second.wait();
-  CHECK(linesOf(runs.read("out")) == sorted(Strings{"10", "20", "100", "200"}));
+  osprey::Inlet<int> inlet;
+  Calls first;
+  Calls second;
+  Environment env;
+};
+
+/// Stops a job whose two tasks are far apart. One has the call for 200 open in the second step,
+/// behind the watermark 100. The other has the calls for 10 and 20 open in the first step.
+void suspendWithOneTaskAhead(Runs& runs) {
+  TwoSteps steps{runs, 2};
+  osprey::Job job = steps.env.start();
+  for (std::size_t pushed = 0; const int number : {100, 10, 200, 20}) {
+    steps.inlet.push(number);  // the tasks take the records in turns
+    ++pushed;
+    waitUntil([&] { return steps.first.started == pushed; });
+  }
+  steps.first.end(0);
+  waitUntil([&] { return steps.second.started == 1; });
+  steps.second.end(0);
+  steps.first.end(1);
+  waitUntil([&] { return steps.second.started == 2; });
+  waitUntil([&] { return job.metrics().at("second").recordsOut == 1; });
+  job.stop();
+  REQUIRE(job.wait().suspended);
+}
+
+TEST_CASE("after a rescale, a call from a task that was ahead makes no other record late") {
+  Runs runs;
+  suspendWithOneTaskAhead(runs);
+
+  TwoSteps steps{runs, 1};
+  osprey::Job job = steps.env.start();
+  SUBCASE("if it ends before the others come") {
+    waitUntil([&] { return steps.second.started == 1; });
+    steps.second.end(0);
+    waitUntil([&] { return job.metrics().at("second").recordsOut == 1; });
+  }
+  const std::jthread firstServer = steps.first.endAtRandom(1);
+  SUBCASE("if the others wait behind it") {
+    waitUntil([&] { return steps.second.started == 3; });
+  }
+  const std::jthread secondServer = steps.second.endAtRandom(2);
+  steps.inlet.push(30);
+  steps.inlet.close();
+  job.wait();
+  CHECK(linesOf(runs.read("out")) == sorted(Strings{"10", "20", "30", "100", "200"}));
 }
 
 }  // namespace async_test

@@ -44,10 +44,6 @@ void CallQueue::describe(Node& node, const Async& options) {
 }
 
 void CallQueue::opened() {
-  // After a rescale, the calls may come from several tasks, each with its own watermarks.
-  Timestamp least = Timestamp::max();
-  for (Call& call : calls_ | std::views::reverse)
-    call.watermark = least = std::min(least, call.watermark);
   for (Outlet* outlet : wiring.outlets) {
     for (const auto& [split, count] : restored_)
       outlet->announce({Control::Kind::SplitOpened, split});
@@ -116,14 +112,22 @@ void CallQueue::enqueue(Call call) {
     const std::size_t waiting = pending_ - running_;
     return waiting == 0 || (waiting < blockingRecords && pendingBytes_ < blockingBytes);
   });
-  ++pending_;
-  pendingBytes_ += call.bytes;
-  calls_.push_back(std::move(call));
+  append(std::move(call));
 }
 
 void CallQueue::enqueueRestored(Call call) {
   call.split |= restoredSplitBit;
   ++restored_[call.split];
+  append(std::move(call));
+}
+
+// After a rescale, a restored call may come from a task that was ahead of this call's input. Its
+// watermark is lowered, so that the first call in the queue always has the lowest.
+void CallQueue::append(Call call) {
+  for (Call& earlier : calls_ | std::views::reverse) {
+    if (earlier.watermark <= call.watermark) break;
+    earlier.watermark = call.watermark;
+  }
   ++pending_;
   pendingBytes_ += call.bytes;
   calls_.push_back(std::move(call));

@@ -32,7 +32,7 @@ class CallQueue : public Operator {
     /// Null once the result has been emitted.
     std::shared_ptr<void> record;
     Timestamp time = Timestamp::min();
-    /// The input's watermark when the record came.
+    /// The input's watermark when the record came, or that of a later call if it is lower.
     Timestamp watermark = Timestamp::min();
     SplitId split = wholeInput;
     std::size_t bytes = 0;
@@ -66,6 +66,7 @@ class CallQueue : public Operator {
   virtual void emitFailure(Outlet& outlet, void* record, std::string message) = 0;
 
   Call& at(std::uint64_t id) { return calls_[id - first_]; }
+  void append(Call call);
   void startCalls();
   void takeResults();
   void timeOutCalls();
