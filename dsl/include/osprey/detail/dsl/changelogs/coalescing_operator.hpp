@@ -19,7 +19,7 @@ class CoalescingOperator : public ChangelogOperator<K, State, In> {
   }
   void wake(Timestamp /*now*/) final { sendChanges(); }
 
-  /// The changed keys are not saved, and must not fall behind a barrier or any other message.
+  /// A checkpoint does not hold the changed keys, so their results leave before a control message.
   void control(const Control& /*message*/) final { sendChanges(); }
   void finish() final { sendChanges(); }
 
