@@ -11,7 +11,7 @@ from collections import Counter
 
 import zmq
 from harness import TIMEOUT, run
-from jobs import JobCase, workers_of
+from jobs import JobCase
 from pipelines import PipelineCase, step
 from test_zmq import free_port
 from web_server import WebServer
@@ -178,7 +178,7 @@ class TakeOver(JobCase):
 
     def test_a_lost_worker_is_replaced_if_the_old_process_has_died(self):
         new = self.launch(*self.command, "--take-over", self.old.pid, "--workers", 2, "-D", "pause=20ms")
-        worker = self.until(lambda: workers_of(new))[0]
+        worker = self.await_workers(new, 2)[0]
         os.kill(worker, signal.SIGSTOP)  # so that the new process cannot store a checkpoint
         self.old.kill()
         self.old.wait()
