@@ -138,17 +138,20 @@ class Apply(PipelineCase):
         self.assertEqual([record for request in server.requests for record in request.json], received)
 
     def test_counts_are_exact_when_the_job_is_killed_while_its_plan_changes(self):
-        chance, log, total = random.Random(1), self.write("in", ""), 8 * 1234
+        chance, log, total = random.Random(1), self.write("in", ""), 9 * 1234
 
         def plan(version):
             return dict(read=step("readJsonLines", path=str(log), follow=True), tag=step("compute", "read", fields={"version": str(version)}),
                         timed=step("eventTime", "tag", field="n", epochUnit="1s", outOfOrder="0s"),
                         count=step("aggregate", "timed", by="key", tumbling="100s", count="records"), out=step("writeJsonLines", "count", path="out"))
 
+        def append(part):
+            with log.open("a") as file:
+                file.write("".join(f'{{"n": {n}, "key": {n % 7}}}\n' for n in range(part * 1234, (part + 1) * 1234)))
+
         for version in range(8):
             job = self.running("--workers", chance.choice([0, 2]), "--parallelism", chance.randint(1, 3), **plan(version))
-            with log.open("a") as file:
-                file.write("".join(f'{{"n": {n}, "key": {n % 7}}}\n' for n in range(version * 1234, (version + 1) * 1234)))
+            append(version)
             self.apply(**plan(-1))
             command = self.start("osprey", "apply", "job", self.pipeline("next", **plan(-2)), **self.options)
             time.sleep(chance.uniform(0, 0.1))
@@ -156,6 +159,7 @@ class Apply(PipelineCase):
             job.wait()
             command.wait(TIMEOUT)
         job = self.running(**plan(0))
+        append(8)  # so that the output of the killed job cannot end the wait
         self.until(lambda: (self.folder / "out").read_text().count("\n") == total // 100 * 7)
         self.osprey("drain")
         self.end(job)
