@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
+import subprocess
 
-from harness import TIMEOUT, Case, run
+from harness import TIMEOUT, Case, program, run
 
 
 def step(plugin, source=None, **properties):
@@ -35,6 +37,13 @@ class PipelineCase(Case):
 
     def launch(self, file, *flags, **options):
         return self.start("osprey", "run", file, *flags, **self.options, **options)
+
+    def launch_without_inotify(self, limit, file):
+        """The job is allowed no inotify "watches", or no "instances"."""
+        if subprocess.run(["unshare", "-Ur", "true"], capture_output=True).returncode != 0:
+            self.skipTest("there are no user namespaces, in which to lower the limits")
+        script = f'echo 0 > /proc/sys/user/max_inotify_{limit} && exec "$@"'
+        return self.start(shutil.which("unshare"), "-Ur", "sh", "-c", script, "sh", program("osprey"), "run", file, **self.options)
 
     def feed(self, job, *records):
         job.stdin.write("".join(json.dumps(each) + "\n" for each in records).encode())

@@ -11,7 +11,7 @@ import subprocess
 import time
 import unittest
 
-from harness import ROOT, TIMEOUT, program
+from harness import ROOT, TIMEOUT
 from pipelines import PipelineCase, step
 
 CHECKPOINTS = ["--checkpoint-dir", "state", "-D", "osprey.checkpoint.interval=50ms"]
@@ -180,21 +180,16 @@ class Limits(FollowCase):
         self.assertLess(max(self.folder.glob("state/checkpoint-*")).stat().st_size, 300 * 10_000)
 
     def test_it_polls_where_inotify_is_not_to_be_had(self):
-        if subprocess.run(["unshare", "-Ur", "true"], capture_output=True).returncode != 0:
-            self.skipTest("there are no user namespaces, in which to lower the limits")
         for limit in "watches", "instances":
             self.setUp()
             self.append("app.log", "a\n")
-            script = f'echo 0 > /proc/sys/user/max_inotify_{limit} && exec "$@"'
-            command = ["unshare", "-Ur", "sh", "-c", script, "sh", program("osprey"), "run", self.tail("logs/app.log")]
-            with subprocess.Popen(command, stderr=subprocess.PIPE, **self.options) as job:
-                self.addCleanup(job.kill)
-                self.await_lines(job, 1)
-                self.append("app.log", "b\n")
-                (self.logs / "app.log").rename(self.logs / "app.log.1")
-                self.append("app.log", "c\n")
-                self.await_lines(job, 3)
-                self.suspend(job)
+            job = self.launch_without_inotify(limit, self.tail("logs/app.log"))
+            self.await_lines(job, 1)
+            self.append("app.log", "b\n")
+            (self.logs / "app.log").rename(self.logs / "app.log.1")
+            self.append("app.log", "c\n")
+            self.await_lines(job, 3)
+            self.suspend(job)
             self.assertEqual(self.output(), ["a", "b", "c"])
 
 

@@ -102,6 +102,16 @@ class Running(PipelineCase):
         self.until(lambda: self.osprey("get", "job", "least") == "5\n")
         self.assertIn("is not kept", self.osprey("properties", "unset", "least", status=2))
 
+    def test_a_job_without_inotify_polls_for_kept_properties(self):
+        file = self.pipeline(read=step("readJsonLines", path="-"), large=step("filter", "read", field="n", above=5, changeableAs="least"), out=step("print", "large"))
+        for limit in "watches", "instances":
+            self.osprey("properties", "set", "least", "50")
+            job = self.launch_without_inotify(limit, file)
+            self.assertIn("least of large is 50", self.next_line(job, job.stderr))
+            self.osprey("properties", "set", "least", "7")
+            self.assertIn("least of large is 7", self.next_line(job, job.stderr))
+            self.end(job)
+
 
 class Checking(PipelineCase):
     def mistakes(self, text):

@@ -24,8 +24,10 @@ Registry& RegistryWatcher::stop() {
 }
 
 void RegistryWatcher::refresh() {
-  if (settings_.mode == DiscoveryMode::Watch) changes_ = registry_->watch();
+  const bool watches = settings_.mode == DiscoveryMode::Watch;
+  if (watches) registry_->watch();
   refresh_(*registry_);
+  if (watches) changes_ = registry_->changes();
 }
 
 void RegistryWatcher::run() {
