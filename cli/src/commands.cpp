@@ -265,7 +265,7 @@ std::span<const Command> commands() {
        {{"--dry-run", "", "Only show what would change"}}},
       {"stop", "End a job as Ctrl-C does: with checkpoints, it can be resumed",
        [](const Invocation& invocation) { return end(invocation, "stop"); }, {"[JOB]"}, {noWait}},
-      {"drain", "End a job as if its input had ended",
+      {"drain", "End a job for good after the records already read, and close its windows",
        [](const Invocation& invocation) { return end(invocation, "drain"); }, {"[JOB]"}, {noWait}},
       {"kill", "End a job at once, with no checkpoint", kill, {"[JOB]"}},
       {"inspect", "Check a checkpoint folder or a savepoint, and show what it holds", inspect, {"PATH"},

@@ -49,12 +49,11 @@ class ZooKeeperRegistry final : public Registry {
     session_.check(zoo_delete(session_.handle(), node.c_str(), -1), node, ZNONODE);
   }
 
-  void watch() override {
+  int watch() override {
     watches_ = 1;
     session_.changed().reset();
+    return session_.changed().descriptor();
   }
-
-  [[nodiscard]] int changes() const override { return session_.changed().descriptor(); }
 
  private:
   [[nodiscard]] std::string nodeOf(const Path& path) const {

@@ -29,7 +29,7 @@ class FolderRegistry final : public Registry {
 
   Texts read(const Path& path) override {
     const File folder = fileOf(path);
-    if (inotify_ && !watchNearest(folder)) inotify_ = Descriptor{};
+    if (inotify_) watchNearest(folder);
     Texts texts;
     std::error_code error;
     for (const auto& entry : std::filesystem::directory_iterator{folder, error}) {
@@ -58,13 +58,12 @@ class FolderRegistry final : public Registry {
     check(error, "remove", fileOf(path));
   }
 
-  void watch() override {
+  int watch() override {
     if (!inotify_) inotify_ = Descriptor{inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
     for (std::array<char, 4096> events{}; ::read(inotify_.get(), &events, events.size()) > 0;) {
     }
+    return inotify_.get();
   }
-
-  [[nodiscard]] int changes() const override { return inotify_.get(); }
 
  private:
   static void check(std::error_code error, std::string_view verb, const File& file) {
@@ -77,18 +76,12 @@ class FolderRegistry final : public Registry {
     return file;
   }
 
-  /// Watches the folder, or its nearest parent that exists. Returns false if the system refuses.
-  [[nodiscard]] bool watchNearest(const File& folder) const {
-    if (addWatch(folder)) return true;
-    if (errno != ENOENT || !watchNearest(folder.parent_path())) return false;
-    // The folder may have been made just before its parent was watched, and no event says so.
-    return addWatch(folder) || errno == ENOENT;
-  }
-
-  /// A process that dies closes its files, so IN_CLOSE_WRITE reports its death.
-  [[nodiscard]] bool addWatch(const File& folder) const {
+  /// Watches the folder, or its nearest parent that exists. A process that dies closes its files,
+  /// so IN_CLOSE_WRITE reports its death.
+  void watchNearest(const File& folder) const {
     constexpr auto events = IN_CREATE | IN_MOVE | IN_DELETE | IN_DELETE_SELF | IN_CLOSE_WRITE;
-    return inotify_add_watch(inotify_.get(), folder.c_str(), events) >= 0;
+    if (inotify_add_watch(inotify_.get(), folder.c_str(), events) < 0 && errno == ENOENT)
+      watchNearest(folder.parent_path());
   }
 
   /// Returns nothing if the file is gone, or if it is ephemeral and its owner is gone.

@@ -24,10 +24,8 @@ Registry& RegistryWatcher::stop() {
 }
 
 void RegistryWatcher::refresh() {
-  const bool watches = settings_.mode == DiscoveryMode::Watch;
-  if (watches) registry_->watch();
+  if (settings_.mode == DiscoveryMode::Watch) changes_ = registry_->watch();
   refresh_(*registry_);
-  if (watches) changes_ = registry_->changes();
 }
 
 void RegistryWatcher::run() {

@@ -24,11 +24,9 @@ class Registry {
   virtual bool writeEphemeral(const Path& path, const std::string& text) = 0;
   virtual void erase(const Path& path) = 0;
 
-  /// Watches every path that is read from now on, and forgets the changes so far.
-  virtual void watch() = 0;
-  /// Returns a descriptor that becomes readable when a watched path may have changed. Returns -1 if
-  /// a path that was read since `watch` cannot be watched.
-  [[nodiscard]] virtual int changes() const = 0;
+  /// Watches every path that is read from now on. Returns a descriptor that becomes readable when
+  /// one may have changed, and stays so until the next call. Returns -1 if nothing can be watched.
+  virtual int watch() = 0;
 };
 
 /// Throws `UsageError` for a wrong setting, and `Error` if the store does not answer.
