@@ -4,6 +4,7 @@ import json
 import random
 import re
 import signal
+import time
 import unittest
 from datetime import datetime, timezone
 
@@ -102,15 +103,42 @@ class Running(PipelineCase):
         self.until(lambda: self.osprey("get", "job", "least") == "5\n")
         self.assertIn("is not kept", self.osprey("properties", "unset", "least", status=2))
 
-    def test_a_job_without_inotify_polls_for_kept_properties(self):
-        file = self.pipeline(read=step("readJsonLines", path="-"), large=step("filter", "read", field="n", above=5, changeableAs="least"), out=step("print", "large"))
+
+class KeptProperties(PipelineCase):
+    def setUp(self):
+        super().setUp()
+        large = step("filter", "read", field="n", above=5, changeableAs="least")
+        self.file = self.pipeline(read=step("readJsonLines", path="-"), large=large, out=step("print", "large"))
+
+    def keep(self, job, value):
+        self.osprey("properties", "set", "least", value)
+        while f"least of large is {value}," not in self.next_line(job, job.stderr):
+            pass
+
+    def test_a_job_without_inotify_takes_them(self):
         for limit in "watches", "instances":
-            self.osprey("properties", "set", "least", "50")
-            job = self.launch_without_inotify(limit, file)
-            self.assertIn("least of large is 50", self.next_line(job, job.stderr))
-            self.osprey("properties", "set", "least", "7")
-            self.assertIn("least of large is 7", self.next_line(job, job.stderr))
+            job = self.launch_without_inotify(limit, self.file)
+            for value in 50, 7:
+                self.keep(job, value)
             self.end(job)
+
+    def test_a_job_takes_them_after_its_registry_is_renamed(self):
+        self.osprey("properties", "set", "least", 50)
+        job = self.launch(self.file)
+        self.keep(job, 50)
+        for value, name in enumerate(["run/discovery", "run"]):
+            (self.folder / name).rename(self.folder / f"old{value}")
+            self.keep(job, value)
+
+    def test_a_job_takes_none_from_a_folder_that_others_can_write(self):
+        job = self.launch(self.file)
+        self.keep(job, 50)
+        (self.folder / "run").chmod(0o777)
+        self.assertIn("with mode 700", self.next_line(job, job.stderr))
+        self.osprey("properties", "set", "least", 7, "--store", "run/discovery")
+        time.sleep(0.2)
+        self.feed(job, {"n": 10}, {"n": 60})
+        self.assertEqual(self.next_line(job), "n=60")
 
 
 class Checking(PipelineCase):
@@ -204,6 +232,15 @@ class Streams(PipelineCase):
         self.assertEqual(self.next_line(subscriber), "n=2")
         publisher.kill()
         self.until(lambda: "no stream has a publisher" in self.osprey("streams"))
+
+    def test_a_subscriber_makes_its_registry_again_and_keeps_it_private(self):
+        ear = self.launch(self.pipeline("ear", read=step("subscribe", stream="s"), out=step("print", "read")))
+        for old in "first", "second":
+            self.until(lambda: list(self.folder.glob("run/discovery/streams/s/subscribers/*~")))
+            self.assertEqual((self.folder / "run").stat().st_mode & 0o777, 0o700)
+            (self.folder / "run").rename(self.folder / old)
+        self.feed(self.launch(self.pipeline("feed", read=step("readJsonLines", path="-"), out=step("publish", "read", stream="s"))), {"n": 1})
+        self.assertEqual(self.next_line(ear), "n=1")
 
     def test_a_rescaled_publisher_loses_nothing_to_a_subscriber_that_polls(self):
         rows = step("readJsonLines", path=str(data := self.write("in", "")), follow=True)

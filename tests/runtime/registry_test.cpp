@@ -8,11 +8,18 @@
 namespace registry_test {
 
 using osprey::detail::Registry;
+using osprey::detail::RegistryWatcher;
+using osprey::detail::waitReadable;
+
+/// With so long an interval, only inotify can report a change.
+osprey::detail::DiscoverySettings rarelyPolled(const std::string& store) {
+  return osprey::detail::readDiscoverySettings(
+      osprey::Config{}.set("osprey.discovery.store", store).set("osprey.discovery.interval", 1h));
+}
 
 TEST_CASE("a watcher sees a text whose folders are made while it looks for them") {
   const test::Folder folder;
-  const auto settings = osprey::detail::readDiscoverySettings(
-      osprey::Config{}.set("osprey.discovery.store", folder.path()));
+  const auto settings = rarelyPolled(folder.path());
   const auto writer = openRegistry(settings);
   for (int round = 0; round < 200; ++round) {
     Registry::Path path{std::to_string(round), "b", "c", "d", "e", "f"};
@@ -20,11 +27,25 @@ TEST_CASE("a watcher sees a text whose folders are made while it looks for them"
     const auto look = [&seen, path](Registry& registry) {
       if (!registry.read(path).empty()) seen.set();
     };
-    const osprey::detail::RegistryWatcher watcher{settings, look};
+    const RegistryWatcher watcher{settings, look};
     path.emplace_back("name");
     writer->write(path, "text");
-    REQUIRE(osprey::detail::waitReadable({seen.descriptor()}, 20s));
+    REQUIRE(waitReadable({seen.descriptor()}, 20s));
   }
+}
+
+TEST_CASE("the folder above a registry is watched only until the registry exists") {
+  test::Folder folder;
+  const auto registry = openRegistry(rarelyPolled(folder.path("store")));
+  const auto noticesOtherFile = [&] {
+    const int changes = registry->watch();
+    registry->read({"a"});
+    folder.write("other", "text");
+    return waitReadable({changes}, 0s);
+  };
+  CHECK(noticesOtherFile());
+  registry->write({"a", "name"}, "text");
+  CHECK_FALSE(noticesOtherFile());
 }
 
 }  // namespace registry_test

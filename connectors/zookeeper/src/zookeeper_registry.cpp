@@ -55,6 +55,8 @@ class ZooKeeperRegistry final : public Registry {
     return session_.changed().descriptor();
   }
 
+  [[nodiscard]] bool needsPolling() const override { return false; }
+
  private:
   [[nodiscard]] std::string nodeOf(const Path& path) const {
     std::string node = root_;

@@ -4,11 +4,14 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <osprey/detail/core/descriptor.hpp>
+#include <osprey/detail/discovery/run_directory.hpp>
 #include <random>
+#include <set>
 
 namespace osprey::detail {
 namespace {
@@ -19,7 +22,8 @@ class FolderRegistry final : public Registry {
   static constexpr char ephemeralSuffix = '~';
 
  public:
-  explicit FolderRegistry(std::string root) : root_{std::move(root)} {}
+  FolderRegistry(const std::string& root, bool inRunDirectory)
+      : root_{std::filesystem::absolute(root)}, inRunDirectory_{inRunDirectory} {}
   FolderRegistry(const FolderRegistry&) = delete;
   FolderRegistry& operator=(const FolderRegistry&) = delete;
 
@@ -60,10 +64,15 @@ class FolderRegistry final : public Registry {
 
   int watch() override {
     if (!inotify_) inotify_ = Descriptor{inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+    for (const int old : std::exchange(watches_, {})) inotify_rm_watch(inotify_.get(), old);
     for (std::array<char, 4096> events{}; ::read(inotify_.get(), &events, events.size()) > 0;) {
     }
     return inotify_.get();
   }
+
+  /// The system may refuse a watch. And a watch stays with its folder, though the path may come to
+  /// name another one.
+  [[nodiscard]] bool needsPolling() const override { return true; }
 
  private:
   static void check(std::error_code error, std::string_view verb, const File& file) {
@@ -71,17 +80,34 @@ class FolderRegistry final : public Registry {
   }
 
   [[nodiscard]] File fileOf(const Path& path) const {
+    // If the run directory has been deleted, another user could have made one in its place.
+    if (inRunDirectory_) static_cast<void>(RunDirectory{root_.parent_path()});
     File file = root_;
     for (const std::string& name : path) file /= escapeName(name);
     return file;
   }
 
-  /// Watches the folder, or its nearest parent that exists. A process that dies closes its files,
-  /// so IN_CLOSE_WRITE reports its death.
-  void watchNearest(const File& folder) const {
+  /// Watches the folder, or its nearest parent that exists.
+  void watchNearest(const File& folder) {
+    if (addWatch(folder) || errno != ENOENT) return;
+    watchNearest(folder.parent_path());
+    addWatch(folder);  // it may have been made just before its parent was watched
+  }
+
+  /// A process that dies closes its files, so IN_CLOSE_WRITE reports its death.
+  bool addWatch(const File& folder) {
     constexpr auto events = IN_CREATE | IN_MOVE | IN_DELETE | IN_DELETE_SELF | IN_CLOSE_WRITE;
-    if (inotify_add_watch(inotify_.get(), folder.c_str(), events) < 0 && errno == ENOENT)
-      watchNearest(folder.parent_path());
+    const int added = inotify_add_watch(inotify_.get(), folder.c_str(), events);
+    if (added >= 0) watches_.insert(added);
+    return added >= 0;
+  }
+
+  /// Makes its parents too. One of them may be the run directory, which must be private.
+  void makeFolder(const File& folder) const {
+    if (std::error_code missing; !exists(folder.parent_path(), missing))
+      makeFolder(folder.parent_path());
+    if (mkdir(folder.c_str(), inRunDirectory_ ? 0700 : 0777) != 0 && errno != EEXIST)
+      check(lastError(), "make", folder);
   }
 
   /// Returns nothing if the file is gone, or if it is ephemeral and its owner is gone.
@@ -97,13 +123,12 @@ class FolderRegistry final : public Registry {
   }
 
   /// The file appears atomically and already locked. Closing the returned descriptor unlocks it.
-  static Descriptor put(const File& file, const std::string& text) {
-    std::error_code error;
-    create_directories(file.parent_path(), error);
-    check(error, "make", file.parent_path());
+  Descriptor put(const File& file, const std::string& text) {
+    makeFolder(file.parent_path());
     const File temporary = file.parent_path() / fmt::format(".{}", std::random_device{}());
     Descriptor made{open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
-    error = made && flock(made.get(), LOCK_EX) == 0 ? writeAll(made.get(), text) : lastError();
+    std::error_code error =
+        made && flock(made.get(), LOCK_EX) == 0 ? writeAll(made.get(), text) : lastError();
     if (!error) std::filesystem::rename(temporary, file, error);
     if (error) unlink(temporary.c_str());
     check(error, "write", file);
@@ -111,14 +136,20 @@ class FolderRegistry final : public Registry {
   }
 
   File root_;
+  bool inRunDirectory_;
   std::map<File, Descriptor> ephemeralFiles_;
   Descriptor inotify_;
+  std::set<int> watches_;
 };
 
 }  // namespace
 
-std::unique_ptr<Registry> openFolderRegistry(std::string folder) {
-  return std::make_unique<FolderRegistry>(std::filesystem::absolute(std::move(folder)));
+std::unique_ptr<Registry> openFolderRegistry(const std::string& folder) {
+  return std::make_unique<FolderRegistry>(folder, false);
+}
+
+std::unique_ptr<Registry> openDefaultRegistry() {
+  return std::make_unique<FolderRegistry>(RunDirectory{}.path() + "/discovery", true);
 }
 
 }  // namespace osprey::detail

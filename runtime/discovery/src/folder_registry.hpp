@@ -6,6 +6,8 @@
 namespace osprey::detail {
 
 /// The folder is made when something is first written.
-std::unique_ptr<Registry> openFolderRegistry(std::string folder);
+std::unique_ptr<Registry> openFolderRegistry(const std::string& folder);
+/// Opens the one in the `RunDirectory`, which only this user can read or change.
+std::unique_ptr<Registry> openDefaultRegistry();
 
 }  // namespace osprey::detail

@@ -2,14 +2,13 @@
 
 #include <charconv>
 #include <osprey/detail/discovery/registry.hpp>
-#include <osprey/detail/discovery/run_directory.hpp>
 
 #include "folder_registry.hpp"
 
 namespace osprey::detail {
 
 std::unique_ptr<Registry> openRegistry(const DiscoverySettings& settings) {
-  if (settings.store.empty()) return openFolderRegistry(RunDirectory{}.path() + "/discovery");
+  if (settings.store.empty()) return openDefaultRegistry();
   if (!settings.store.starts_with(zooKeeperScheme)) return openFolderRegistry(settings.store);
   if (ospreyOpenZooKeeper == nullptr) {
     throw UsageError{

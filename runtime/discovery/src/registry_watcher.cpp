@@ -30,8 +30,9 @@ void RegistryWatcher::refresh() {
 
 void RegistryWatcher::run() {
   pthread_setname_np(pthread_self(), "osprey-registry");
+  const bool polls = settings_.mode == DiscoveryMode::Poll ||
+                     (settings_.mode == DiscoveryMode::Watch && registry_->needsPolling());
   for (bool failing = false;;) {
-    const bool polls = settings_.mode != DiscoveryMode::Demand && changes_ < 0;
     const bool timed = polls || failing || forcesPolling_;
     waitReadable({wakeUp_.descriptor(), failing ? -1 : changes_},
                  timed ? std::optional{settings_.interval} : std::nullopt);

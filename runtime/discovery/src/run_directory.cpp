@@ -31,11 +31,16 @@ bool callWithAddress(auto call, const Descriptor& socket, const std::string& pat
   return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
+std::string defaultPath() {
+  const char* given = std::getenv("OSPREY_RUN_DIR");  // NOLINT(concurrency-mt-unsafe)
+  return given != nullptr && *given != '\0' ? given : fmt::format("/tmp/osprey-{}", geteuid());
+}
+
 }  // namespace
 
-RunDirectory::RunDirectory() {
-  const char* given = std::getenv("OSPREY_RUN_DIR");  // NOLINT(concurrency-mt-unsafe)
-  path_ = given != nullptr && *given != '\0' ? given : fmt::format("/tmp/osprey-{}", geteuid());
+RunDirectory::RunDirectory() : RunDirectory{defaultPath()} {}
+
+RunDirectory::RunDirectory(std::string path) : path_{std::move(path)} {
   if (mkdir(path_.c_str(), S_IRWXU) == 0 || errno == EEXIST)
     folder_ = Descriptor{open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)};
   struct stat status{};

@@ -27,6 +27,8 @@ class Registry {
   /// Watches every path that is read from now on. Returns a descriptor that becomes readable when
   /// one may have changed, and stays so until the next call. Returns -1 if nothing can be watched.
   virtual int watch() = 0;
+  /// Whether `watch` can miss a change, so that the caller must also poll.
+  [[nodiscard]] virtual bool needsPolling() const = 0;
 };
 
 /// Throws `UsageError` for a wrong setting, and `Error` if the store does not answer.

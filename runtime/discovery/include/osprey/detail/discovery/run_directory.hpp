@@ -19,6 +19,7 @@ class RunDirectory {
 
   /// Creates the folder if needed. Throws `Error` if it cannot, or if other users have access.
   RunDirectory();
+  explicit RunDirectory(std::string path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
