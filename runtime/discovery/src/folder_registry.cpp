@@ -57,9 +57,10 @@ class FolderRegistry final : public Registry {
   }
 
   void erase(const Path& path) override {
+    const File file = fileOf(path);
     std::error_code error;
-    std::filesystem::remove(fileOf(path), error);
-    check(error, "remove", fileOf(path));
+    std::filesystem::remove(file, error);
+    check(error, "remove", file);
   }
 
   int watch() override {
@@ -70,8 +71,8 @@ class FolderRegistry final : public Registry {
     return inotify_.get();
   }
 
-  /// The system may refuse a watch. And a watch stays with its folder, though the path may come to
-  /// name another one.
+  /// The system may refuse a watch. inotify also watches a folder and not its path, so it misses a
+  /// folder that replaces a renamed or deleted one.
   [[nodiscard]] bool needsPolling() const override { return true; }
 
  private:
@@ -79,8 +80,9 @@ class FolderRegistry final : public Registry {
     if (error) throw Error{fmt::format("cannot {} '{}': {}", verb, file.string(), error.message())};
   }
 
+  /// Throws `Error` if the run directory is no longer private, as when it has been deleted and
+  /// another user has made one in its place.
   [[nodiscard]] File fileOf(const Path& path) const {
-    // If the run directory has been deleted, another user could have made one in its place.
     if (inRunDirectory_) static_cast<void>(RunDirectory{root_.parent_path()});
     File file = root_;
     for (const std::string& name : path) file /= escapeName(name);
