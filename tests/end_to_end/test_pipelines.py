@@ -131,7 +131,7 @@ class KeptProperties(PipelineCase):
             self.keep(job, value)
 
     def test_a_job_takes_none_from_a_folder_that_others_can_write(self):
-        job = self.launch(self.file)
+        job = self.launch(self.file, "-D", "osprey.discovery.interval=10ms")
         self.keep(job, 50)
         (self.folder / "run").chmod(0o777)
         self.assertIn("with mode 700", self.next_line(job, job.stderr))
