@@ -1,34 +1,17 @@
-"""What the tests of workers and crashes share: the job of tests/pipelines, and its processes."""
+"""What the tests of workers and crashes share: the job of tests/pipelines."""
 
 import functools
 import gzip
 import os
-from pathlib import Path
 
 import model
 from harness import TIMEOUT, Case, run
+from processes import workers_of
 
 
 @functools.cache
 def problem(events, newer_state):
     return run("run_pipelines", "csv", "-D", f"events={events}").stdout, model.expected(events, newer_state)
-
-
-def status_of(id):
-    """Its state and its parent. A process that has gone is like a zombie."""
-    try:
-        state, parent = Path(f"/proc/{id}/stat").read_text().rsplit(")", 1)[1].split()[:2]
-    except (OSError, IndexError):
-        return "Z", 0
-    return state, int(parent)
-
-
-def workers_of(process):
-    return [id for id in map(int, filter(str.isdigit, os.listdir("/proc"))) if status_of(id)[1] == process.pid]
-
-
-def is_running(id):
-    return status_of(id)[0] != "Z"
 
 
 class JobCase(Case):

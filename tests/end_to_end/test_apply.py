@@ -13,6 +13,7 @@ import zmq
 from harness import TIMEOUT, run
 from jobs import JobCase
 from pipelines import PipelineCase, step
+from processes import freeze
 from test_zmq import free_port
 from web_server import WebServer
 
@@ -183,7 +184,7 @@ class TakeOver(JobCase):
     def test_a_lost_worker_is_replaced_if_the_old_process_has_died(self):
         new = self.launch(*self.command, "--take-over", self.old.pid, "--workers", 2, "-D", "pause=20ms")
         worker = self.await_workers(new, 2)[0]
-        os.kill(worker, signal.SIGSTOP)  # so that the new process cannot store a checkpoint
+        freeze(worker)  # so that the new process cannot store a checkpoint
         self.old.kill()
         self.old.wait()
         os.kill(worker, signal.SIGKILL)

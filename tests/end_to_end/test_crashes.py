@@ -10,7 +10,8 @@ import unittest
 from collections import Counter
 
 from harness import TIMEOUT, run
-from jobs import JobCase, workers_of
+from jobs import JobCase
+from processes import workers_of
 
 SEED = int(os.environ.get("OSPREY_SEED", 1))
 BUDGETS = os.environ.get("OSPREY_BUDGETS", "auto,auto,16KB,256KB").split(",")

@@ -13,6 +13,7 @@ import unittest
 
 from harness import ROOT, TIMEOUT
 from pipelines import PipelineCase, step
+from processes import freeze
 
 CHECKPOINTS = ["--checkpoint-dir", "state", "-D", "osprey.checkpoint.interval=50ms"]
 LOGROTATE = shutil.which("logrotate", path=os.environ["PATH"] + ":/usr/sbin")
@@ -107,8 +108,7 @@ class Rotators(FollowCase):
         self.append("app.log", "1\n")
         job = self.launch(self.tail("logs/app.log"), *CHECKPOINTS)
         self.await_lines(job, 1)
-        job.send_signal(signal.SIGSTOP)
-        os.waitid(os.P_PID, job.pid, os.WSTOPPED)
+        freeze(job.pid)
         for line in "234":
             self.append("app.log", line + "\n")
             self.logrotate(scheme.replace(";", "\n"))

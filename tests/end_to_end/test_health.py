@@ -7,7 +7,7 @@ import signal
 import time
 import unittest
 
-from jobs import workers_of
+from processes import workers_of
 from watching import LOG_PIPELINE, WatchCase, defined, operator
 
 

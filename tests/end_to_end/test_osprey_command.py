@@ -10,7 +10,7 @@ import unittest
 from xml.etree import ElementTree
 
 from harness import TIMEOUT, program, run
-from jobs import is_running, workers_of
+from processes import freeze, is_running, workers_of
 from watching import WatchCase, defined, operator
 
 
@@ -157,7 +157,7 @@ class OnWorkers(OnThreads):
     def test_a_worker_that_is_stopped_is_named(self):
         worker = self.until(lambda job=self.launch(): workers_of(job))[0]
         self.await_status(lambda status: status["recordsRead"] > 0)
-        os.kill(worker, signal.SIGSTOP)
+        freeze(worker)
         self.assertRegex(self.await_status(lambda status: status["health"] == "stuck")["summary"], r"Worker \d has not answered")
 
 

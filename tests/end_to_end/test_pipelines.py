@@ -3,13 +3,13 @@
 import json
 import random
 import re
-import signal
 import time
 import unittest
 from datetime import datetime, timezone
 
 from harness import ROOT, run
 from pipelines import PipelineCase, step
+from processes import freeze
 
 BURSTS = ROOT / "samples/login_bursts.yaml"
 
@@ -259,12 +259,12 @@ class Streams(PipelineCase):
         self.assertNotIn("published", self.end(publisher)[1])
 
     def test_each_end_says_when_the_other_has_died(self):
-        short = ["-D", "osprey.discovery.timeout=1s", "-D", "osprey.discovery.interval=100ms"]
+        short = ["-D", "osprey.discovery.timeout=4s", "-D", "osprey.discovery.interval=100ms"]
         publisher = self.launch(self.pipeline("feed", read=step("readJsonLines", path="-"), out=step("publish", "read", stream="s", waitForSubscribers=2)), *short)
         ears = [self.launch(self.pipeline(name, read=step("subscribe", stream="s"), out=step("print", "read")), *short) for name in "ab"]
         self.feed(publisher, {"n": 1})
         self.assertEqual([self.next_line(ear) for ear in ears], ["n=1"] * 2)
-        ears[0].send_signal(signal.SIGSTOP)
+        freeze(ears[0].pid)
         self.feed(publisher, {"n": 2})
         while "has lost a subscriber, with records on their way" not in self.next_line(publisher, publisher.stderr):
             pass

@@ -6,7 +6,8 @@ import signal
 import unittest
 
 from harness import run
-from jobs import JobCase, is_running, workers_of
+from jobs import JobCase
+from processes import freeze, is_running, workers_of
 
 
 class Engines(JobCase):
@@ -88,7 +89,7 @@ class Losses(JobCase):
         job = self.launch(*command)
         self.until(output.read_text)
         [worker] = workers_of(job)
-        os.kill(worker, signal.SIGSTOP)
+        freeze(worker)
         job.send_signal(signal.SIGUSR2)
         self.assertIn(b"stopping after", job.stderr.readline())
         os.kill(worker, signal.SIGKILL)
@@ -111,7 +112,7 @@ class Losses(JobCase):
     def test_workers_go_with_their_launcher_and_the_next_job_clears_up(self):
         job = self.echo()
         [worker] = workers_of(job)
-        os.kill(worker, signal.SIGSTOP)
+        freeze(worker)
         job.kill()
         self.until(lambda: not is_running(worker))
         [left] = self.temporary.iterdir()

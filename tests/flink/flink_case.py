@@ -9,7 +9,8 @@ import tempfile
 from pathlib import Path
 
 from cluster import TASK_MANAGERS, Cluster
-from jobs import JobCase, is_running, status_of
+from jobs import JobCase
+from processes import is_running, status_of
 
 servers = contextlib.ExitStack()
 atexit.register(servers.close)

@@ -11,7 +11,7 @@ import threading
 from browser import InBrowser
 from flink_case import FlinkCase, defined
 from harness import run
-from jobs import is_running
+from processes import freeze, is_running
 from redirector import Redirector
 from relay import Relay
 from servers import free_ports
@@ -39,7 +39,7 @@ class Results(FlinkCase):
         os.kill(victim := self.child_running("sessions"), signal.SIGKILL)
         self.await_words(job, rf"process {victim} on \S+, which runs task \d of 2 of 'sessions.*was ended by signal 9")
         self.await_checkpoints(job.id, 2)
-        os.kill(frozen := self.child_running("joined"), signal.SIGSTOP)
+        freeze(frozen := self.child_running("joined"))
         self.kill_task_manager(frozen)
         self.until(lambda: not is_running(frozen))
         self.await_words(job, "the job has gone back to its checkpoint")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from flink_case import FlinkCase, defined
 from harness import program
-from jobs import is_running
+from processes import freeze, is_running
 
 
 class Children(FlinkCase):
@@ -25,7 +25,7 @@ class Children(FlinkCase):
     def test_a_child_that_does_not_answer_is_replaced_and_counts_are_rolled_back(self):
         job = self.submit("collect", *self.input, *self.checkpointed, "--parallelism", 2, "-D", "pause=300ms", *defined(timeout="5s"))
         self.await_checkpoints(job.id, 2)
-        os.kill(frozen := self.child_running("near"), signal.SIGSTOP)
+        freeze(frozen := self.child_running("near"))
         output, errors = self.end(job)
         self.assert_exact(output)
         self.assertRegex(errors, rf"process {frozen} .* has not answered for 5s")

@@ -7,7 +7,8 @@ import unittest
 from cluster import JOB_MANAGER, TASK_MANAGERS
 from flink_case import OnFlink, defined
 from hosts import JOB_MANAGERS, Hosts
-from jobs import JobCase, status_of
+from jobs import JobCase
+from processes import status_of
 
 
 @unittest.skipUnless(os.geteuid() == 0, "network namespaces need root")

@@ -4,6 +4,7 @@ import time
 
 from case import KafkaCase
 from pipelines import PipelineCase, step
+from processes import freeze
 
 
 class InYaml(KafkaCase, PipelineCase):
@@ -22,7 +23,7 @@ class InYaml(KafkaCase, PipelineCase):
             timed=step("eventTime", "read", field="at", epochUnit="1s", outOfOrder="0s", advanceWhenIdle="500ms"),
             count=step("aggregate", "timed", tumbling="3s", count="n"), out=step("writeJsonLines", "count")))
         self.assertEqual(self.next_line(job), "at=0")
-        self.kafka.process.send_signal(signal.SIGSTOP)
+        freeze(self.kafka.process.pid)
         time.sleep(5)
         self.kafka.process.send_signal(signal.SIGCONT)
         self.produce(['{"at": 2.9}'], "-p", 0)

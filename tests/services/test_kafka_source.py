@@ -8,6 +8,7 @@ from pathlib import Path
 
 from case import TO_END, KafkaCase, defined
 from harness import TIMEOUT, run
+from processes import freeze
 from servers import PASSWORD
 
 
@@ -155,7 +156,7 @@ class Source(KafkaCase):
         self.until(lambda: any((self.folder / "idle").glob("latest-*")))
 
         for job in (strict, lenient, idle):
-            job.send_signal(signal.SIGSTOP)
+            freeze(job.pid)
         self.kafka.tool("TopicCommand", "--delete", "--topic", self.topic)
         self.produce(["v", "w"], "-p", 2)
         self.produce(["x", "y"], "-p", 1)
@@ -177,7 +178,7 @@ class Source(KafkaCase):
         self.produce(["a", "b", "c"], "-p", 0)
         job = self.start(*self.job("print", *defined(kafka_timeout="2min")))
         self.assertEqual([self.next_value(job) for _ in range(3)], ["a", "b", "c"])
-        job.send_signal(signal.SIGSTOP)
+        freeze(job.pid)
         self.kafka.tool("TopicCommand", "--delete", "--topic", self.topic)
         self.produce(["w", "x"], "-p", 0, "-X", f"transactional.id={self.topic}")
         self.until(lambda: len(self.consume()) == 2)  # the commit is written

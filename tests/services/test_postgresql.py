@@ -8,6 +8,7 @@ import everything
 from case import database, defined
 from harness import run
 from pipelines import PipelineCase, step
+from processes import freeze
 from servers import PASSWORD
 
 
@@ -134,6 +135,6 @@ class Outages(PostgresCase):
             self.assertNotIn(PASSWORD, errors)
         self.put([{"k": 1}], *defined(tables_store=url.replace(":" + PASSWORD, ""), tables_password=PASSWORD), by="k")
         with contextlib.ExitStack() as undo:
-            self.server.process.send_signal(signal.SIGSTOP)
+            freeze(self.server.process.pid)
             undo.callback(self.server.process.send_signal, signal.SIGCONT)
             self.assertRegex(self.put([{"k": 1}], *defined(tables_timeout="1s"), by="k", status=1), "cannot reach PostgreSQL at .* within 1s.*does not answer")

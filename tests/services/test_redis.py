@@ -1,10 +1,10 @@
 import os
-import signal
 import time
 
 from case import ServiceCase, defined
 from harness import TIMEOUT, run
 from pipelines import PipelineCase, step
+from processes import freeze
 from servers import PASSWORD, Redis
 
 
@@ -56,7 +56,7 @@ class OnRedis(ServiceCase):
 
     def test_a_server_that_is_gone_or_silent(self):
         with Redis() as redis:
-            redis.process.send_signal(signal.SIGSTOP)
+            freeze(redis.process.pid)
             self.assertRegex(self.report(redis.url, *defined(tables_timeout="1s")).stderr, "within 1s.*does not answer")
         result = self.report(redis.url, *defined(tables_timeout="1s"))
         self.assertEqual(result.returncode, 1)

@@ -15,6 +15,7 @@ from case import TO_END, KafkaCase, defined, registry
 from harness import ROOT, run
 from pipelines import PipelineCase, step
 from platform_servers import request
+from processes import freeze
 from servers import call
 
 import fastavro
@@ -168,7 +169,7 @@ class Avro(RegistryCase):
         file = self.pipeline(read=self.on_topic("readKafka", skipBadRecords=True), out=step("print", "read"))
         self.assertIn("set osprey.kafka.registry.url", self.osprey("run", file, status=2))
         self.assertIn("has no schema registry", self.osprey("run", file, *TO_END, *defined(kafka_registry_url=self.url + "/wrong"), status=1))
-        registry().process.send_signal(signal.SIGSTOP)
+        freeze(registry().process.pid)
         try:
             job = self.launch(file, *self.flags)
             self.assertIn("cannot reach the schema registry", self.osprey("run", file, *self.flags, *defined(kafka_timeout="1s"), status=1))
