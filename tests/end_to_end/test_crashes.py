@@ -144,6 +144,8 @@ class Following(JobCase):
 
 
 class Steering(JobCase):
+    events = 24000  # so that a paused job outlasts a test on a slow machine
+
     def setUp(self):
         super().setUp()
         self.command = ["write", self.folder, *self.input, *self.checkpointed]

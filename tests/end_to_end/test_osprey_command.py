@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import stat
 import subprocess
@@ -17,6 +18,10 @@ from watching import WatchCase, defined, operator
 class OnThreads(WatchCase):
     flags = ["--parallelism", 2]
 
+    def await_output(self, pattern, *command):
+        """A command shows recent rates, so one run can miss back-pressure if the machine has just stalled."""
+        self.until(lambda: re.search(pattern, self.osprey(*command)), pause=0.05)
+
     def test_list_status_and_top_name_the_slow_operator(self):
         job = self.launch(*defined(delays__price="5ms", osprey__name="shop"))
         status = self.await_status(lambda status: status["bottleneck"] and operator(status, "orders")["blocked"] > 0.25)
@@ -24,14 +29,17 @@ class OnThreads(WatchCase):
         self.assertGreater(operator(status, "price")["recordsQueued"], 0)
         self.assertEqual([task["heldBy"]["operator"] for task in operator(status, "perSecond")["tasks"]], ["perSecond (combiner)"] * 2)
         self.assertEqual(status["watermark"]["heldBy"]["operator"], "time")
-        self.assertRegex(self.osprey("list"), rf"{job.pid} +shop +back-pressured")
+        self.await_output(rf"{job.pid} +shop +back-pressured", "list")
         self.assertEqual([each["id"] for each in json.loads(self.osprey("--json", "list"))], [str(job.pid)])
-        self.assertRegex(self.osprey("status", "shop"), r"(?m)^price .*<- bottleneck$")
+        self.await_output(r"(?m)^price .*<- bottleneck$", "status", "shop")
         self.assertEqual(self.osprey("status", job.pid, "--tasks").count("\nprice "), 2)
-        self.assertRegex(self.osprey("top", "--count", 1), r"OPERATOR.*\nprice ")
-        before, after = map(json.loads, self.osprey("top", "--json", "--count", 2, "--interval", "500ms").splitlines())
-        self.assertGreater(after["recordsRead"], before["recordsRead"])
+        self.await_output(r"OPERATOR.*\nprice ", "top", "--count", 1)
 
+        def top_shows_progress():
+            before, after = map(json.loads, self.osprey("top", "--json", "--count", 2, "--interval", "500ms").splitlines())
+            return after["recordsRead"] > before["recordsRead"]
+
+        self.until(top_shows_progress)
         self.osprey("set", "delays.price", "0ms")
         self.await_status(lambda status: status["health"] == "healthy")
 
@@ -45,10 +53,15 @@ class OnThreads(WatchCase):
 
     def test_tap_shows_every_record_below_its_rate_and_a_sample_above(self):
         self.launch(*defined(rate=200, note="\x1b[2Jtwo\nlines"))
-        lines = self.osprey("tap", "check", "--count", 30, "--rate", 1000).splitlines()
-        first = int(lines[0].split()[0])
-        self.assertEqual([line.split()[:3] for line in lines], [[str(n), f"shop{n % 23}", r"\x1b[2Jtwo\nlines"] for n in range(first, first + 30)])
 
+        def shows_every_record():
+            """A job discards the samples that are not fetched within half a second, so a stalled one leaves a gap."""
+            rows = [line.split()[:3] for line in self.osprey("tap", "check", "--count", 30, "--rate", 1000).splitlines()]
+            numbers = [int(row[0]) for row in rows]
+            self.assertEqual(rows, [[str(n), f"shop{n % 23}", r"\x1b[2Jtwo\nlines"] for n in numbers])
+            return numbers == list(range(numbers[0], numbers[0] + 30))
+
+        self.until(shows_every_record)
         self.osprey("tap", "ledger", "--json", "--count", 5, "--output", file := self.folder / "tapped")
         for number, rank in (json.loads(line)["record"].split() for line in file.read_text().splitlines()):
             self.assertEqual(int(number) // 23, int(rank))

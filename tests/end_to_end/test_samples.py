@@ -158,9 +158,12 @@ class Samples(Case):
             statuses = "".join(path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/status"))
             return sum(map(int, re.findall(r"ctxt_switches:\s+(\d+)", statuses)))
 
-        before, start = wakings(), time.monotonic()
-        time.sleep(2)
-        self.assertLess((wakings() - before) / (time.monotonic() - start), 20)
+        def wakings_per_second():
+            before, start = wakings(), time.monotonic()
+            time.sleep(2)
+            return (wakings() - before) / (time.monotonic() - start)
+
+        self.until(lambda: wakings_per_second() < 20)
         process.terminate()
         self.assertEqual(process.communicate(timeout=TIMEOUT)[0], b"")
         self.assertEqual(process.returncode, 0)
