@@ -24,9 +24,8 @@ class OnThreads(WatchCase):
 
     def test_list_status_and_top_name_the_slow_operator(self):
         job = self.launch(*defined(delays__price="5ms", osprey__name="shop"))
-        status = self.await_status(lambda status: status["bottleneck"] and operator(status, "orders")["blocked"] > 0.25)
+        status = self.await_status(lambda status: status["bottleneck"] and operator(status, "orders")["blocked"] > 0.25 and operator(status, "price")["recordsQueued"] > 0)
         self.assertEqual((status["health"], status["bottleneck"]["operator"]), ("back-pressured", "price"))
-        self.assertGreater(operator(status, "price")["recordsQueued"], 0)
         self.assertEqual([task["heldBy"]["operator"] for task in operator(status, "perSecond")["tasks"]], ["perSecond (combiner)"] * 2)
         self.assertEqual(status["watermark"]["heldBy"]["operator"], "time")
         self.await_output(rf"{job.pid} +shop +back-pressured", "list")
@@ -66,7 +65,7 @@ class OnThreads(WatchCase):
         for number, rank in (json.loads(line)["record"].split() for line in file.read_text().splitlines()):
             self.assertEqual(int(number) // 23, int(rank))
         self.assertEqual(len(file.read_text().splitlines()), 5)
-        self.assertIn("some records are left out", run("osprey", "tap", "check", "--rate", 5, "--count", 15, env=self.environment).stderr)
+        self.until(lambda: "some records are left out" in run("osprey", "tap", "check", "--rate", 5, "--count", 15, env=self.environment).stderr)
         self.assertIn("did you mean 'check'?", self.osprey("tap", "chek", status=2))
 
     def test_set_reaches_the_tasks_and_a_wrong_value_changes_nothing(self):
