@@ -71,8 +71,14 @@ target_compile_options(kafka_jobs PRIVATE ${lightly})
 if(OSPREY_PARQUET AND OSPREY_PROTOBUF)
   # The header is generated now, because the lint needs it and builds nothing.
   find_program(OSPREY_PROTOC protoc REQUIRED)
-  execute_process(COMMAND ${OSPREY_PROTOC} --cpp_out=${CMAKE_CURRENT_BINARY_DIR} shop.proto
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/protoc)
+  file(MAKE_DIRECTORY ${generated})
+  execute_process(COMMAND ${OSPREY_PROTOC} --cpp_out=${generated} shop.proto
                   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/docs COMMAND_ERROR_IS_FATAL ANY)
+  # An unchanged file keeps its time, so that configuring again causes no rebuild.
+  foreach(file shop.pb.h shop.pb.cc)
+    file(COPY_FILE ${generated}/${file} ${CMAKE_CURRENT_BINARY_DIR}/${file} ONLY_IF_DIFFERENT)
+  endforeach()
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS docs/shop.proto)
   add_library(shop_messages OBJECT ${CMAKE_CURRENT_BINARY_DIR}/shop.pb.cc)
   set_target_properties(shop_messages PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
