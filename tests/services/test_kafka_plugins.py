@@ -21,13 +21,13 @@ class InYaml(KafkaCase, PipelineCase):
         job = self.launch(self.pipeline(
             read=step("readKafka", brokers=self.kafka.brokers, topic=self.topic, startAt="earliest"), seen=step("print", "read"),
             timed=step("eventTime", "read", field="at", epochUnit="1s", outOfOrder="0s", advanceWhenIdle="500ms"),
-            count=step("aggregate", "timed", tumbling="3s", count="n"), out=step("writeJsonLines", "count")))
+            count=step("aggregate", "timed", tumbling="6s", count="n"), out=step("writeJsonLines", "count")))
         self.assertEqual(self.next_line(job), "at=0")
         freeze(self.kafka.process.pid)
-        time.sleep(5)
+        time.sleep(7)  # would close the window if it counted as silence
         self.kafka.process.send_signal(signal.SIGCONT)
-        self.produce(['{"at": 2.9}'], "-p", 0)
-        self.assertEqual(self.next_line(job), "at=2.9")
+        self.produce(['{"at": 5.9}'], "-p", 0)
+        self.assertEqual(self.next_line(job), "at=5.9")
         self.assertEqual(json.loads(self.next_line(job))["n"], 2)
 
     def test_a_changelog_is_written_with_tombstones_and_read_back(self):
