@@ -23,8 +23,9 @@ class InYaml(KafkaCase, PipelineCase):
             timed=step("eventTime", "read", field="at", epochUnit="1s", outOfOrder="0s", advanceWhenIdle="500ms"),
             count=step("aggregate", "timed", tumbling="6s", count="n"), out=step("writeJsonLines", "count")))
         self.assertEqual(self.next_line(job), "at=0")
+        self.addCleanup(self.kafka.process.send_signal, signal.SIGCONT)
         freeze(self.kafka.process.pid)
-        time.sleep(7)  # would close the window if it counted as silence
+        time.sleep(8)  # would close the window if it counted as silence
         self.kafka.process.send_signal(signal.SIGCONT)
         self.produce(['{"at": 5.9}'], "-p", 0)
         self.assertEqual(self.next_line(job), "at=5.9")

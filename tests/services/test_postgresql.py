@@ -135,6 +135,6 @@ class Outages(PostgresCase):
             self.assertNotIn(PASSWORD, errors)
         self.put([{"k": 1}], *defined(tables_store=url.replace(":" + PASSWORD, ""), tables_password=PASSWORD), by="k")
         with contextlib.ExitStack() as undo:
-            freeze(self.server.process.pid)
             undo.callback(self.server.process.send_signal, signal.SIGCONT)
+            freeze(self.server.process.pid)
             self.assertRegex(self.put([{"k": 1}], *defined(tables_timeout="1s"), by="k", status=1), "cannot reach PostgreSQL at .* within 1s.*does not answer")

@@ -169,8 +169,8 @@ class Avro(RegistryCase):
         file = self.pipeline(read=self.on_topic("readKafka", skipBadRecords=True), out=step("print", "read"))
         self.assertIn("set osprey.kafka.registry.url", self.osprey("run", file, status=2))
         self.assertIn("has no schema registry", self.osprey("run", file, *TO_END, *defined(kafka_registry_url=self.url + "/wrong"), status=1))
-        freeze(registry().process.pid)
         try:
+            freeze(registry().process.pid)
             job = self.launch(file, *self.flags)
             self.assertIn("cannot reach the schema registry", self.osprey("run", file, *self.flags, *defined(kafka_timeout="1s"), status=1))
             time.sleep(0.5)
