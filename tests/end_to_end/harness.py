@@ -56,6 +56,15 @@ class Case(unittest.TestCase):
             time.sleep(pause)
         return answer
 
+    def with_retries(self, check):
+        """For a check of live rates, which fails if the machine has just stalled. The fifth failure fails the test."""
+        for _ in range(4):
+            try:
+                return check()
+            except AssertionError:
+                time.sleep(1)
+        return check()
+
     def start(self, name, *args, **options):
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         process = subprocess.Popen([program(name), *map(str, args)], **{**pipes, **options})

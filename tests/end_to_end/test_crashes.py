@@ -144,7 +144,7 @@ class Following(JobCase):
 
 
 class Steering(JobCase):
-    events = 24000  # so that a paused job outlasts a test on a slow machine
+    events = 24000  # so that a job slowed by `pause` outlasts its test on a slow machine
 
     def setUp(self):
         super().setUp()

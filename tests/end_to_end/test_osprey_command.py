@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import re
 import signal
 import stat
 import subprocess
@@ -19,8 +18,7 @@ class OnThreads(WatchCase):
     flags = ["--parallelism", 2]
 
     def await_output(self, pattern, *command):
-        """A command shows recent rates, so one run can miss back-pressure if the machine has just stalled."""
-        self.until(lambda: re.search(pattern, self.osprey(*command)), pause=0.05)
+        self.with_retries(lambda: self.assertRegex(self.osprey(*command), pattern))
 
     def test_list_status_and_top_name_the_slow_operator(self):
         job = self.launch(*defined(delays__price="5ms", osprey__name="shop"))
@@ -36,9 +34,9 @@ class OnThreads(WatchCase):
 
         def top_shows_progress():
             before, after = map(json.loads, self.osprey("top", "--json", "--count", 2, "--interval", "500ms").splitlines())
-            return after["recordsRead"] > before["recordsRead"]
+            self.assertGreater(after["recordsRead"], before["recordsRead"])
 
-        self.until(top_shows_progress)
+        self.with_retries(top_shows_progress)
         self.osprey("set", "delays.price", "0ms")
         self.await_status(lambda status: status["health"] == "healthy")
 
@@ -52,20 +50,23 @@ class OnThreads(WatchCase):
 
     def test_tap_shows_every_record_below_its_rate_and_a_sample_above(self):
         self.launch(*defined(rate=200, note="\x1b[2Jtwo\nlines"))
+        tries = []
 
         def shows_every_record():
             """A job discards the samples that are not fetched within half a second, so a stalled one leaves a gap."""
             rows = [line.split()[:3] for line in self.osprey("tap", "check", "--count", 30, "--rate", 1000).splitlines()]
-            numbers = [int(row[0]) for row in rows]
+            tries.append(numbers := [int(row[0]) for row in rows])
             self.assertEqual(rows, [[str(n), f"shop{n % 23}", r"\x1b[2Jtwo\nlines"] for n in numbers])
-            return numbers == list(range(numbers[0], numbers[0] + 30))
+            self.assertEqual(numbers, list(range(numbers[0], numbers[0] + 30)))
 
-        self.until(shows_every_record)
+        self.with_retries(shows_every_record)
+        for numbers in tries:
+            self.assertEqual(numbers, sorted(set(numbers)))
         self.osprey("tap", "ledger", "--json", "--count", 5, "--output", file := self.folder / "tapped")
         for number, rank in (json.loads(line)["record"].split() for line in file.read_text().splitlines()):
             self.assertEqual(int(number) // 23, int(rank))
         self.assertEqual(len(file.read_text().splitlines()), 5)
-        self.until(lambda: "some records are left out" in run("osprey", "tap", "check", "--rate", 5, "--count", 15, env=self.environment).stderr)
+        self.with_retries(lambda: self.assertIn("some records are left out", run("osprey", "tap", "check", "--rate", 5, "--count", 15, env=self.environment).stderr))
         self.assertIn("did you mean 'check'?", self.osprey("tap", "chek", status=2))
 
     def test_set_reaches_the_tasks_and_a_wrong_value_changes_nothing(self):

@@ -259,6 +259,7 @@ class Streams(PipelineCase):
         self.assertNotIn("published", self.end(publisher)[1])
 
     def test_each_end_says_when_the_other_has_died(self):
+        # With a shorter time-out, a stall of the machine can pass for a death.
         short = ["-D", "osprey.discovery.timeout=4s", "-D", "osprey.discovery.interval=100ms"]
         publisher = self.launch(self.pipeline("feed", read=step("readJsonLines", path="-"), out=step("publish", "read", stream="s", waitForSubscribers=2)), *short)
         ears = [self.launch(self.pipeline(name, read=step("subscribe", stream="s"), out=step("print", "read")), *short) for name in "ab"]

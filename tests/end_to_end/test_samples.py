@@ -163,7 +163,7 @@ class Samples(Case):
             time.sleep(2)
             return (wakings() - before) / (time.monotonic() - start)
 
-        self.until(lambda: wakings_per_second() < 20)
+        self.with_retries(lambda: self.assertLess(wakings_per_second(), 20))
         process.terminate()
         self.assertEqual(process.communicate(timeout=TIMEOUT)[0], b"")
         self.assertEqual(process.returncode, 0)
