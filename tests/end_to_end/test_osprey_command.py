@@ -17,20 +17,31 @@ from watching import WatchCase, defined, operator
 class OnThreads(WatchCase):
     flags = ["--parallelism", 2]
 
-    def await_output(self, pattern, *command):
-        self.with_retries(lambda: self.assertRegex(self.osprey(*command), pattern))
+    def await_back_pressure(self):
+        return self.await_status(lambda status: status["bottleneck"] and operator(status, "orders")["blocked"] > 0.25 and operator(status, "price")["recordsQueued"] > 0)
+
+    def assert_shows_back_pressure(self, pattern, *command):
+        def check():
+            self.await_back_pressure()
+            self.assertRegex(self.osprey(*command), pattern)
+
+        self.with_retries(check)
 
     def test_list_status_and_top_name_the_slow_operator(self):
         job = self.launch(*defined(delays__price="5ms", osprey__name="shop"))
-        status = self.await_status(lambda status: status["bottleneck"] and operator(status, "orders")["blocked"] > 0.25 and operator(status, "price")["recordsQueued"] > 0)
-        self.assertEqual((status["health"], status["bottleneck"]["operator"]), ("back-pressured", "price"))
-        self.assertEqual([task["heldBy"]["operator"] for task in operator(status, "perSecond")["tasks"]], ["perSecond (combiner)"] * 2)
-        self.assertEqual(status["watermark"]["heldBy"]["operator"], "time")
-        self.await_output(rf"{job.pid} +shop +back-pressured", "list")
+
+        def status_names_the_causes():
+            status = self.await_back_pressure()
+            self.assertEqual((status["health"], status["bottleneck"]["operator"]), ("back-pressured", "price"))
+            self.assertEqual([task["heldBy"]["operator"] for task in operator(status, "perSecond")["tasks"]], ["perSecond (combiner)"] * 2)
+            self.assertEqual(status["watermark"]["heldBy"]["operator"], "time")
+
+        self.with_retries(status_names_the_causes)
+        self.assert_shows_back_pressure(rf"{job.pid} +shop +back-pressured", "list")
         self.assertEqual([each["id"] for each in json.loads(self.osprey("--json", "list"))], [str(job.pid)])
-        self.await_output(r"(?m)^price .*<- bottleneck$", "status", "shop")
+        self.assert_shows_back_pressure(r"(?m)^price .*<- bottleneck$", "status", "shop")
         self.assertEqual(self.osprey("status", job.pid, "--tasks").count("\nprice "), 2)
-        self.await_output(r"OPERATOR.*\nprice ", "top", "--count", 1)
+        self.assert_shows_back_pressure(r"OPERATOR.*\nprice ", "top", "--count", 1)
 
         def top_shows_progress():
             before, after = map(json.loads, self.osprey("top", "--json", "--count", 2, "--interval", "500ms").splitlines())
