@@ -65,14 +65,13 @@ class OnThreads(WatchCase):
 
         def shows_every_record():
             """A job discards the samples that are not fetched within half a second, so a stalled one leaves a gap."""
-            rows = [line.split()[:3] for line in self.osprey("tap", "check", "--count", 30, "--rate", 1000).splitlines()]
-            tries.append(numbers := [int(row[0]) for row in rows])
-            self.assertEqual(rows, [[str(n), f"shop{n % 23}", r"\x1b[2Jtwo\nlines"] for n in numbers])
+            tries.append([line.split()[:3] for line in self.osprey("tap", "check", "--count", 30, "--rate", 1000).splitlines()])
+            numbers = [int(row[0]) for row in tries[-1]]
             self.assertEqual(numbers, list(range(numbers[0], numbers[0] + 30)))
 
         self.with_retries(shows_every_record)
-        for numbers in tries:
-            self.assertEqual(numbers, sorted(set(numbers)))
+        for rows in tries:
+            self.assertEqual(rows, [[str(n), f"shop{n % 23}", r"\x1b[2Jtwo\nlines"] for n in sorted({int(row[0]) for row in rows})])
         self.osprey("tap", "ledger", "--json", "--count", 5, "--output", file := self.folder / "tapped")
         for number, rank in (json.loads(line)["record"].split() for line in file.read_text().splitlines()):
             self.assertEqual(int(number) // 23, int(rank))
