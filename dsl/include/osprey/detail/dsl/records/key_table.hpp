@@ -15,7 +15,7 @@ class KeyTableBase {
  public:
   /// How many records ahead an entry is prefetched. Its index slot is prefetched twice as far
   /// ahead.
-  static constexpr std::size_t prefetchDistance = 16;
+  static constexpr std::size_t prefetchDistance = 32;
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
