@@ -5,6 +5,7 @@
 #include <osprey/detail/dsl/records/heap_bytes.hpp>
 #include <osprey/detail/dsl/records/key_table.hpp>
 #include <osprey/detail/dsl/time/keyed_inputs.hpp>
+#include <osprey/detail/state/page_allocator.hpp>
 #include <osprey/dsl/results.hpp>
 
 namespace osprey::detail {
@@ -23,8 +24,8 @@ class RowsByKey {
   }
 
  private:
-  std::vector<Id> starts_;
-  std::vector<Id> rows_;
+  PageVector<Id> starts_;
+  PageVector<Id> rows_;
 };
 
 /// Each side is one column for all keys, so a key with few records needs no allocation of its own.
@@ -81,8 +82,8 @@ class JoinBuffer {
       T record;
     };
 
-    std::vector<KeyIndex::Id> keyIds;
-    std::vector<Cell> records;
+    PageVector<KeyIndex::Id> keyIds;
+    PageVector<Cell> records;
 
     [[nodiscard]] std::size_t bytes() const {
       return records.size() * (sizeof(KeyIndex::Id) + sizeof(Cell));

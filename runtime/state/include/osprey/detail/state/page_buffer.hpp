@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <osprey/detail/state/page_allocator.hpp>
 #include <utility>
 
 namespace osprey::detail {
@@ -12,18 +13,18 @@ inline void prefetchLine(const void* address) {
   asm volatile("");  // without this, g++ drops calls to a function that only prefetches
 }
 
-/// Owns a block of raw memory. A large one is on huge pages where the system gives them, since with
-/// small pages most reads of a large table also miss the TLB.
+/// Owns a block of raw memory from `allocateBlock`.
 class PageBuffer {
  public:
   PageBuffer() = default;
-  PageBuffer(std::size_t bytes, std::size_t alignment);
+  PageBuffer(std::size_t bytes, std::size_t alignment)
+      : data_{allocateBlock(bytes, alignment)}, bytes_{bytes} {}
   PageBuffer(PageBuffer&& other) noexcept { swap(other); }
   PageBuffer& operator=(PageBuffer&& other) noexcept {
     PageBuffer{std::move(other)}.swap(*this);
     return *this;
   }
-  ~PageBuffer();
+  ~PageBuffer() { freeBlock(data_, bytes_); }
 
   template <class T>
   [[nodiscard]] T* as() const {
@@ -32,16 +33,18 @@ class PageBuffer {
 
   /// Gives the pages from `begin` up to `end` back to the system, if the block is a large one.
   /// Their contents are lost.
-  void release(std::size_t begin, std::size_t end = ~std::size_t{0}) const;
+  void release(std::size_t begin, std::size_t end = ~std::size_t{0}) const {
+    releasePages(data_, bytes_, begin, end);
+  }
 
  private:
   void swap(PageBuffer& other) noexcept {
     std::swap(data_, other.data_);
-    std::swap(mapped_, other.mapped_);
+    std::swap(bytes_, other.bytes_);
   }
 
   void* data_ = nullptr;
-  std::size_t mapped_ = 0;  // 0 if the memory is from the heap
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace osprey::detail

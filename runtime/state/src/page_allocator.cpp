@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <memory>
 #include <new>
-#include <osprey/detail/state/page_buffer.hpp>
+#include <osprey/detail/state/page_allocator.hpp>
 
 namespace osprey::detail {
 namespace {
@@ -31,25 +31,26 @@ void* mapAligned(std::size_t bytes) {
 
 }  // namespace
 
-PageBuffer::PageBuffer(std::size_t bytes, std::size_t alignment)
-    : mapped_{bytes < hugePage ? 0 : roundUp(bytes, getpagesize())} {
-  data_ =
-      mapped_ > 0 ? mapAligned(mapped_) : std::aligned_alloc(alignment, roundUp(bytes, alignment));
-  if (data_ == nullptr) throw std::bad_alloc{};
+void* allocateBlock(std::size_t bytes, std::size_t alignment) {
+  void* const block = bytes < hugePage ? std::aligned_alloc(alignment, roundUp(bytes, alignment))
+                                       : mapAligned(roundUp(bytes, getpagesize()));
+  if (block == nullptr) throw std::bad_alloc{};
+  return block;
 }
 
-void PageBuffer::release(std::size_t begin, std::size_t end) const {
-  begin = roundUp(begin, hugePage);
-  end = end >= mapped_ ? mapped_ : end / hugePage * hugePage;
-  if (begin < end) madvise(as<std::byte>() + begin, end - begin, MADV_DONTNEED);
-}
-
-PageBuffer::~PageBuffer() {
-  if (mapped_ > 0) {
-    munmap(data_, mapped_);
+void freeBlock(void* block, std::size_t bytes) noexcept {
+  if (bytes < hugePage) {
+    std::free(block);
   } else {
-    std::free(data_);
+    munmap(block, bytes);
   }
+}
+
+void releasePages(void* block, std::size_t bytes, std::size_t begin, std::size_t end) {
+  if (bytes < hugePage) return;
+  begin = roundUp(begin, hugePage);
+  end = end >= bytes ? bytes : end / hugePage * hugePage;
+  if (begin < end) madvise(static_cast<std::byte*>(block) + begin, end - begin, MADV_DONTNEED);
 }
 
 }  // namespace osprey::detail

@@ -1,0 +1,39 @@
+// Allocates memory that is large, or accessed at random.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace osprey::detail {
+
+/// A block of 2 MB or more is on huge pages where the
+/// system gives them. That saves page faults when it is filled, and TLB misses when it is read. A
+/// smaller block is from the heap. Throws `std::bad_alloc`.
+[[nodiscard]] void* allocateBlock(std::size_t bytes, std::size_t alignment);
+/// `bytes` must be the size that the block was allocated with.
+void freeBlock(void* block, std::size_t bytes) noexcept;
+/// Gives the huge pages between the offsets `begin` and `end` back to the system, and their
+/// contents are lost. Does nothing for a block from the heap.
+void releasePages(void* block, std::size_t bytes, std::size_t begin, std::size_t end);
+
+/// `allocateBlock` as a standard allocator.
+template <class T>
+struct PageAllocator {
+  using value_type = T;
+
+  PageAllocator() = default;
+  template <class U>
+  explicit PageAllocator(PageAllocator<U> /*other*/) {}
+
+  [[nodiscard]] T* allocate(std::size_t count) const {
+    return static_cast<T*>(allocateBlock(count * sizeof(T), alignof(T)));
+  }
+  void deallocate(T* block, std::size_t count) const { freeBlock(block, count * sizeof(T)); }
+
+  bool operator==(const PageAllocator&) const = default;
+};
+
+template <class T>
+using PageVector = std::vector<T, PageAllocator<T>>;
+
+}  // namespace osprey::detail
