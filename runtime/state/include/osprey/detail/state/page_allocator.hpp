@@ -6,9 +6,9 @@
 
 namespace osprey::detail {
 
-/// A block of 2 MB or more is on huge pages where the
-/// system gives them. That saves page faults when it is filled, and TLB misses when it is read. A
-/// smaller block is from the heap. Throws `std::bad_alloc`.
+/// A block of 2 MB or more is on huge pages where the system gives them. That saves page faults
+/// when it is filled, and TLB misses when it is read. A smaller block is from the heap. Throws
+/// `std::bad_alloc`.
 [[nodiscard]] void* allocateBlock(std::size_t bytes, std::size_t alignment);
 /// `bytes` must be the size that the block was allocated with.
 void freeBlock(void* block, std::size_t bytes) noexcept;
