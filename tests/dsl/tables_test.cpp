@@ -1,4 +1,5 @@
 // The structures that keyed operators are built on, each against a plain model.
+#include <array>
 #include <map>
 #include <osprey/detail/dsl/aggregators/combiner_bypass.hpp>
 #include <osprey/detail/dsl/aggregators/combiner_limit.hpp>
@@ -123,7 +124,7 @@ TEST_CASE("an agenda gives items by time and then in order, at any scale and int
   }
 }
 
-TEST_CASE("a gathering gives each key's records of each side in the order of their coming") {
+TEST_CASE("a join's buffer gives each key's records of each side in order of arrival") {
   std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): it must repeat
   JoinBuffer<int, bool, std::string> buffer;
   for (const int records : {3000, 10}) {
@@ -147,6 +148,19 @@ TEST_CASE("a gathering gives each key's records of each side in the order of the
     CHECK(found == model);
     buffer.clear();
   }
+}
+
+TEST_CASE("a table and a join's buffer count a huge page that is half full as a whole one") {
+  constexpr std::size_t hugePage = 2U << 20U;
+  using Record = std::array<char, 1024>;
+  KeyTable<int, std::array<char, 1020>> table;
+  JoinBuffer<int, Record, Record> buffer;
+  for (int key = 0; key <= 1024; ++key) {
+    table.at(key);
+    buffer.add(Side<0>{}, 0, Record{});
+  }
+  CHECK(table.bytes() >= hugePage);
+  CHECK(buffer.bytes() >= hugePage);
 }
 
 TEST_CASE("a combiner rests where keys do not repeat, and tries again later") {

@@ -48,6 +48,14 @@ TEST_CASE("a large block goes back to the system up to its last byte") {
   }
 }
 
+TEST_CASE("a huge page in use counts in full, and other memory by the byte") {
+  CHECK(residentBytes(hugePage - 1, 100) == 100);
+  CHECK(residentBytes(4 * hugePage, 0) == 0);
+  CHECK(residentBytes(4 * hugePage, hugePage) == hugePage);
+  CHECK(residentBytes(4 * hugePage, hugePage + 1) == 2 * hugePage);
+  CHECK(residentBytes(hugePage + 500, hugePage + 100) == hugePage + 100);
+}
+
 TEST_CASE("a buffer releases only the huge pages that lie within the range") {
   constexpr std::size_t bytes = (4 * hugePage) + 100;
   const PageBuffer buffer{bytes, 1};

@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <new>
@@ -51,6 +52,11 @@ void releasePages(void* block, std::size_t bytes, std::size_t begin, std::size_t
   begin = roundUp(begin, hugePage);
   end = end >= bytes ? bytes : end / hugePage * hugePage;
   if (begin < end) madvise(static_cast<std::byte*>(block) + begin, end - begin, MADV_DONTNEED);
+}
+
+std::size_t residentBytes(std::size_t bytes, std::size_t used) {
+  const std::size_t onHugePages = bytes / hugePage * hugePage;
+  return std::max(used, std::min(roundUp(used, hugePage), onHugePages));
 }
 
 }  // namespace osprey::detail

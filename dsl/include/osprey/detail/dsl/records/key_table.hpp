@@ -21,7 +21,9 @@ class KeyTableBase {
   [[nodiscard]] bool empty() const { return size_ == 0; }
 
   /// The memory of the index and the entries, without what those own.
-  [[nodiscard]] std::size_t bytes() const { return index_.bytes() + (size_ * entryBytes_); }
+  [[nodiscard]] std::size_t bytes() const {
+    return index_.bytes() + residentBytes(entries_.bytes(), size_ * entryBytes_);
+  }
 
   /// Returns this table, or null if it is so small that it will be in the CPU cache anyway. The
   /// limit is low, because the other operators and tasks on a core use the same cache.

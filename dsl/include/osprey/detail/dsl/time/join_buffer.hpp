@@ -86,7 +86,7 @@ class JoinBuffer {
     PageVector<Cell> records;
 
     [[nodiscard]] std::size_t bytes() const {
-      return records.size() * (sizeof(KeyIndex::Id) + sizeof(Cell));
+      return residentBytes(keyIds) + residentBytes(records);
     }
 
     [[nodiscard]] auto at(std::span<const KeyIndex::Id> rows) const {

@@ -12,9 +12,13 @@ namespace osprey::detail {
 [[nodiscard]] void* allocateBlock(std::size_t bytes, std::size_t alignment);
 /// `bytes` must be the size that the block was allocated with.
 void freeBlock(void* block, std::size_t bytes) noexcept;
-/// Gives the huge pages between the offsets `begin` and `end` back to the system, and their
-/// contents are lost. Does nothing for a block from the heap.
+/// In a block of size `bytes`, gives the whole huge pages between the offsets `begin` and `end`
+/// back to the system. Their contents are lost. An `end` at or past `bytes` includes the last,
+/// partial page. Does nothing for a block from the heap.
 void releasePages(void* block, std::size_t bytes, std::size_t begin, std::size_t end);
+/// The memory that a block of size `bytes` takes once its first `used` bytes are written. A huge
+/// page counts in full, since one write makes all of it resident.
+[[nodiscard]] std::size_t residentBytes(std::size_t bytes, std::size_t used);
 
 /// `allocateBlock` as a standard allocator.
 template <class T>
@@ -35,5 +39,10 @@ struct PageAllocator {
 
 template <class T>
 using PageVector = std::vector<T, PageAllocator<T>>;
+
+template <class T>
+[[nodiscard]] std::size_t residentBytes(const PageVector<T>& vector) {
+  return residentBytes(vector.capacity() * sizeof(T), vector.size() * sizeof(T));
+}
 
 }  // namespace osprey::detail

@@ -31,6 +31,8 @@ class PageBuffer {
     return static_cast<T*>(data_);
   }
 
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
   /// Gives the pages from `begin` up to `end` back to the system, if the block is a large one.
   /// Their contents are lost.
   void release(std::size_t begin, std::size_t end = ~std::size_t{0}) const {
