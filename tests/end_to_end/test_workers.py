@@ -11,6 +11,8 @@ from processes import freeze, is_running, workers_of
 
 
 class Engines(JobCase):
+    events = 2000 if "OSPREY_STRIDE" in os.environ else JobCase.events  # a sanitizer makes each job many times slower
+
     def test_every_engine_gives_the_same_lines(self):
         tight = ["-D", "osprey.queue.batches=1", "-D", "osprey.batch.size=16"]
         for workers, tasks, more in [(0, 1, []), (0, 3, []), (1, 1, []), (2, 2, tight), (3, 4, []), (2, 3, ["-D", "osprey.chaining=false"])]:
